@@ -1,0 +1,21 @@
+add_library(TilewrightCompiler STATIC Registration.cpp)
+target_include_directories(TilewrightCompiler SYSTEM PUBLIC ${MLIR_INCLUDE_DIRS})
+target_link_libraries(TilewrightCompiler PUBLIC MLIR LLVM TilewrightSchema)
+# The time goes to MLIR's own library, so optimising harder only slows the build.
+target_compile_options(TilewrightCompiler PUBLIC -O1 -fno-exceptions)
+target_precompile_headers(TilewrightCompiler PRIVATE
+  <mlir/Bytecode/BytecodeOpInterface.h>
+  <mlir/Dialect/Arith/IR/Arith.h>
+  <mlir/Dialect/Func/IR/FuncOps.h>
+  <mlir/Dialect/SCF/IR/SCF.h>
+  <mlir/Dialect/Tensor/IR/Tensor.h>
+  <mlir/IR/Builders.h>
+  <mlir/IR/BuiltinOps.h>
+  <mlir/IR/DialectImplementation.h>
+  <mlir/IR/IntegerSet.h>
+  <mlir/IR/OpImplementation.h>
+  <mlir/IR/PatternMatch.h>
+  <mlir/Pass/Pass.h>
+  <mlir/Pass/PassManager.h>
+  <mlir/Transforms/DialectConversion.h>
+  <llvm/ADT/TypeSwitch.h>)

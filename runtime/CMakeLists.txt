@@ -1,0 +1,12 @@
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# Each folder adds its own sources to this one library.
+add_library(TilewrightRuntime SHARED)
+target_link_libraries(TilewrightRuntime
+  PUBLIC TilewrightSchema fmt::fmt
+  PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+add_subdirectory(core)
+add_subdirectory(simulator)
+add_subdirectory(metalium)

@@ -1,0 +1,130 @@
+// What the executor needs of a back end. Everything here is resolved:
+// addresses are absolute, and kernels are text.
+#pragma once
+
+#include "runtime/core/DebugEnvironment.h"
+#include "runtime/core/Status.h"
+#include "schema/Container.h"
+#include "schema/program_generated.h"
+
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace tilewright {
+
+/// A placed fb::Buffer, whose comment says where each page lies.
+struct DeviceBuffer {
+  fb::MemorySpace space = fb::MemorySpace::Dram;
+  uint64_t address = 0;
+  uint32_t pageSize = 0;
+  uint64_t pageCount = 0;
+  /// Zero when interleaved.
+  uint32_t shardGridRows = 0;
+  uint32_t shardGridCols = 0;
+};
+
+/// A header that kernels include by `path`.
+struct SupportHeader {
+  std::string path;
+  std::string text;
+};
+
+struct KernelCode {
+  std::string text;
+  std::vector<uint32_t> compileArgs;
+  std::vector<std::pair<std::string, std::string>> defines;
+  /// The file that messages and debuggers name, and the line of it on which
+  /// `text` starts. Neither is part of a cache key.
+  std::string path;
+  uint32_t firstLine = 1;
+  /// True for the compiler's own text; false once edited or if hand-written.
+  bool generated = false;
+};
+
+using KernelSettings =
+    std::variant<fb::NocConfigT, fb::TensixConfigT, fb::EthernetConfigT>;
+
+struct KernelLaunch {
+  KernelCode code;
+  KernelSettings config;
+  fb::CoreRange cores;
+  /// The same number of words for each core, in row-major order of the cores.
+  std::vector<uint32_t> runtimeArgs;
+};
+
+struct CircularBufferLaunch {
+  /// A CB over a tensor that is already in L1 does not start empty.
+  enum class Start { Empty, Full, Reserved };
+
+  uint32_t index = 0;
+  fb::DataFormat format = fb::DataFormat::Float16_b;
+  uint32_t address = 0;
+  uint32_t pageSize = 0;
+  uint32_t pageCount = 0;
+  Start start = Start::Empty;
+};
+
+/// One dispatch. CBs and semaphores are on every core that has a kernel.
+struct Launch {
+  std::vector<KernelLaunch> kernels;
+  std::vector<CircularBufferLaunch> circularBuffers;
+  /// Initial values, by semaphore id.
+  std::vector<uint32_t> semaphores;
+  std::shared_ptr<const std::vector<SupportHeader>> headers;
+};
+
+/// Totals since the device was opened. Only the simulator counts bytes.
+struct DeviceCounters {
+  uint64_t kernelsCompiled = 0;
+  double kernelCompileSeconds = 0;
+  uint64_t dramReadBytes = 0;
+  uint64_t dramWriteBytes = 0;
+  uint64_t nocBytes = 0;
+};
+
+struct DeviceOptions {
+  /// The chip to simulate. A card is whatever it is.
+  fb::Arch arch = fb::Arch::WormholeB0;
+  /// Host threads to use. Zero means all.
+  unsigned threads = 0;
+  DebugEnvironment debug;
+};
+
+/// A launch whose kernels are compiled, valid while its device lives.
+class PreparedLaunch {
+public:
+  virtual ~PreparedLaunch() = default;
+};
+
+class Device {
+public:
+  virtual ~Device() = default;
+
+  virtual const fb::ChipDescT &chip() const = 0;
+  virtual DeviceCounters counters() const = 0;
+
+  /// Copy whole pages, laid end to end, starting at `firstPage`.
+  virtual Status write(const DeviceBuffer &buffer, uint64_t firstPage,
+                       Bytes pages) = 0;
+  virtual Status read(const DeviceBuffer &buffer, uint64_t firstPage,
+                      std::span<std::byte> pages) = 0;
+
+  /// Says that a buffer was just allocated, so that it holds nothing written.
+  virtual void discard(const DeviceBuffer &buffer) = 0;
+
+  /// Compiles a program's kernels together, and returns one entry per launch.
+  virtual Result<std::vector<std::unique_ptr<PreparedLaunch>>>
+  prepare(std::vector<Launch> launches) = 0;
+
+  /// Runs to completion. After a failure the device is usable again, but its
+  /// memory is undefined. The caller adds the program and op to the message.
+  virtual Status run(PreparedLaunch &launch) = 0;
+};
+
+Result<std::unique_ptr<Device>> openSimulator(const DeviceOptions &options);
+Result<std::unique_ptr<Device>> openMetalium(const DeviceOptions &options);
+
+} // namespace tilewright
