@@ -1,1 +1,1 @@
-target_sources(TilewrightRuntime PRIVATE Status.cpp)
+target_sources(TilewrightRuntime PRIVATE Files.cpp Process.cpp Status.cpp)

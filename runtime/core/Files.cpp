@@ -1,0 +1,285 @@
+#include "runtime/core/Files.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+namespace fs = std::filesystem;
+
+namespace tilewright {
+namespace {
+
+fs::path environmentPath(const char *name) {
+  const char *value = std::getenv(name);
+  return value ? value : "";
+}
+
+fs::path parentOf(const fs::path &path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+fs::path stagingName(const fs::path &path) {
+  uint64_t random = 0;
+  getentropy(&random, sizeof random);
+  return parentOf(path) / fmt::format(".tilewright-{:016x}", random);
+}
+
+bool isProgram(const fs::path &path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+} // namespace
+
+Status systemError(std::string_view action, const fs::path &path) {
+  std::string reason = std::generic_category().message(errno);
+  return makeError(ErrorKind::System, "cannot {} {}: {}", action, path.string(),
+                   reason);
+}
+
+Descriptor::~Descriptor() {
+  if (valid()) {
+    close(fd);
+  }
+}
+
+bool Descriptor::writeAll(Bytes bytes) const {
+  while (!bytes.empty()) {
+    ssize_t count = write(fd, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) {
+      return false;
+    }
+    bytes = bytes.subspan(std::max<ssize_t>(count, 0));
+  }
+  return true;
+}
+
+std::optional<std::string> Descriptor::readAll() const {
+  std::string text;
+  std::array<char, 16384> block;
+  while (ssize_t count = read(fd, block.data(), block.size())) {
+    if (count < 0 && errno != EINTR) {
+      return std::nullopt;
+    }
+    text.append(block.data(), std::max<ssize_t>(count, 0));
+  }
+  return text;
+}
+
+Result<std::string> readFile(const fs::path &path) {
+  TW_TRY_VALUE(file, mapFile(path));
+  return std::string(asText(file.bytes));
+}
+
+Result<SharedBytes> mapFile(const fs::path &path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat info;
+  if (!file.valid() || fstat(file.get(), &info) != 0) {
+    return systemError("open", path);
+  }
+  // Small files are copied, so that rewriting one cannot change its readers.
+  constexpr size_t kSmallestMapped = 1 << 20;
+  if (size_t size = info.st_size;
+      S_ISREG(info.st_mode) && size >= kSmallestMapped) {
+    void *data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+    if (data == MAP_FAILED) {
+      return systemError("map", path);
+    }
+    return SharedBytes{Bytes(static_cast<std::byte *>(data), size),
+                       {data, [size](void *start) { munmap(start, size); }}};
+  }
+  std::optional<std::string> text = file.readAll();
+  if (!text) {
+    return systemError("read", path);
+  }
+  auto owner = std::make_shared<const std::string>(std::move(*text));
+  return SharedBytes{asBytes(*owner), owner};
+}
+
+Result<AtomicFile> AtomicFile::create(const fs::path &path, Links links) {
+  AtomicFile result;
+  result.path = path;
+  std::error_code ignored;
+  if (links == Links::Follow && fs::exists(path, ignored)) {
+    result.direct = !fs::is_regular_file(path, ignored);
+    if (!result.direct && fs::is_symlink(path, ignored)) {
+      result.path = fs::canonical(path, ignored);
+    }
+  }
+  constexpr int kFlags = O_WRONLY | O_CLOEXEC;
+  if (result.direct) {
+    result.file = Descriptor(open(path.c_str(), kFlags));
+  } else {
+    // An unnamed file vanishes even under kill -9. Naming it later needs /proc.
+    if (access("/proc/self/fd", F_OK) == 0) {
+      result.file = Descriptor(
+          open(parentOf(result.path).c_str(), kFlags | O_TMPFILE, 0666));
+    }
+    if (!result.file.valid()) {
+      result.staging = stagingName(result.path);
+      result.file = Descriptor(
+          open(result.staging.c_str(), kFlags | O_CREAT | O_EXCL, 0666));
+    }
+  }
+  if (!result.file.valid()) {
+    return systemError("write", path);
+  }
+  return result;
+}
+
+AtomicFile::AtomicFile(AtomicFile &&other) noexcept
+    : file(std::move(other.file)), path(std::move(other.path)),
+      staging(std::exchange(other.staging, {})), direct(other.direct) {}
+
+AtomicFile::~AtomicFile() {
+  if (!staging.empty()) {
+    unlink(staging.c_str());
+  }
+}
+
+Status AtomicFile::append(Bytes bytes) {
+  return file.writeAll(bytes) ? Status() : systemError("write", path);
+}
+
+Status AtomicFile::commit() {
+  if (direct) {
+    return {};
+  }
+  if (staging.empty()) {
+    std::string self = fmt::format("/proc/self/fd/{}", file.get());
+    auto nameIt = [&](const fs::path &name) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(),
+                    AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (nameIt(path)) {
+      return {};
+    }
+    // Only rename() can replace a file.
+    staging = stagingName(path);
+    if (!nameIt(staging)) {
+      return systemError("write", path);
+    }
+  }
+  if (rename(staging.c_str(), path.c_str()) != 0) {
+    return systemError("write", path);
+  }
+  staging.clear();
+  return {};
+}
+
+Status writeFile(const fs::path &path, Bytes contents, Links links) {
+  TW_TRY_VALUE(file, AtomicFile::create(path, links));
+  TW_TRY(file.append(contents));
+  return file.commit();
+}
+
+Status createDirectories(const fs::path &path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  errno = error.value();
+  return error ? systemError("create the folder", path) : Status();
+}
+
+fs::path systemTemporaryDirectory() {
+  fs::path path = environmentPath("TMPDIR");
+  return path.empty() ? "/tmp" : path;
+}
+
+Result<TemporaryDirectory> TemporaryDirectory::create(const fs::path &parent) {
+  std::error_code ignored;
+  std::string name = fs::absolute(parent / "tilewright-XXXXXX", ignored);
+  if (!mkdtemp(name.data())) {
+    return systemError("create a folder in", parent);
+  }
+  return TemporaryDirectory(name);
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  if (!folder.empty()) {
+    std::error_code ignored;
+    fs::remove_all(folder, ignored);
+  }
+}
+
+Result<fs::path> cacheDirectory(std::string_view name) {
+  fs::path root = environmentPath("TILEWRIGHT_CACHE_DIR");
+  if (root.empty()) {
+    root = environmentPath("XDG_CACHE_HOME");
+    if (!root.is_absolute()) {
+      root = environmentPath("HOME") / ".cache";
+    }
+    if (!root.is_absolute()) {
+      return makeError(ErrorKind::System, "there is no home folder to cache "
+                                          "kernels in; set "
+                                          "TILEWRIGHT_CACHE_DIR");
+    }
+    root /= "tilewright";
+  }
+  TW_TRY(createDirectories(root));
+  std::error_code ignored;
+  fs::path path = fs::absolute(root / name, ignored);
+  struct stat info;
+  if ((mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) ||
+      lstat(path.c_str(), &info) != 0) {
+    return systemError("create the folder", path);
+  }
+  // The cache holds code that we execute.
+  if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid()) {
+    return makeError(ErrorKind::System,
+                     "the cache {} is not a folder of this user's; set "
+                     "TILEWRIGHT_CACHE_DIR",
+                     path.string());
+  }
+  if ((info.st_mode & (S_IRWXG | S_IRWXO)) &&
+      chmod(path.c_str(), S_IRWXU) != 0) {
+    return systemError("make private the folder", path);
+  }
+  return path;
+}
+
+fs::path libraryDirectory() {
+  static const fs::path folder = [] {
+    Dl_info info = {};
+    dladdr(reinterpret_cast<void *>(&parentOf), &info);
+    std::error_code ignored;
+    return fs::canonical(info.dli_fname, ignored).parent_path();
+  }();
+  return folder;
+}
+
+Result<fs::path> findTool(std::string_view name) {
+  fs::path bin = libraryDirectory().parent_path() / "bin";
+  if (isProgram(bin / name)) {
+    return bin / name;
+  }
+  if (std::optional<fs::path> path = findOnPath(name)) {
+    return *path;
+  }
+  return makeError(ErrorKind::System, "cannot find {} in {} or on PATH", name,
+                   bin.string());
+}
+
+std::optional<fs::path> findOnPath(std::string_view name) {
+  std::string folders = environmentPath("PATH");
+  if (folders.empty()) {
+    folders = "/usr/bin:/bin";
+  }
+  for (size_t begin = 0; begin < folders.size();) {
+    size_t end = std::min(folders.find(':', begin), folders.size());
+    fs::path path = fs::path(folders.substr(begin, end - begin)) / name;
+    if (end > begin && isProgram(path)) {
+      return path;
+    }
+    begin = end + 1;
+  }
+  return std::nullopt;
+}
+
+} // namespace tilewright
