@@ -34,4 +34,10 @@ endif()
 add_subdirectory(tools)
 if(TILEWRIGHT_BUILD_TESTS)
   add_subdirectory(test)
+  add_custom_target(check
+    COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR}
+    COMMAND ${CMAKE_COMMAND} -E env TILEWRIGHT_BIN=${PROJECT_BINARY_DIR}/bin
+            /usr/bin/python3 -m pytest --numprocesses auto
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    USES_TERMINAL)
 endif()

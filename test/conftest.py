@@ -1,0 +1,21 @@
+"""Options that add the tests which are left out by default."""
+
+import pytest
+
+OPTIONAL = {
+    "metalium": "also run the tests that need the vendor's packages",
+    "slow": "also run the tests that take minutes",
+}
+
+
+def pytest_addoption(parser):
+    for marker, meaning in OPTIONAL.items():
+        parser.addoption(f"--{marker}", action="store_true", help=meaning)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    unwanted = [marker for marker in OPTIONAL if not config.getoption(marker)]
+    left_out = {item for item in items if any(map(item.get_closest_marker, unwanted))}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
