@@ -1,0 +1,46 @@
+// How SFPU functions reach the destination register. Kernels and the runtime
+// both include this, and each call applies to the kernel thread that is
+// running.
+#pragma once
+
+#include <stdint.h>
+
+// Merged calls would lose the line that a diagnostic names.
+#define TW_SIM_API extern "C" [[gnu::visibility("default"), clang::nomerge]]
+
+/// The section of DST that the math thread holds.
+struct TwDst {
+  /// 16 slots of 1024 words, each a row-major 32x32 tile, aligned to 64 bytes.
+  /// A 16-bit DST keeps floats in the high half of a word, and the low half
+  /// must stay zero. UInt16 values are in the low half.
+  uint32_t *words;
+  /// How many slots the kernel may use.
+  uint32_t capacity;
+  bool is32Bit;
+  bool approximate;
+};
+
+/// Records that the init function called `init` has set up the SFPU, replacing
+/// the one before. Strings passed here and below must outlive the kernel.
+TW_SIM_API void twSfpuInit(const char *init);
+
+/// Starts the SFPU function called `call`. Fails unless DST is acquired and the
+/// last init was `init`; null accepts any, provided that there was one.
+TW_SIM_API const TwDst *twSfpuBegin(const char *call, const char *init);
+
+/// Declares the slots that the function reads and writes, as masks with bit n
+/// for slot n, and its modelled cost. Call it once for each twSfpuBegin: before
+/// the work where the slots are known, or else after. Fails on a slot past the
+/// capacity, and on a read of one that nothing has written.
+TW_SIM_API void twSfpuAccess(uint64_t reads, uint64_t writes, uint32_t cycles);
+
+/// The mask of one slot, whatever the index.
+inline uint64_t twSlot(uint32_t index) {
+  return uint64_t{1} << (index < 63 ? index : 63);
+}
+
+/// Shows a warning, once for each text and device.
+TW_SIM_API void twWarnOnce(const char *text);
+
+/// Stops the launch with an error that names the core, the thread and the line.
+TW_SIM_API [[noreturn]] void twFail(const char *text);
