@@ -19,3 +19,7 @@ target_precompile_headers(TilewrightCompiler PRIVATE
   <mlir/Pass/PassManager.h>
   <mlir/Transforms/DialectConversion.h>
   <llvm/ADT/TypeSwitch.h>)
+
+add_subdirectory(Dialect/TT)
+add_subdirectory(Dialect/TTKernel)
+add_subdirectory(Dialect/TTMetal)

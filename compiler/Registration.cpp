@@ -1,5 +1,7 @@
 #include "compiler/Registration.h"
 
+#include "compiler/Dialect/TTMetal/TTMetalOps.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -9,6 +11,8 @@
 namespace mlir::tt {
 
 void registerDialects(DialectRegistry &registry) {
+  registry
+      .insert<TTDialect, ttkernel::TTKernelDialect, ttmetal::TTMetalDialect>();
   registry.insert<arith::ArithDialect, func::FuncDialect, scf::SCFDialect,
                   tensor::TensorDialect>();
 }

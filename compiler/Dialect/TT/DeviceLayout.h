@@ -1,0 +1,71 @@
+// What a #tt.metal_layout means in pages and bytes.
+#pragma once
+
+#include "compiler/Dialect/TT/Target.h"
+
+#include <array>
+
+namespace mlir::tt {
+
+/// The format in which the device keeps a tile or scalar type. 64-bit types
+/// are narrowed to 32 bits, and i1 is a 32-bit 0 or 1.
+std::optional<DataType> getStoredType(Type elementType);
+
+bool isBlockFloat(DataType type);
+int64_t getTileBytes(DataType type);
+
+/// The size of one element of a type that is not a block float.
+int64_t getElementBytes(DataType type);
+
+inline int64_t countTiles(int64_t elements) {
+  return llvm::divideCeilSigned(elements, kTileSide);
+}
+
+/// Each dimension's factor in one result of a map, if that result is linear.
+std::optional<SmallVector<int64_t>> getStrides(AffineMap map, unsigned result);
+
+/// `shape` with leading ones added, so that it has a row and a column axis.
+SmallVector<int64_t> atLeast2D(ArrayRef<int64_t> shape);
+
+/// Whether a type is a tensor in DRAM or L1.
+bool isOnDevice(Type type);
+
+/// `type` in the compiler's own layout: interleaved tiles over the last two
+/// axes. `format` replaces the element type's usual one.
+RankedTensorType getTiledType(RankedTensorType type,
+                              MemorySpace space = MemorySpace::DRAM,
+                              std::optional<DataType> format = std::nullopt);
+
+/// Whether a type is laid out as getTiledType would. One with no layout yet is.
+bool hasTiledLayout(RankedTensorType type);
+
+/// In the arrays, index 0 is for rows and index 1 for columns.
+struct DeviceLayout {
+  DeviceLayout(ArrayRef<int64_t> shape, MetalLayoutAttr attr);
+  /// A type that is not on the device yet gets the compiler's own layout.
+  explicit DeviceLayout(RankedTensorType type);
+
+  /// The dimensions longer than 1 that move along an axis, innermost first.
+  SmallVector<unsigned> getDimsByStride(unsigned axis) const;
+
+  int64_t getPagesPerShard() const;
+  int64_t getPageCount() const {
+    return grid[0] * grid[1] * getPagesPerShard();
+  }
+  int64_t getPageBytes(const Target &target) const;
+  /// What the tensor takes of each DRAM bank, or of each core's L1.
+  int64_t getBankBytes(const Target &target) const;
+
+  SmallVector<int64_t> shape;
+  std::array<SmallVector<int64_t>, 2> strides;
+  std::array<int64_t, 2> grid;
+  /// In elements.
+  std::array<int64_t, 2> shard;
+  DataType format;
+  MemorySpace space;
+  OOBVal padding;
+  bool tiled;
+  bool sharded;
+};
+
+} // namespace mlir::tt

@@ -1,0 +1,102 @@
+#include "compiler/Dialect/TT/TTDialect.h"
+
+#include "mlir/IR/Builders.h"
+
+#include "compiler/Dialect/TT/TTDialect.cpp.inc"
+#define GET_OP_CLASSES
+#include "compiler/Dialect/TT/TTOps.cpp.inc"
+
+namespace mlir::tt {
+namespace {
+
+/// Layouts are long and repeat, so they print as aliases.
+struct Aliases final : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+
+  AliasResult getAlias(Attribute attr, raw_ostream &os) const override {
+    if (auto space = dyn_cast<MemorySpaceAttr>(attr)) {
+      os << stringifyEnum(space.getValue());
+    } else if (isa<MetalLayoutAttr>(attr)) {
+      os << "layout";
+    } else if (isa<SystemDescAttr>(attr)) {
+      os << "system_desc";
+    } else {
+      return AliasResult::NoAlias;
+    }
+    return AliasResult::OverridableAlias;
+  }
+};
+
+bool isSameData(Type plain, Type placed) {
+  return plain == cast<RankedTensorType>(placed).dropEncoding();
+}
+
+} // namespace
+
+void TTDialect::initialize() {
+  registerAttributesAndTypes();
+  addOperations<
+#define GET_OP_LIST
+#include "compiler/Dialect/TT/TTOps.cpp.inc"
+      >();
+  addInterfaces<Aliases>();
+}
+
+LogicalResult TTDialect::verifyOperationAttribute(Operation *op,
+                                                  NamedAttribute attr) {
+  StringRef name = attr.getName();
+  Attribute value = attr.getValue();
+  auto expect = [&](bool holds, StringRef what) -> LogicalResult {
+    if (holds) {
+      return success();
+    }
+    return op->emitError() << "'" << name << "' must be " << what << ", not "
+                           << value;
+  };
+  if (name == kSystemDescAttrName) {
+    return expect(isa<SystemDescAttr>(value), "a #tt.system_desc");
+  }
+  if (name == kDeviceAttrName) {
+    return expect(isa<DeviceAttr>(value), "a #tt.device");
+  }
+  if (name == kMathFidelityAttrName) {
+    auto text = dyn_cast<StringAttr>(value);
+    return expect(
+        text && llvm::is_contained({"auto", "lofi", "hifi2", "hifi3", "hifi4"},
+                                   text.strref()),
+        R"("auto", "lofi", "hifi2", "hifi3" or "hifi4")");
+  }
+  if (name == kFp32DestAccAttrName || name == kMathApproxAttrName) {
+    auto text = dyn_cast<StringAttr>(value);
+    return expect(isa<BoolAttr>(value) ||
+                      (text && llvm::is_contained({"auto", "true", "false"},
+                                                  text.strref())),
+                  R"(true, false or "auto")");
+  }
+  return op->emitError() << "unknown attribute '" << name
+                         << "'; an op may have '" << kMathFidelityAttrName
+                         << "', '" << kFp32DestAccAttrName << "' and '"
+                         << kMathApproxAttrName << "'";
+}
+
+Value RegionOp::getYielded() {
+  return cast<YieldOp>(getBody()->getTerminator()).getValue();
+}
+
+LogicalResult RegionOp::verifyRegions() {
+  if (!llvm::equal(getBody()->getArgumentTypes(), getInputs().getTypes(),
+                   isSameData)) {
+    return emitOpError("needs one block argument for each input, of its type "
+                       "without the layout");
+  }
+  if (!isa<YieldOp>(getBody()->back()) ||
+      !isSameData(getYielded().getType(), getType())) {
+    return emitOpError("must yield its result's type without the layout");
+  }
+  if (getOutput() && getOutput().getType() != getType()) {
+    return emitOpError("must have an output of its result's type");
+  }
+  return success();
+}
+
+} // namespace mlir::tt

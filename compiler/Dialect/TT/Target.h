@@ -1,0 +1,32 @@
+#pragma once
+
+#include "compiler/Dialect/TT/TTDialect.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace tilewright::fb {
+struct ChipDescT;
+} // namespace tilewright::fb
+
+namespace mlir::tt {
+
+/// The chip that a module is compiled for, and the cores that it may use.
+struct Target {
+  SystemDescAttr chip;
+  int64_t rows = 0;
+  int64_t cols = 0;
+
+  /// Reads the module's attributes. Without them, it is a whole Wormhole.
+  static FailureOr<Target> get(ModuleOp module);
+
+  int64_t getCoreCount() const { return rows * cols; }
+  int64_t getAlignment(MemorySpace space) const;
+  /// Interleaved L1 is spread over the whole chip, whatever the cores in use.
+  int64_t getBankCount(MemorySpace space) const;
+};
+
+SystemDescAttr toSystemDescAttr(MLIRContext *context,
+                                const tilewright::fb::ChipDescT &chip);
+tilewright::fb::ChipDescT toChipDesc(SystemDescAttr attr);
+
+} // namespace mlir::tt

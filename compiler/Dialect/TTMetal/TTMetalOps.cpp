@@ -1,0 +1,179 @@
+#include "compiler/Dialect/TTMetal/TTMetalOps.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tt::ttmetal {
+
+AllocOp findBuffer(Value tensor) {
+  while (tensor && !tensor.getDefiningOp<AllocOp>()) {
+    auto result = dyn_cast<OpResult>(tensor);
+    if (!result) {
+      return nullptr;
+    }
+    tensor =
+        TypeSwitch<Operation *, Value>(result.getOwner())
+            .Case([](ViewOp op) { return op.getInput(); })
+            .Case<HostWriteOp, RegionOp>([](auto op) { return op.getOutput(); })
+            .Case([&](DispatchOp op) {
+              return op.getOutputs()[result.getResultNumber()];
+            })
+            .Default(Value());
+  }
+  return tensor ? tensor.getDefiningOp<AllocOp>() : nullptr;
+}
+
+static LogicalResult verifyTransfer(Operation *op, Type host, Type device) {
+  if (cast<ShapedType>(host).getShape() !=
+          cast<ShapedType>(device).getShape() ||
+      cast<ShapedType>(host).getElementType() !=
+          cast<ShapedType>(device).getElementType()) {
+    return op->emitOpError("cannot change the shape or element type: ")
+           << host << " is not " << device;
+  }
+  return success();
+}
+
+LogicalResult AllocOp::verify() {
+  if (DeviceLayout(getType()).space != getMemorySpace()) {
+    return emitOpError("has a memory space that differs from its layout's");
+  }
+  if (getPersistent() && getMemorySpace() != MemorySpace::DRAM) {
+    return emitOpError("can be persistent only in DRAM");
+  }
+  return success();
+}
+
+LogicalResult ViewOp::verify() {
+  DeviceLayout from(getInput().getType());
+  DeviceLayout to(getType());
+  if (!from.tiled || !to.tiled || from.sharded || to.sharded ||
+      from.space != to.space || from.format != to.format ||
+      from.getPageCount() != to.getPageCount()) {
+    return emitOpError("needs the same interleaved tiles on both sides");
+  }
+  return success();
+}
+
+LogicalResult HostWriteOp::verify() {
+  if (!getInput() == !getValue()) {
+    return emitOpError("needs either a host tensor or a 'value', not both");
+  }
+  return verifyTransfer(
+      *this, getInput() ? Type(getInput().getType()) : getValue()->getType(),
+      getType());
+}
+
+LogicalResult HostReadOp::verify() {
+  return verifyTransfer(*this, getType(), getInput().getType());
+}
+
+ArrayRef<Attribute> DispatchOp::getKernelArgs(unsigned kernel) {
+  return getRuntimeArgs()
+             ? cast<ArrayAttr>((*getRuntimeArgs())[kernel]).getValue()
+             : ArrayRef<Attribute>();
+}
+
+SmallVector<ttkernel::CBType> DispatchOp::getCircularBuffers() {
+  SetVector<ttkernel::CBType, SmallVector<ttkernel::CBType>> distinct;
+  for (Region &kernel : getKernels()) {
+    for (Type type : kernel.getArgumentTypes()) {
+      distinct.insert(cast<ttkernel::CBType>(type));
+    }
+  }
+  SmallVector<ttkernel::CBType> buffers = distinct.takeVector();
+  llvm::sort(buffers,
+             [](auto a, auto b) { return a.getAddress() < b.getAddress(); });
+  return buffers;
+}
+
+static LogicalResult verifyRuntimeArgs(DispatchOp op, unsigned kernel) {
+  ArrayRef<Attribute> args = op.getKernelArgs(kernel);
+  if (args.size() > kMaxRuntimeArgs) {
+    return op.emitOpError("gives kernel ")
+           << kernel << " " << args.size()
+           << " runtime arguments, but the limit is " << kMaxRuntimeArgs;
+  }
+  int64_t cores = op.getCoreRange(kernel).getCoreCount();
+  for (auto [index, arg] : llvm::enumerate(args)) {
+    bool valid =
+        TypeSwitch<Attribute, bool>(arg)
+            .Case([](IntegerAttr a) { return a.getType().isInteger(32); })
+            .Case([&](DenseI32ArrayAttr a) { return a.size() == cores; })
+            .Case([&](AddressAttr a) {
+              return a.getOperand() < op.getNumOperands();
+            })
+            .Default(false);
+    if (!valid) {
+      return op.emitOpError("runtime argument ")
+             << index << " of kernel " << kernel
+             << " must be an i32, an array<i32> for its " << cores
+             << " cores, or the #ttmetal.address of an operand, not " << arg;
+    }
+  }
+  return success();
+}
+
+/// Compute and data movement run on different processors, with different APIs.
+static LogicalResult verifyCalls(Region &kernel, bool isCompute) {
+  WalkResult result = kernel.walk([&](ttkernel::KernelCall call) {
+    StringRef header = call.getHeader();
+    if (header.empty() || (header != ttkernel::kDataflowHeader) == isCompute) {
+      return WalkResult::advance();
+    }
+    call.emitOpError("cannot run in a ")
+        << (isCompute ? "compute" : "data-movement") << " kernel";
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult DispatchOp::verifyRegions() {
+  size_t count = getKernels().size();
+  if (count == 0 || getCoreRanges().size() != count ||
+      getKernelConfigs().size() != count ||
+      (getRuntimeArgs() && getRuntimeArgs()->size() != count)) {
+    return emitOpError("needs at least one kernel, and one entry of "
+                       "'core_ranges', 'kernelConfigs' and any 'runtime_args' "
+                       "for each; it has ")
+           << count << " kernels";
+  }
+  if (getSemaphores() && getSemaphores()->size() > kMaxSemaphores) {
+    return emitOpError("has ")
+           << getSemaphores()->size() << " semaphores, but the limit is "
+           << kMaxSemaphores;
+  }
+  std::array<ttkernel::CBType, ttkernel::kMaxCircularBuffers> ports = {};
+  for (auto [index, kernel] : llvm::enumerate(getKernels())) {
+    for (Type type : kernel.getArgumentTypes()) {
+      auto cb = dyn_cast<ttkernel::CBType>(type);
+      if (!cb) {
+        return emitOpError("passes a kernel ")
+               << type << ", which is not a circular buffer";
+      }
+      ttkernel::CBType &known = ports[cb.getIndex()];
+      if (known && known != cb) {
+        return emitOpError("declares one circular buffer as both ")
+               << known << " and " << cb;
+      }
+      known = cb;
+    }
+    Attribute config = getKernelConfigs()[index];
+    bool isCompute = isa<ttkernel::TensixConfigAttr>(config);
+    for (unsigned other = 0; other < index; ++other) {
+      Attribute otherConfig = getKernelConfigs()[other];
+      if (getCoreRange(index).overlaps(getCoreRange(other)) &&
+          (config == otherConfig ||
+           (isCompute && isa<ttkernel::TensixConfigAttr>(otherConfig)))) {
+        return emitOpError("puts kernels ")
+               << other << " and " << index << " on the same processor";
+      }
+    }
+    if (failed(verifyRuntimeArgs(*this, index)) ||
+        failed(verifyCalls(kernel, isCompute))) {
+      return failure();
+    }
+  }
+  return success();
+}
+
+} // namespace mlir::tt::ttmetal

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/Dialect/TT/DeviceLayout.h"
+#include "compiler/Dialect/TTKernel/TTKernelAttrs.h"
+
+#include "compiler/Dialect/TTMetal/TTMetalDialect.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "compiler/Dialect/TTMetal/TTMetalAttrs.h.inc"
+#define GET_OP_CLASSES
+#include "compiler/Dialect/TTMetal/TTMetalOps.h.inc"
+
+namespace mlir::tt::ttmetal {
+
+constexpr unsigned kMaxRuntimeArgs = 255;
+constexpr unsigned kMaxSemaphores = 16;
+
+/// The buffer that holds a device tensor, or null if it has none.
+AllocOp findBuffer(Value tensor);
+
+} // namespace mlir::tt::ttmetal
