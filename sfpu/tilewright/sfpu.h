@@ -1,0 +1,82 @@
+// Accurate tile functions for the SFPU, the vector unit of a Tensix core.
+//
+// Arguments are DST slots, distinct and in any order. The result replaces the
+// first, and the others keep their values. `T` is the operands' type. A BF16
+// result, and every float result in a 16-bit DST, is rounded to bf16 with ties
+// to even. Integers and Bool (0 or 1) need a 32-bit DST.
+#pragma once
+
+#include "tilewright/sfpu/operations.h"
+#include "tilewright/sfpu/run.h"
+
+namespace tw {
+
+/// Call after the kernel's full init, and again after any of the vendor's SFPU
+/// calls. Short inits and format changes leave it valid.
+inline void sfpu_init() { detail::init(); }
+
+#define TW_DEFINE(name, types)                                                 \
+  template <Type T> inline void name##_tile(uint32_t slot) {                   \
+    detail::call<detail::Op::name, T>(slot);                                   \
+  }
+TW_SFPU_UNARY(TW_DEFINE)
+#undef TW_DEFINE
+
+#define TW_DEFINE(name, types)                                                 \
+  template <Type T> inline void name##_tile(uint32_t lhs, uint32_t rhs) {      \
+    detail::call<detail::Op::name, T>(lhs, rhs);                               \
+  }
+TW_SFPU_BINARY(TW_DEFINE)
+#undef TW_DEFINE
+
+/// Picks bits, so nothing leaks from the branch not taken.
+template <Type T>
+inline void where_tile(uint32_t condition, uint32_t ifTrue, uint32_t ifFalse) {
+  detail::call<detail::Op::where, T>(condition, ifTrue, ifFalse);
+}
+
+/// A float result is rounded once, to nearest even. A float becomes an integer
+/// by truncation, saturating, with NaN giving 0.
+template <Type From, Type To> inline void typecast_tile(uint32_t slot) {
+  detail::call<detail::Op::typecast, From, To>(slot);
+}
+
+/// `bits` is an integer, or the pattern of an f32 for both float types.
+template <Type T> inline void fill_tile(uint32_t slot, uint32_t bits) {
+  detail::call<detail::Op::fill, T>(slot, bits);
+}
+
+template <Type T> inline void move_tile(uint32_t to, uint32_t from) {
+  detail::call<detail::Op::move, T>(to, from);
+}
+
+/// Fills everything outside the first `rows` rows and `cols` columns.
+template <Type T>
+inline void mask_tile(uint32_t slot, uint32_t rows, uint32_t cols,
+                      uint32_t bits) {
+  if (rows < 32 || cols < 32) {
+    detail::call<detail::Op::mask, T>(slot, rows, cols, bits);
+  }
+}
+
+/// Copies row 0 to every row.
+template <Type T> inline void broadcast_row_tile(uint32_t slot) {
+  detail::call<detail::Op::broadcast_row, T>(slot);
+}
+
+/// Copies column 0 to every column.
+template <Type T> inline void broadcast_column_tile(uint32_t slot) {
+  detail::call<detail::Op::broadcast_column, T>(slot);
+}
+
+/// Combines the 32 rows, floats in f32, and leaves the result in every row.
+template <Type T, Reduce R> inline void reduce_rows_tile(uint32_t slot) {
+  detail::call<detail::Op::reduce_rows, T, R>(slot);
+}
+
+/// Combines the 32 columns and leaves the result in every column.
+template <Type T, Reduce R> inline void reduce_columns_tile(uint32_t slot) {
+  detail::call<detail::Op::reduce_columns, T, R>(slot);
+}
+
+} // namespace tw

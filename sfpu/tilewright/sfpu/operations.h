@@ -1,0 +1,132 @@
+// The library's functions, and the types that each one takes.
+#pragma once
+
+#include <stdint.h>
+
+// Each row X(name, types) stands for tw::name_tile.
+#define TW_SFPU_UNARY(X)                                                       \
+  X(exp, kFloats)                                                              \
+  X(expm1, kFloats)                                                            \
+  X(log, kFloats)                                                              \
+  X(log1p, kFloats)                                                            \
+  X(sqrt, kFloats)                                                             \
+  X(rsqrt, kFloats)                                                            \
+  X(recip, kFloats)                                                            \
+  X(sigmoid, kFloats)                                                          \
+  X(tanh, kFloats)                                                             \
+  X(gelu, kFloats)                                                             \
+  X(gelu_tanh, kFloats)                                                        \
+  X(silu, kFloats)                                                             \
+  X(erf, kFloats)                                                              \
+  X(sin, kFloats)                                                              \
+  X(cos, kFloats)                                                              \
+  X(floor, kFloats)                                                            \
+  X(ceil, kFloats)                                                             \
+  X(negative, kNumbers)                                                        \
+  X(abs, kNumbers)                                                             \
+  X(relu, kNumbers)                                                            \
+  X(sign, kNumbers)                                                            \
+  X(bitwise_not, kIntegers)                                                    \
+  X(logical_not, kBool)
+
+#define TW_SFPU_BINARY(X)                                                      \
+  X(add, kNumbers)                                                             \
+  X(sub, kNumbers)                                                             \
+  X(mul, kNumbers)                                                             \
+  X(div, kNumbers)                                                             \
+  X(pow, kNumbers)                                                             \
+  X(remainder, kNumbers)                                                       \
+  X(max, kAny)                                                                 \
+  X(min, kAny)                                                                 \
+  X(eq, kAny)                                                                  \
+  X(ne, kAny)                                                                  \
+  X(lt, kAny)                                                                  \
+  X(le, kAny)                                                                  \
+  X(gt, kAny)                                                                  \
+  X(ge, kAny)                                                                  \
+  X(bitwise_and, kIntegers | kBool)                                            \
+  X(bitwise_or, kIntegers | kBool)                                             \
+  X(bitwise_xor, kIntegers | kBool)
+
+#define TW_SFPU_OTHER(X)                                                       \
+  X(where, kAny)                                                               \
+  X(typecast, kAny)                                                            \
+  X(fill, kAny)                                                                \
+  X(move, kAny)                                                                \
+  X(mask, kAny)                                                                \
+  X(broadcast_row, kAny)                                                       \
+  X(broadcast_column, kAny)                                                    \
+  X(reduce_rows, kAny)                                                         \
+  X(reduce_columns, kAny)
+
+#define TW_SFPU_ALL(X) TW_SFPU_UNARY(X) TW_SFPU_BINARY(X) TW_SFPU_OTHER(X)
+
+namespace tw {
+
+enum Type { F32, BF16, I32, U32, Bool };
+enum Reduce { Sum, Max, Min, Prod };
+
+namespace detail {
+
+#define TW_NAME(name, types) name,
+enum class Op { TW_SFPU_ALL(TW_NAME) };
+#undef TW_NAME
+
+constexpr unsigned kFloats = 1 << F32 | 1 << BF16;
+constexpr unsigned kIntegers = 1 << I32 | 1 << U32;
+constexpr unsigned kBool = 1 << Bool;
+constexpr unsigned kNumbers = kFloats | kIntegers;
+constexpr unsigned kAny = kNumbers | kBool;
+
+constexpr bool accepts(Op op, Type type) {
+#define TW_TYPES(name, types) types,
+  constexpr unsigned accepted[] = {TW_SFPU_ALL(TW_TYPES)};
+#undef TW_TYPES
+  return accepted[int(op)] >> type & 1;
+}
+
+constexpr bool isFloat(Type type) { return type == F32 || type == BF16; }
+constexpr bool isUnary(Op op) { return op < Op::add; }
+constexpr bool isBinary(Op op) { return op >= Op::add && op < Op::where; }
+constexpr bool isComparison(Op op) { return op >= Op::eq && op <= Op::ge; }
+constexpr bool isReduction(Op op) { return op >= Op::reduce_rows; }
+
+/// One instance of a function. `variant` is the result type of a typecast, the
+/// Reduce of a reduction, and otherwise 0.
+struct Function {
+  Op op;
+  Type type;
+  int variant;
+
+  constexpr Type resultType() const {
+    return op == Op::typecast ? Type(variant) : isComparison(op) ? Bool : type;
+  }
+
+  constexpr bool needsWideDst() const {
+    return !isFloat(type) || !isFloat(resultType()) || op == Op::where;
+  }
+
+  /// The instance that does the work. Types that behave alike share one, which
+  /// keeps kernels small.
+  constexpr Function canonical(bool wideDst) const {
+    if (op == Op::where || op == Op::move || op == Op::broadcast_row ||
+        op == Op::broadcast_column) {
+      return {op, F32, 0};
+    }
+    if (op == Op::typecast) {
+      return {op, isFloat(type) ? F32 : type, wideDst ? variant : int(BF16)};
+    }
+    if (isComparison(op)) {
+      return {op, isFloat(type) ? F32 : type == Bool ? I32 : type, 0};
+    }
+    if (type == Bool && op != Op::logical_not) {
+      // On 0 and 1, a sum is an "or" and a product an "and".
+      bool any = variant == Sum || variant == Max;
+      return {op, I32, !isReduction(op) ? 0 : any ? int(Max) : int(Min)};
+    }
+    return {op, wideDst ? type : BF16, variant};
+  }
+};
+
+} // namespace detail
+} // namespace tw

@@ -1,0 +1,43 @@
+// Runs the library's functions on the math thread of a compute kernel. The
+// simulator replaces this one header, to call its precompiled copies.
+#pragma once
+
+#include "compute_kernel_api/common.h"
+#include "tilewright/sfpu/operations.h"
+
+#ifdef TRISC_MATH
+#include "llk_math_eltwise_unary_sfpu_init.h"
+#include "llk_math_eltwise_unary_sfpu_params.h"
+#include "tilewright/sfpu/apply.h"
+#endif
+
+namespace tw::detail {
+
+#ifdef TRISC_MATH
+/// Out of line, since all the math thread's code must fit 24 KiB.
+template <Op O, Type T, int Variant>
+__attribute__((noinline, noclone)) void run(uint32_t a, uint32_t b, uint32_t c,
+                                            uint32_t d) {
+  // Addresses count from slot 0, so that operands may lie in any order.
+  llk_math_eltwise_unary_sfpu_params<false>(apply<O, T, Variant>, 0,
+                                            int(VectorMode::None), a, b, c, d);
+}
+#endif
+
+inline void init() {
+  MATH((llk_math_eltwise_unary_sfpu_init<SfpuType::unused, false>()));
+}
+
+template <Op O, Type T, int Variant = 0>
+inline void call(uint32_t a, uint32_t b = 0, uint32_t c = 0, uint32_t d = 0) {
+  static_assert(accepts(O, T), "this function does not take this type");
+#ifdef TRISC_MATH
+  constexpr Function asked{O, T, Variant};
+  static_assert(DST_ACCUM_MODE || !asked.needsWideDst(),
+                "integers and Bool need fp32_dest_acc_en");
+  constexpr Function used = asked.canonical(DST_ACCUM_MODE);
+  run<O, used.type, used.variant>(a, b, c, d);
+#endif
+}
+
+} // namespace tw::detail

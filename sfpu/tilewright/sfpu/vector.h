@@ -1,0 +1,135 @@
+// DST access and bit-level helpers.
+//
+// The hardware shapes all the code built on this:
+// - There are 8 vector registers and no spilling.
+// - sfpi compares by subtracting, which is wrong for infinities, NaN and
+//   distant integers. So only signs, zeros and magnitudes are compared.
+// - Arithmetic treats denormals as zero and never gives -0.
+// - A multiply-add is only partly fused, so an exact product must fit 24 bits.
+#pragma once
+
+#include "sfpi.h"
+#include "tilewright/sfpu/operations.h"
+
+#define TW_NO_UNROLL _Pragma("GCC unroll 1")
+
+namespace tw::detail {
+
+using namespace sfpi;
+
+constexpr int kVectorsPerTile = 32;
+constexpr int kSignBit = INT32_MIN;
+constexpr int kOne = 0x3f800000;
+constexpr int kInfinity = 0x7f800000;
+constexpr int kNan = 0x7fc00000;
+
+/// A float's bits, to compare magnitudes with.
+constexpr int pattern(float x) { return __builtin_bit_cast(int, x); }
+
+sfpi_inline vInt asInt(vFloat x) { return reinterpret<vInt>(x); }
+sfpi_inline vFloat asFloat(vInt x) { return reinterpret<vFloat>(x); }
+
+// Mode 4 moves 32 bits unchanged. Plain `dst_reg` access would flush small
+// integers as denormals, or convert them to sign and magnitude.
+constexpr unsigned kDstMode = DST_ACCUM_MODE ? 4 : 0;
+
+sfpi_inline vInt load(uint32_t vector) {
+  return vInt(__builtin_rvtt_sfpload(kDstMode, SFPLOAD_ADDR_MODE_NOINC,
+                                     vector * SFP_DESTREG_STRIDE));
+}
+
+sfpi_inline void store(uint32_t vector, vInt value) {
+  __builtin_rvtt_sfpstore(value.get(), kDstMode, SFPSTORE_ADDR_MODE_NOINC,
+                          vector * SFP_DESTREG_STRIDE);
+}
+
+/// The current vector of a slot. Reading it again saves a register.
+struct Operand {
+  uint32_t slot;
+  sfpi_inline vInt bits() const { return load(slot * kVectorsPerTile); }
+  sfpi_inline vFloat value() const { return asFloat(bits()); }
+};
+
+/// Shifts in zeros.
+sfpi_inline vInt shiftRight(vInt x, int count) {
+  return reinterpret<vInt>(shft(reinterpret<vUInt>(x), -count));
+}
+
+/// Shifts left, or right where `count` is negative.
+sfpi_inline vInt shiftBy(vInt x, vInt count) {
+  return reinterpret<vInt>(shft(reinterpret<vUInt>(x), count));
+}
+
+sfpi_inline vInt negate(vInt x) { return ~x + 1; }
+sfpi_inline vFloat absolute(vFloat x) { return setsgn(x, 0); }
+sfpi_inline vInt magnitude(vFloat x) { return asInt(absolute(x)); }
+sfpi_inline vFloat infinity() { return asFloat(vInt(kInfinity)); }
+sfpi_inline vFloat notANumber() { return asFloat(vInt(kNan)); }
+
+// Conditions, to be called inside the parentheses of a v_if.
+sfpi_inline auto isNan(vFloat x) { return magnitude(x) >= kInfinity + 1; }
+sfpi_inline auto isInfOrNan(vFloat x) { return exexp_nodebias(x) == 255; }
+sfpi_inline auto isZero(vFloat x) { return exexp_nodebias(x) == 0; }
+sfpi_inline auto hasSign(vFloat x) { return asInt(x) < 0; }
+
+/// `result`, except where `x` is NaN.
+sfpi_inline vFloat passNan(vFloat result, vFloat x) {
+  v_if(isNan(x)) { result = x; }
+  v_endif;
+  return result;
+}
+
+// Adding this to a float below 2^22 leaves the nearest integer in the low bits.
+constexpr float kRounder = 0x1.8p23f;
+
+sfpi_inline vFloat nearest(vFloat x) { return (x + kRounder) - kRounder; }
+
+sfpi_inline vFloat smallIntToFloat(vInt n) {
+  return asFloat(n + pattern(kRounder)) - kRounder;
+}
+
+/// The leading 12 bits of `x`. Products of such halves are exact.
+sfpi_inline vFloat highHalf(vFloat x) {
+  return asFloat(shiftRight(asInt(x), 12) << 12);
+}
+
+/// The significand of `x`, in [1, 2).
+sfpi_inline vFloat significand(vFloat x) { return setexp(absolute(x), 127); }
+
+/// x * 2^n for a positive normal `x`, going to zero or infinity at the ends.
+sfpi_inline vFloat scale(vFloat x, vInt n) {
+  vInt exponent = exexp_nodebias(x) + n;
+  vFloat result = setexp(x, exponent);
+  v_if(exponent < 1) { result = 0.0f; }
+  v_endif;
+  v_if(exponent >= 255) { result = infinity(); }
+  v_endif;
+  return result;
+}
+
+/// Horner's rule, with the highest power's coefficient first.
+template <class... Floats>
+sfpi_inline vFloat polynomial(vFloat x, float first, Floats... rest) {
+  vFloat sum = first;
+  ((sum = sum * x + rest), ...);
+  return sum;
+}
+
+/// Rounds ties to even, which neither the store nor the packer does.
+sfpi_inline vInt roundToBf16(vInt x) {
+  vInt odd = shiftRight(x << 15, 31);
+  vInt result = shiftRight(x + odd + 0x7fff, 16) << 16;
+  v_if(isNan(asFloat(x))) { result = kNan; }
+  v_endif;
+  return result;
+}
+
+template <Type T> sfpi_inline vInt roundTo(vInt x) {
+  if constexpr (T == BF16) {
+    return roundToBf16(x);
+  } else {
+    return x;
+  }
+}
+
+} // namespace tw::detail
