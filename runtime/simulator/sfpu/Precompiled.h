@@ -1,0 +1,20 @@
+// SFPU code built into the runtime, once for each kind of host CPU.
+#pragma once
+
+#include "tilewright/sfpu/operations.h"
+
+namespace tilewright::sim {
+
+using TileFunction = void (*)(uint32_t, uint32_t, uint32_t, uint32_t);
+
+enum class SimdTarget { Baseline, Avx2, Avx512 };
+
+/// The library's elementwise functions, and those that cross lanes. `function`
+/// must be canonical.
+template <SimdTarget Target, bool CrossesLanes>
+TileFunction findLibraryFunction(tw::detail::Function function);
+
+/// `model` is a tw::vendor::Model.
+template <SimdTarget Target> TileFunction findVendorModel(int model);
+
+} // namespace tilewright::sim

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "compute_kernel_api/common.h"
+#include "tilewright/sim/vendor_sfpu.h"
+
+namespace ckernel {
+
+TW_VENDOR_TILE(UNARY, Negative, negative_tile)
+
+} // namespace ckernel

@@ -1,0 +1,35 @@
+// The runtime's entry points for SFPU work.
+#pragma once
+
+#include "tilewright/sim/dst.h"
+
+/// What sfpi code works on while it runs.
+struct TwSfpuState {
+  /// All ones in each lane that the enclosing v_if blocks leave enabled.
+  alignas(64) uint32_t enabled[32];
+  uint32_t *words;
+  /// The vector that `dst_reg[0]` names.
+  uint32_t cursor;
+  bool is32Bit;
+  bool approximate;
+  /// Whether integers were loaded or stored, which takes a 32-bit DST.
+  bool usedIntegers;
+  /// Slots read before they were written, and slots written.
+  uint64_t reads;
+  uint64_t writes;
+};
+
+/// The calling thread's state. sfpi code never blocks, so it keeps its thread.
+extern "C" [[gnu::visibility("default"), gnu::const]] TwSfpuState *
+twSfpuState() noexcept;
+
+/// Calls `body` with the hardware's float mode and a fresh state.
+TW_SIM_API void twSfpuRun(const TwDst *dst, void (*body)(void *), void *data);
+
+/// Runs the precompiled copy of a function of tilewright/sfpu.h.
+TW_SIM_API void twSfpuLibrary(const TwDst *dst, int op, int type, int variant,
+                              uint32_t a, uint32_t b, uint32_t c, uint32_t d);
+
+/// Runs the model of a function of tilewright/sim/vendor_sfpu.h.
+TW_SIM_API void twSfpuVendor(const TwDst *dst, int function, uint32_t slot,
+                             uint32_t argument);
