@@ -10,3 +10,5 @@ function(tilewright_unit_test name)
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 endfunction()
+
+add_subdirectory(metalium)

@@ -14,7 +14,6 @@
 #include <thread>
 
 namespace tilewright {
-namespace {
 
 std::vector<std::string> mergeEnvironment(const ProcessOptions &options) {
   std::vector<std::string> entries;
@@ -37,6 +36,8 @@ std::vector<char *> toPointers(const std::vector<std::string> &strings) {
   pointers.push_back(nullptr);
   return pointers;
 }
+
+namespace {
 
 /// Returns the child, or -1 with `errno` set. This is not posix_spawn(), which
 /// cannot tie a child's life to its parent's, nor fork(), which would copy the

@@ -35,4 +35,9 @@ struct ProcessResult {
 Result<ProcessResult> runProcess(const std::vector<std::string> &arguments,
                                  const ProcessOptions &options = {});
 
+/// For those who start a process themselves: its whole environment, and the
+/// null-terminated list that `exec` takes.
+std::vector<std::string> mergeEnvironment(const ProcessOptions &options);
+std::vector<char *> toPointers(const std::vector<std::string> &strings);
+
 } // namespace tilewright

@@ -1,0 +1,1 @@
+tilewright_unit_test(metalium-test DeviceTest.cpp)
