@@ -1,1 +1,18 @@
-target_sources(TilewrightRuntime PRIVATE Files.cpp Process.cpp Status.cpp)
+find_package(nlohmann_json REQUIRED)
+find_library(MINIZIP_LIBRARY minizip REQUIRED)
+
+add_library(TilewrightCore OBJECT
+  Binary.cpp BlockFloat.cpp Compiler.cpp CpuLibrary.cpp Elements.cpp
+  Executor.cpp Files.cpp KernelFiles.cpp Layout.cpp LoadedProgram.cpp
+  Memory.cpp Npy.cpp Process.cpp Program.cpp Safetensors.cpp Status.cpp
+  Tensor.cpp TensorArchive.cpp Transfer.cpp Validation.cpp)
+target_link_libraries(TilewrightCore PRIVATE
+  TilewrightSchema fmt::fmt nlohmann_json::nlohmann_json
+  ${MINIZIP_LIBRARY} ${XXHASH_LIBRARY})
+target_precompile_headers(TilewrightCore PRIVATE
+  <algorithm> <chrono> <filesystem> <functional> <map> <unordered_map>
+  <fmt/core.h> <schema/program_generated.h>)
+# Optimising the JSON parser takes longer than it will ever save.
+set_source_files_properties(Safetensors.cpp PROPERTIES
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+target_link_libraries(TilewrightRuntime PRIVATE TilewrightCore)

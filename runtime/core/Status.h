@@ -62,6 +62,12 @@ public:
   T *operator->() { return &*value; }
   const T *operator->() const { return &*value; }
 
+  /// Prefixes a failure's message with where it happened.
+  Result withContext(std::string_view context) && {
+    failure = failure.withContext(context);
+    return std::move(*this);
+  }
+
 private:
   std::optional<T> value;
   Status failure;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "runtime/core/Binary.h"
+
+namespace tilewright {
+
+/// Code for the CPU from a binary, loaded without a file on any disk.
+class CpuLibrary {
+public:
+  using Function = void (*)(void *const *data);
+
+  static Result<std::unique_ptr<CpuLibrary>>
+  load(const Binary &binary, const fb::CpuLibraryT &library);
+  CpuLibrary(const CpuLibrary &) = delete;
+  ~CpuLibrary();
+
+  Result<Function> find(const std::string &symbol) const;
+
+private:
+  CpuLibrary(Descriptor file, void *handle)
+      : file(std::move(file)), handle(handle) {}
+
+  /// The loader knows a library by its path, which holds this number, so no
+  /// other library may get it meanwhile.
+  Descriptor file;
+  void *handle;
+};
+
+} // namespace tilewright

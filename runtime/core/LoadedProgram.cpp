@@ -1,0 +1,184 @@
+#include "runtime/core/LoadedProgram.h"
+
+#include "runtime/core/Memory.h"
+
+#include <algorithm>
+
+namespace tilewright {
+namespace {
+
+/// Suits every chip's DRAM.
+constexpr uint64_t kArenaAlignment = 64;
+
+uint64_t alignDown(uint64_t address) {
+  return address / kArenaAlignment * kArenaAlignment;
+}
+uint64_t alignUp(uint64_t address) {
+  return alignDown(address + kArenaAlignment - 1);
+}
+
+KernelSettings settingsOf(const fb::KernelConfigUnion &config) {
+  if (const fb::NocConfigT *noc = config.AsNocConfig()) {
+    return *noc;
+  }
+  if (const fb::TensixConfigT *tensix = config.AsTensixConfig()) {
+    return *tensix;
+  }
+  return *config.AsEthernetConfig();
+}
+
+} // namespace
+
+LoadedProgram::LoadedProgram(std::shared_ptr<SharedDevice> shared,
+                             Binary binary, size_t index)
+    : shared(std::move(shared)), binary(std::move(binary)),
+      program(this->binary.program(index)), dispatchNames(program) {}
+
+LoadedProgram::~LoadedProgram() {
+  std::lock_guard lock(shared->mutex);
+  launches.clear();
+  std::erase(shared->programs, this);
+}
+
+Status LoadedProgram::prepare() {
+  std::lock_guard lock(shared->mutex);
+  TW_TRY(loadCpuCode());
+  if (shared->device) {
+    TW_TRY(reserveArenas());
+    return compileKernels();
+  }
+  bool hostOnly = std::ranges::all_of(allCommands(program), [](auto *command) {
+    return command->action.AsCpuCall() != nullptr;
+  });
+  return hostOnly ? Status() : Status(ErrorKind::Device, "it needs a device");
+}
+
+Status LoadedProgram::reserveArenas() {
+  const fb::ChipDescT &chip = shared->device->chip();
+  transientBase = alignUp(chip.dram_unreserved_base);
+  transientEnd = transientBase + program.transient_size;
+  for (const auto &buffer : program.buffers) {
+    if (buffer->memory_space == fb::MemorySpace::Dram &&
+        buffer->arena == fb::Arena::Absolute) {
+      transientEnd =
+          std::max(transientEnd, buffer->address + bytesPerBank(*buffer, chip));
+    }
+  }
+
+  // Take the highest gap between the other programs' persistent arenas.
+  std::vector<LoadedProgram *> &others = shared->programs;
+  std::ranges::sort(others, std::greater(), &LoadedProgram::persistentBase);
+  uint64_t size = alignUp(program.persistent_size);
+  uint64_t top = alignDown(chip.dram_bank_size);
+  uint64_t lowest = top;
+  uint64_t floor = transientEnd;
+  for (const LoadedProgram *other : others) {
+    uint64_t end = other->persistentBase + other->program.persistent_size;
+    if (other->persistentBase < top && end + size > top) {
+      top = other->persistentBase;
+    }
+    lowest = std::min(lowest, other->persistentBase);
+    floor = std::max(floor, other->transientEnd);
+  }
+  if (floor + size > top || floor > lowest) {
+    return makeError(ErrorKind::Device,
+                     "it needs {} bytes of each DRAM bank, which has no such "
+                     "room with {} other programs loaded",
+                     transientEnd + size, others.size());
+  }
+  persistentBase = top - size;
+  others.push_back(this);
+  return {};
+}
+
+DeviceBuffer LoadedProgram::placed(uint32_t index) const {
+  const fb::BufferT &buffer = *program.buffers[index];
+  uint64_t base = buffer.arena == fb::Arena::Transient    ? transientBase
+                  : buffer.arena == fb::Arena::Persistent ? persistentBase
+                                                          : 0;
+  return {buffer.memory_space, base + buffer.address,  buffer.page_size,
+          buffer.page_count,   buffer.shard_grid_rows, buffer.shard_grid_cols};
+}
+
+Status LoadedProgram::loadCpuCode() {
+  const auto &stored = binary.contents().cpu_libraries;
+  libraries.resize(stored.size());
+  for (const fb::CommandT *command : allCommands(program)) {
+    const fb::CpuCallT *call = command->action.AsCpuCall();
+    if (!call) {
+      continue;
+    }
+    std::unique_ptr<CpuLibrary> &library = libraries[call->library];
+    if (!library) {
+      TW_TRY_VALUE(fresh, CpuLibrary::load(binary, *stored[call->library]));
+      library = std::move(fresh);
+    }
+    TW_TRY_VALUE(function, library->find(call->symbol));
+    functions[command] = function;
+  }
+  return {};
+}
+
+Result<Launch> LoadedProgram::resolve(const fb::CommandT &command) const {
+  const fb::DispatchT &dispatch = *command.action.AsDispatch();
+  Launch launch;
+  launch.semaphores = dispatch.semaphores;
+  for (const auto &kernel : dispatch.kernels) {
+    KernelFile file(binary, program, command, *kernel, dispatchNames[command]);
+    TW_TRY_VALUE(code, file.resolve(shared->debug));
+    std::vector<uint32_t> args = kernel->runtime_args;
+    size_t perCore = args.size() / kernel->cores->rows() / kernel->cores->cols();
+    for (const auto &relocation : kernel->relocations) {
+      for (size_t i = relocation->argument; i < args.size(); i += perCore) {
+        args[i] += placed(relocation->buffer).address;
+      }
+    }
+    launch.kernels.push_back({std::move(code), settingsOf(kernel->config),
+                              *kernel->cores, std::move(args)});
+  }
+  for (const auto &cb : dispatch.circular_buffers) {
+    using Start = CircularBufferLaunch::Start;
+    bool isInput = std::ranges::any_of(command.inputs, [&](uint32_t value) {
+      return program.values[value]->buffer == cb->buffer;
+    });
+    Start start = cb->buffer < 0 ? Start::Empty
+                  : isInput      ? Start::Full
+                                 : Start::Reserved;
+    launch.circularBuffers.push_back({cb->index, cb->format, cb->address,
+                                      cb->page_size, cb->page_count, start});
+  }
+  return launch;
+}
+
+Status LoadedProgram::compileKernels() {
+  auto headers = std::make_shared<std::vector<SupportHeader>>();
+  for (const auto &header : binary.contents().support_headers) {
+    headers->push_back({header->path, header->text});
+  }
+  std::vector<const fb::CommandT *> commands = allCommands(program);
+  std::erase_if(commands, [](auto *each) { return !each->action.AsDispatch(); });
+  if (commands.empty()) {
+    return {};
+  }
+  std::vector<Launch> resolved;
+  for (const fb::CommandT *command : commands) {
+    TW_TRY_VALUE(launch, resolve(*command).withContext(
+                             describeCommand(program, *command)));
+    launch.headers = headers;
+    resolved.push_back(std::move(launch));
+  }
+
+  Device &device = *shared->device;
+  DeviceCounters before = device.counters();
+  TW_TRY_VALUE(prepared, device.prepare(std::move(resolved)));
+  DeviceCounters after = device.counters();
+  compilation.kernelsCompiled = after.kernelsCompiled - before.kernelsCompiled;
+  compilation.kernelCompileSeconds =
+      after.kernelCompileSeconds - before.kernelCompileSeconds;
+  for (size_t i = 0; i < commands.size(); ++i) {
+    launches[commands[i]] = std::move(prepared[i]);
+  }
+  return {};
+}
+
+} // namespace tilewright
