@@ -86,8 +86,9 @@ Status checkChipMatches(const fb::ChipDescT &wanted,
     compare("dram_unreserved_base", &Chip::dram_unreserved_base,
             std::greater_equal());
     compare("dram_alignment", &Chip::dram_alignment, std::equal_to());
-    for (auto [what, field] : {std::pair("worker_noc_x", &Chip::worker_noc_x),
-                               std::pair("worker_noc_y", &Chip::worker_noc_y)}) {
+    for (auto [what, field] :
+         {std::pair("worker_noc_x", &Chip::worker_noc_x),
+          std::pair("worker_noc_y", &Chip::worker_noc_y)}) {
       const std::vector<uint32_t> &want = wanted.*field;
       const std::vector<uint32_t> &have = actual.*field;
       auto [inWant, inHave] = std::ranges::mismatch(want, have);

@@ -64,8 +64,9 @@ CpuLibrary::load(const Binary &binary, const fb::CpuLibraryT &library) {
   }
   // Not /proc/self, which a debugger would take to mean its own process.
   std::error_code ignored;
-  std::filesystem::path path = std::filesystem::canonical("/proc/self", ignored) /
-                               "fd" / std::to_string(file.get());
+  std::filesystem::path path =
+      std::filesystem::canonical("/proc/self", ignored) / "fd" /
+      std::to_string(file.get());
   void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle) {
     return makeError(ErrorKind::InvalidBinary, "cannot load its CPU code: {}",

@@ -139,8 +139,8 @@ size_t elementSize(ElementType type) {
 }
 
 std::string_view elementName(ElementType type) {
-  static constexpr std::array kNames = {"f32", "bf16", "f16", "f64", "i1",
-                                        "i8",  "i16",  "i32", "i64", "ui8",
+  static constexpr std::array kNames = {"f32",  "bf16", "f16", "f64", "i1",
+                                        "i8",   "i16",  "i32", "i64", "ui8",
                                         "ui16", "ui32", "ui64"};
   static_assert(kNames.size() == static_cast<size_t>(ElementType::MAX) + 1);
   return kNames[static_cast<size_t>(type)];

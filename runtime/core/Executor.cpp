@@ -8,10 +8,6 @@ namespace tilewright {
 openSimulator(const DeviceOptions &options) {
   return Status(ErrorKind::Device, "this build has no simulator");
 }
-[[gnu::weak]] Result<std::unique_ptr<Device>>
-openMetalium(const DeviceOptions &options) {
-  return Status(ErrorKind::Device, "this build has no Metalium back end");
-}
 
 Result<Executor> Executor::open(Backend backend, const DeviceOptions &options) {
   TW_TRY_VALUE(device, backend == Backend::Simulator ? openSimulator(options)

@@ -108,14 +108,17 @@ Result<AtomicFile> AtomicFile::create(const fs::path &path, Links links) {
   result.path = path;
   std::error_code ignored;
   if (links == Links::Follow && fs::exists(path, ignored)) {
-    result.direct = !fs::is_regular_file(path, ignored);
+    // /dev/stdout may lead to a plain file, which others are writing to.
+    result.direct = !fs::is_regular_file(path, ignored) ||
+                    path.native().starts_with("/dev/std") ||
+                    path.native().starts_with("/dev/fd/");
     if (!result.direct && fs::is_symlink(path, ignored)) {
       result.path = fs::canonical(path, ignored);
     }
   }
   constexpr int kFlags = O_WRONLY | O_CLOEXEC;
   if (result.direct) {
-    result.file = Descriptor(open(path.c_str(), kFlags));
+    result.file = Descriptor(open(path.c_str(), kFlags | O_APPEND));
   } else {
     // An unnamed file vanishes even under kill -9. Naming it later needs /proc.
     if (access("/proc/self/fd", F_OK) == 0) {

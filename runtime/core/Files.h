@@ -75,7 +75,7 @@ private:
   std::filesystem::path path;
   /// The file's name until it is committed, once it needs one.
   std::filesystem::path staging;
-  /// A device or a pipe, which cannot be replaced.
+  /// A device, a pipe or a standard stream, which cannot be replaced.
   bool direct = false;
 };
 

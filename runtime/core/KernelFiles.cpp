@@ -117,7 +117,8 @@ DispatchNames::DispatchNames(const fb::ProgramT &program) {
       std::string value = commandName(program, *command);
       // `%5#0` is the first result of the op that the IR shows as `%5:2`.
       value = value.substr(0, value.find('#')).substr(value.starts_with('%'));
-      std::string name = safeFileName(program.name) + "_%" + safeFileName(value);
+      std::string name =
+          safeFileName(program.name) + "_%" + safeFileName(value);
       int count = ++uses[name];
       names[command] = count == 1 ? name : fmt::format("{}+{}", name, count);
     }
@@ -134,8 +135,8 @@ KernelFile::KernelFile(const Binary &binary, const fb::ProgramT &program,
                          cores.rows(), cores.cols());
   origin = hashOf(fileName, binary.container().checksum);
 
-  header = commentLine(fmt::format("Dispatch {} of @{}.",
-                                   commandName(program, command), program.name));
+  header = commentLine(fmt::format(
+      "Dispatch {} of @{}.", commandName(program, command), program.name));
   for (const auto &op : command.source_ops) {
     header += commentLine(fmt::format("  {}  {}", op->name, op->location));
   }
@@ -218,8 +219,8 @@ Result<KernelCode> KernelFile::reload(const fs::path &path,
                      "a run that does not load kernels writes this one's",
                      path.string());
   }
-  note(debug, fmt::format("running {}, which differs from the binary",
-                          path.string()));
+  note(debug,
+       fmt::format("running {}, which differs from the binary", path.string()));
   code.text = std::move(file);
   code.firstLine = 1;
   code.generated = false;

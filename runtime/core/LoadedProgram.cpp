@@ -127,10 +127,11 @@ Result<Launch> LoadedProgram::resolve(const fb::CommandT &command) const {
     KernelFile file(binary, program, command, *kernel, dispatchNames[command]);
     TW_TRY_VALUE(code, file.resolve(shared->debug));
     std::vector<uint32_t> args = kernel->runtime_args;
-    size_t perCore = args.size() / kernel->cores->rows() / kernel->cores->cols();
+    size_t perCore =
+        args.size() / kernel->cores->rows() / kernel->cores->cols();
     for (const auto &relocation : kernel->relocations) {
-      for (size_t i = relocation->argument; i < args.size(); i += perCore) {
-        args[i] += placed(relocation->buffer).address;
+      for (size_t i = relocation.argument(); i < args.size(); i += perCore) {
+        args[i] += placed(relocation.buffer()).address;
       }
     }
     launch.kernels.push_back({std::move(code), settingsOf(kernel->config),
@@ -156,7 +157,8 @@ Status LoadedProgram::compileKernels() {
     headers->push_back({header->path, header->text});
   }
   std::vector<const fb::CommandT *> commands = allCommands(program);
-  std::erase_if(commands, [](auto *each) { return !each->action.AsDispatch(); });
+  std::erase_if(commands,
+                [](auto *each) { return !each->action.AsDispatch(); });
   if (commands.empty()) {
     return {};
   }

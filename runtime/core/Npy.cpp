@@ -11,12 +11,12 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kMaxRank = 64;
 
 constexpr std::pair<std::string_view, ElementType> kTypeCodes[] = {
-    {"f4", ElementType::F32}, {"V2", ElementType::BF16},
-    {"f2", ElementType::F16}, {"f8", ElementType::F64},
+    {"f4", ElementType::F32},  {"V2", ElementType::BF16},
+    {"f2", ElementType::F16},  {"f8", ElementType::F64},
     {"b1", ElementType::Bool}, {"i1", ElementType::I8},
-    {"i2", ElementType::I16}, {"i4", ElementType::I32},
-    {"i8", ElementType::I64}, {"u1", ElementType::U8},
-    {"u2", ElementType::U16}, {"u4", ElementType::U32},
+    {"i2", ElementType::I16},  {"i4", ElementType::I32},
+    {"i8", ElementType::I64},  {"u1", ElementType::U8},
+    {"u2", ElementType::U16},  {"u4", ElementType::U32},
     {"u8", ElementType::U64}};
 
 struct Header {
@@ -155,9 +155,8 @@ std::string formatHeader(ElementType type, const Shape &shape) {
   std::string text = fmt::format(
       "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
       elementSize(type) == 1 ? '|' : '<',
-      std::ranges::find(kTypeCodes, type, [](auto &row) {
-        return row.second;
-      })->first,
+      std::ranges::find(kTypeCodes, type, [](auto &row) { return row.second; })
+          ->first,
       extents);
   std::string prefix = std::string(kMagic) + '\1' + '\0';
   while ((prefix.size() + 2 + text.size() + 1) % Tensor::kAlignment != 0) {

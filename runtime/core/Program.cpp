@@ -207,7 +207,7 @@ private:
     for (const Tensor &operand : operands) {
       addresses.push_back(const_cast<std::byte *>(operand.bytes().data()));
     }
-    loaded.functions.at(&command)(addresses.data());
+    loaded.functions.at (&command)(addresses.data());
     for (const auto &op : command.source_ops) {
       statistics.cpuOps.push_back(op->name);
     }
@@ -296,7 +296,9 @@ const fb::ProgramT &Program::description() const { return loaded->program; }
 Result<std::vector<Tensor>> Program::run(std::span<const Tensor> inputs,
                                          const Observer &observer) {
   std::lock_guard lock(loaded->shared->mutex);
-  return Run(*loaded, inputs, observer).execute().withContext(loaded->context());
+  return Run(*loaded, inputs, observer)
+      .execute()
+      .withContext(loaded->context());
 }
 
 void Program::forgetParameters() {
@@ -313,11 +315,10 @@ Result<Tensor> conformInput(const fb::ProgramT &program, size_t position,
                             const Tensor &tensor) {
   const fb::ValueT &value = *program.values[program.inputs[position]];
   if (tensor.shape() != value.shape) {
-    return makeError(ErrorKind::InvalidInput,
-                     "{} must have the shape of {}, but is {}",
-                     describeInput(program, position),
-                     formatType(value.type, value.shape),
-                     formatType(tensor.type(), tensor.shape()));
+    return makeError(
+        ErrorKind::InvalidInput, "{} must have the shape of {}, but is {}",
+        describeInput(program, position), formatType(value.type, value.shape),
+        formatType(tensor.type(), tensor.shape()));
   }
   return tensor.convert(value.type)
       .withContext(describeInput(program, position));

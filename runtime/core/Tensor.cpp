@@ -44,7 +44,8 @@ std::string formatType(ElementType type, const Shape &shape) {
 std::string formatIndex(const Shape &shape, size_t position) {
   std::string text;
   for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis]) {
-    text.insert(0, fmt::format("{}{}", axis ? ", " : "", position % shape[axis]));
+    text.insert(0,
+                fmt::format("{}{}", axis ? ", " : "", position % shape[axis]));
   }
   return "[" + text + "]";
 }

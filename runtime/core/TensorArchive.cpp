@@ -71,8 +71,9 @@ public:
       return damaged();
     }
     for (uint64_t done = 0; done < member.size;) {
-      int count = unzReadCurrentFile(
-          zip, data.get() + done, std::min<uint64_t>(member.size - done, INT_MAX));
+      int count =
+          unzReadCurrentFile(zip, data.get() + done,
+                             std::min<uint64_t>(member.size - done, INT_MAX));
       if (count <= 0) {
         return damaged();
       }

@@ -88,9 +88,10 @@ private:
       simple &= shape[axis] == 1 || (layout.row_strides[axis] == 0) !=
                                         (layout.col_strides[axis] == 0);
     }
-    return simple ? Status()
-                  : Status(ErrorKind::Unsupported,
-                           "the host cannot follow a layout whose axes overlap");
+    return simple
+               ? Status()
+               : Status(ErrorKind::Unsupported,
+                        "the host cannot follow a layout whose axes overlap");
   }
 
   Status moveBlockFloats(size_t page, size_t count, std::byte *pages) {

@@ -108,10 +108,10 @@ private:
                      : buffer.arena == fb::Arena::Persistent
                          ? program.persistent_size
                          : program.transient_size;
-    return require(buffer.address % alignment == 0 &&
-                       fits(buffer.address, size, limit) &&
-                       (!absolute || buffer.address >= chip.dram_unreserved_base),
-                   "it is misaligned or lies outside its arena");
+    return require(
+        buffer.address % alignment == 0 && fits(buffer.address, size, limit) &&
+            (!absolute || buffer.address >= chip.dram_unreserved_base),
+        "it is misaligned or lies outside its arena");
   }
 
   Status check(const fb::ValueT &value) const {
@@ -137,8 +137,9 @@ private:
     if (value.constant < 0) {
       return {};
     }
-    TW_TRY(require(static_cast<size_t>(value.constant) < binary.constants.size(),
-                   "its constant does not exist"));
+    TW_TRY(
+        require(static_cast<size_t>(value.constant) < binary.constants.size(),
+                "its constant does not exist"));
     uint64_t size = binary.constants[value.constant].size();
     return require(size == elementSize(value.type) ||
                        size == elementSize(value.type) * *count,
@@ -167,7 +168,8 @@ private:
       auto count = [&](uint32_t value) {
         return countElements(program.values[value]->shape);
       };
-      return require(command.inputs.size() == 1 && command.outputs.size() == 1 &&
+      return require(command.inputs.size() == 1 &&
+                         command.outputs.size() == 1 &&
                          hostInputs + hostOutputs == 1 &&
                          (action.AsHostWrite() ? hostInputs : hostOutputs) &&
                          count(command.inputs[0]) == count(command.outputs[0]),
@@ -183,8 +185,9 @@ private:
     if (const fb::DispatchT *dispatch = action.AsDispatch()) {
       return check(*dispatch);
     }
-    return require(isBuffer(action.AsAllocate() ? action.AsAllocate()->buffer
-                                                : action.AsDeallocate()->buffer),
+    return require(isBuffer(action.AsAllocate()
+                                ? action.AsAllocate()->buffer
+                                : action.AsDeallocate()->buffer),
                    "its buffer does not exist");
   }
 
@@ -236,11 +239,12 @@ private:
     size_t count = cores.rows() * cores.cols();
     TW_TRY(require(kernel.runtime_args.size() % count == 0,
                    "its cores have different numbers of arguments"));
-    return checkEach("relocation", kernel.relocations, [&](const auto &entry) {
-      return require(entry.argument < kernel.runtime_args.size() / count &&
-                         isBuffer(entry.buffer),
-                     "its argument or buffer does not exist");
-    });
+    auto exists = [&](const fb::Relocation &relocation) {
+      return relocation.argument() < kernel.runtime_args.size() / count &&
+             isBuffer(relocation.buffer());
+    };
+    return require(std::ranges::all_of(kernel.relocations, exists),
+                   "a relocation's argument or buffer does not exist");
   }
 
   Status check(const fb::LibraryOpT &op) const {
@@ -279,8 +283,9 @@ Status validate(const fb::BinaryT &binary, uint64_t payloadSize) {
   for (const fb::Blob &constant : binary.constants) {
     TW_TRY(checkBlob(constant).withContext("a constant"));
   }
-  TW_TRY(checkEach("CPU library", binary.cpu_libraries,
-                   [&](const auto &library) { return checkBlob(*library.data); }));
+  TW_TRY(
+      checkEach("CPU library", binary.cpu_libraries,
+                [&](const auto &library) { return checkBlob(*library.data); }));
   TW_TRY(checkEach("header", binary.support_headers, checkHeader));
   return checkEach("program", binary.programs, [&](const auto &program) {
     return ProgramValidator(binary, program).run();

@@ -1,0 +1,32 @@
+// The checks of a run's results.
+#pragma once
+
+#include "runtime/core/Comparison.h"
+#include "tools/ttrt/Job.h"
+
+namespace tilewright::ttrt {
+
+/// A program that has run.
+struct Execution {
+  const Binary &binary;
+  Program &program;
+  const std::vector<Tensor> &inputs;
+  const std::vector<Tensor> &outputs;
+
+  const fb::ProgramT &description() const { return program.description(); }
+};
+
+/// What the user set, or else what suits the arithmetic of these commands.
+Tolerance toleranceFor(const Options &options, const fb::ProgramT &program,
+                       const std::vector<const fb::CommandT *> &commands);
+
+/// Says how a comparison fails the tolerance or --pcc, if it does.
+std::optional<std::string> judge(const Options &options,
+                                 const Comparison &comparison,
+                                 const Tensor &actual, const Tensor &reference);
+
+/// Applies --expected, --identity, --non-zero and --check-memory-leak, and
+/// reports failures to the job. The status is for checks that cannot be made.
+Status applyChecks(Job &job, const Execution &execution);
+
+} // namespace tilewright::ttrt

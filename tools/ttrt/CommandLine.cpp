@@ -1,0 +1,375 @@
+#include "schema/Chips.h"
+#include "tools/ttrt/Options.h"
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+
+namespace tilewright::ttrt {
+namespace {
+
+/// A flag of tt-mlir's ttrt that we do not have.
+struct ForeignFlag {
+  const char *name;
+  bool takesValue;
+  /// Why it is refused. Null for one that cannot change a result here.
+  const char *refusal = nullptr;
+};
+
+constexpr ForeignFlag kForeignFlags[] = {
+    {"--benchmark", false},
+    {"--blocking-cq", false},
+    {"--disable-blackhole-workarounds", false},
+    {"--disable-device-address-validation", false},
+    {"--disable-eth-dispatch", false},
+    {"--disable-maxpool2d-preshard", false},
+    {"--disable-read-update-index-for-kv-cache", false},
+    {"--disable-swap-binary-operands", false},
+    {"--disable-ttrt-callbacks", false},
+    {"--dump-device-rate", true},
+    {"--enable-async-ttnn", false},
+    {"--enable-perf-trace", false},
+    {"--enable-program-cache", false},
+    {"--fabric-config", true},
+    {"--golden-diff-topk", true},
+    {"--host-only", false},
+    {"--ignore-version", false},
+    {"--memory-log-level", true},
+    {"--port", true},
+    {"--print-input-output-tensors", false},
+    {"--trace-region-size", true},
+    {"--use-loc-for-kernel-name", false},
+    {"--atol-allclose", true, "use --atol"},
+    {"--debugger", false, "use --gdb, or --save-intermediates"},
+    {"--dirty-tensor-schedule", true, "inputs do not change between loops"},
+    {"--emitc", false, "there is no EmitC library to compare with"},
+    {"--filter", true, "there is no Tracy profile to filter"},
+    {"--ones-density", true, "pass such inputs with --input"},
+    {"--read-file", true, "use --save-artifacts, or redirect the output"},
+    {"--rtol-allclose", true, "use --rtol"},
+};
+
+template <typename T> std::optional<T> parseNumber(std::string_view text) {
+  T value;
+  auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value)
+                                                   : std::nullopt;
+}
+
+std::optional<std::vector<CoreCoord>> parseCores(const std::string &text) {
+  std::vector<CoreCoord> cores;
+  if (text == "all") {
+    return cores;
+  }
+  for (const std::string &core : CLI::detail::split(text, ';')) {
+    size_t comma = core.find(',');
+    auto x = parseNumber<uint32_t>(core.substr(0, comma));
+    auto y = parseNumber<uint32_t>(core.substr(comma + 1));
+    if (comma == std::string::npos || !x || !y) {
+      return std::nullopt;
+    }
+    cores.push_back({*x, *y});
+  }
+  return cores;
+}
+
+/// Declares the flags of one subcommand.
+class Subcommand {
+public:
+  Subcommand(CLI::App &root, Options &options, const std::string &name,
+             const std::string &description, const std::string &example)
+      : app(*root.add_subcommand(name, description)), options(options) {
+    app.footer("Example:\n  " + example);
+    app.callback([&options, name] { options.subcommand = name; });
+  }
+
+  Subcommand &paths(const std::string &help) {
+    app.add_option("path", options.paths, help)->required()->take_all();
+    return *this;
+  }
+
+  Subcommand &device() {
+    group = "Device";
+    choice("--device", options.backend,
+           {{"simulator", Backend::Simulator}, {"metalium", Backend::Metalium}},
+           "The back end (default: simulator)");
+    value("--arch", "wormhole_b0|blackhole",
+          "The chip to simulate (default: the binary's, or wormhole_b0)",
+          [&o = options](auto &text) { return !!(o.arch = parseArch(text)); });
+    return *this;
+  }
+
+  Subcommand &query() {
+    flag("--quiet", options.quiet, "Print nothing");
+    return *this;
+  }
+
+  Subcommand &read() {
+    std::vector<std::pair<std::string, std::string>> sections;
+    for (const char *name : {"all", "version", "system_desc", "mlir", "cpp",
+                             "inputs", "outputs", "op_stats"}) {
+      sections.emplace_back(name, name);
+    }
+    choice("--section", options.section, sections, "What to show");
+    return *this;
+  }
+
+  Subcommand &check() {
+    text("--system-desc", "FILE", options.systemDesc,
+         "Check against this .ttsys file, not the device");
+    return *this;
+  }
+
+  Subcommand &running() {
+    number("--threads", options.threads, 1U, 1024U,
+           "Host threads for the simulator (default: all)");
+    group = "Programs";
+    value("--compile-options", "\"A=1 B=2\"", "Options for a .mlir file",
+          [&o = options](auto &text) {
+            o.compileOptions = CLI::detail::split_up(text);
+            return true;
+          });
+    CLI::Option *index =
+        value("--program-index", "all|N", "The program to run (default: all)",
+              [&o = options](auto &text) {
+                o.programIndex = parseNumber<size_t>(text);
+                return o.programIndex || text == "all";
+              });
+    text("--program", "NAME", options.programName, "The same, by function name")
+        ->excludes(index);
+    number("--loops", options.loops, 1U, UINT32_MAX, "Runs of each program");
+    return *this;
+  }
+
+  Subcommand &tensors() {
+    group = "Inputs and outputs";
+    files("--input", options.inputs,
+          "A .npy file for the next input, or a .npz or .safetensors file of "
+          "inputs by name; repeatable");
+    text("--input-dir", "DIR", options.inputDir,
+         "Read DIR/input_K.npy or DIR/<ttir.name>.npy");
+    choice("--init", options.initializer,
+           {{"auto", Initializer::Auto},
+            {"randn", Initializer::Randn},
+            {"zeros", Initializer::Zeros},
+            {"ones", Initializer::Ones},
+            {"arange", Initializer::Arange}},
+           "Data for the other inputs; auto is random but fit for its use");
+    number("--seed", options.seed, uint64_t{0}, UINT64_MAX, "For random data");
+    text("--output-dir", "DIR", options.outputDir, "Write DIR/output_K.npy");
+    return *this;
+  }
+
+  Subcommand &checks() {
+    group = "Checks";
+    files("--expected", options.expected,
+          "A .npy file that the next output must match; repeatable");
+    flag("--enable-golden,!--disable-golden", options.golden,
+         "Compare with the same graph compiled for the CPU");
+    flag("--save-golden-tensors", options.saveGolden,
+         "Keep the CPU's outputs as artifacts");
+    flag("--identity", options.identity, "Each output must match its input");
+    flag("--non-zero", options.nonZero, "No output may be all zeros");
+    number("--rtol", options.rtol, 0.0, HUGE_VAL,
+           "Relative tolerance (default: by type)");
+    number("--atol", options.atol, 0.0, HUGE_VAL, "Absolute tolerance");
+    number("--pcc", options.pcc, -1.0, 1.0, "Also require this correlation");
+    flag("--check-memory-leak", options.checkMemoryLeak,
+         "Every device buffer must be freed");
+    return *this;
+  }
+
+  Subcommand &debugging() {
+    group = "Debugging";
+    DebugEnvironment &debug = options.debug;
+    CLI::Option *load =
+        flag("--load-kernels-from-disk,--load-kernels", debug.loadKernels,
+             "Run the dumped kernel files, with any edits");
+    flag("--dump-kernels", debug.dumpKernels,
+         "Write the kernel files (the default)")
+        ->excludes(load);
+    text("--kernel-source-dir", "DIR", debug.kernelSourceDir,
+         "The folder of kernel files (default: $TMPDIR or /tmp)");
+    number("--timeout", debug.timeoutSeconds, 1e-3, 1e9,
+           "The seconds that one dispatch may take");
+    flag("--gdb", debug.gdb, "Run under gdb, and stop in the first kernel");
+    value("--dprint-cores", "all|X,Y[;X,Y...]", "Show DPRINT from these cores",
+          [&debug](auto &text) {
+            auto cores = parseCores(text);
+            debug.dprintCores = cores.value_or(debug.dprintCores);
+            return cores.has_value();
+          });
+    text("--save-intermediates", "DIR", debug.intermediatesDir,
+         "Write each dispatch's output as .npy");
+    flag("--memory", options.memory, "Show device memory op by op");
+    return *this;
+  }
+
+  void common() {
+    group = "Files";
+    flag("--save-artifacts", options.saveArtifacts, "Keep artifacts");
+    text("--artifact-dir", "DIR", options.artifactDir,
+         "Where to keep them (default: ttrt-artifacts)");
+    flag("--clean-artifacts", options.cleanArtifacts,
+         "First remove what earlier runs kept there");
+    text("--result-file", "FILE", options.resultFile,
+         "The JSON result (default: " + app.get_name() + "_results.json)");
+    text("--log-file", "FILE", options.logFile, "A copy of what is printed");
+    for (const ForeignFlag &foreign : kForeignFlags) {
+      addForeign(foreign);
+    }
+  }
+
+private:
+  using Parser = std::function<bool(const std::string &)>;
+
+  CLI::Option *flag(const std::string &name, bool &target,
+                    const std::string &help) {
+    return app.add_flag(name, target, help)->group(group);
+  }
+
+  /// `parse` stores the value, and returns whether it has the form `form`.
+  CLI::Option *value(const std::string &name, const std::string &form,
+                     const std::string &help, const Parser &parse,
+                     std::string expected = "") {
+    expected = expected.empty() ? form : expected;
+    auto store = [=](const std::string &text) {
+      if (!parse(text)) {
+        throw CLI::ValidationError(
+            name, fmt::format("expected {}, got '{}'", expected, text));
+      }
+    };
+    return app.add_option_function<std::string>(name, store, help)
+        ->type_name(form)
+        ->take_last()
+        ->group(group);
+  }
+
+  template <typename T>
+  CLI::Option *text(const std::string &name, const std::string &form, T &target,
+                    const std::string &help) {
+    return value(name, form, help, [&target](const std::string &text) {
+      target = text;
+      return true;
+    });
+  }
+
+  template <typename T, typename Number>
+  void number(const std::string &name, T &target, Number least, Number most,
+              const std::string &help) {
+    auto parse = [=, &target](const std::string &text) {
+      std::optional<Number> number = parseNumber<Number>(text);
+      target = number.value_or(least);
+      return number && *number >= least && *number <= most;
+    };
+    value(name, "N", help, parse,
+          fmt::format("a number from {} to {}", least, most));
+  }
+
+  template <typename T>
+  void choice(const std::string &name, T &target,
+              std::vector<std::pair<std::string, T>> choices,
+              const std::string &help) {
+    std::string form;
+    for (const auto &each : choices) {
+      form += (form.empty() ? "" : "|") + each.first;
+    }
+    value(name, form, help, [choices, &target](const std::string &text) {
+      for (const auto &[spelling, meaning] : choices) {
+        if (text == spelling) {
+          target = meaning;
+          return true;
+        }
+      }
+      return false;
+    });
+  }
+
+  void files(const std::string &name, std::vector<std::string> &target,
+             const std::string &help) {
+    app.add_option(name, target, help)
+        ->type_name("FILE")
+        ->allow_extra_args(false)
+        ->group(group);
+  }
+
+  void addForeign(const ForeignFlag &foreign) {
+    auto seen = [foreign, &notes = options.notes](const CLI::results_t &) {
+      if (foreign.refusal) {
+        throw CLI::ValidationError(
+            foreign.name, std::string("not supported; ") + foreign.refusal);
+      }
+      notes.push_back(fmt::format("{} has no effect here", foreign.name));
+      return true;
+    };
+    app.add_option(foreign.name, CLI::callback_t(seen))
+        ->expected(foreign.takesValue)
+        ->take_last()
+        ->group("");
+  }
+
+  CLI::App &app;
+  Options &options;
+  std::string group = "Options";
+};
+
+} // namespace
+
+std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
+  Options options;
+  CLI::App app("Inspects and runs programs compiled for Tenstorrent devices.",
+               "ttrt");
+  app.set_version_flag("--version",
+                       fmt::format("Tilewright {} (binary format {})",
+                                   TILEWRIGHT_VERSION, kFormatVersion));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(32);
+  app.footer("Example:\n  ttrt run model.mlir --enable-golden\n\n"
+             "Exit status: 0 passed, 42 a result failed its check, 2 bad "
+             "usage, 1 anything else.");
+
+  Subcommand(app, options, "query", "Describe the device",
+             "ttrt query --save-artifacts")
+      .query()
+      .device()
+      .common();
+  Subcommand(app, options, "read", "Show what a binary holds",
+             "ttrt read --section mlir model.ttm")
+      .paths("A .ttm, .ttnn or .ttsys file, or a folder to search")
+      .read()
+      .common();
+  Subcommand(app, options, "check", "Check that a binary suits a device",
+             "ttrt check --system-desc system_desc.ttsys model.ttm")
+      .paths("A .ttm or .ttnn file, or a folder to search")
+      .check()
+      .device()
+      .common();
+  Subcommand(app, options, "run", "Run a binary's programs",
+             "ttrt run model.ttm --input x.npy --output-dir out")
+      .paths("A .ttm, .ttnn or .mlir file, or a folder to search for binaries")
+      .device()
+      .running()
+      .tensors()
+      .checks()
+      .debugging()
+      .common();
+
+  try {
+    app.parse(argc, argv);
+    if (options.subcommand.empty()) {
+      throw CLI::RequiredError("A subcommand (query, read, check or run)");
+    }
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? kPassed : kBadUsage;
+  }
+  if (options.resultFile.empty()) {
+    options.resultFile = options.subcommand + "_results.json";
+  }
+  if (options.saveGolden && !options.golden) {
+    options.notes.emplace_back("--save-golden-tensors needs --enable-golden");
+  }
+  options.debug.dumpKernels = !options.debug.loadKernels;
+  return options;
+}
+
+} // namespace tilewright::ttrt

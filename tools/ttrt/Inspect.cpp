@@ -1,0 +1,112 @@
+// The subcommands that run nothing: query, read and check.
+
+#include "runtime/core/KernelFiles.h"
+#include "schema/Chips.h"
+#include "tools/ttrt/Job.h"
+#include "tools/ttrt/Json.h"
+
+namespace tilewright::ttrt {
+namespace {
+
+Result<fb::ChipDescT> loadSystemDesc(const fs::path &path) {
+  TW_TRY_VALUE(file, mapFile(path));
+  std::string error;
+  if (std::optional<fb::ChipDescT> chip = readSystemDesc(file.bytes, error)) {
+    return *chip;
+  }
+  return Status(ErrorKind::InvalidBinary, error);
+}
+
+/// Each kernel once, as it is dumped, below the names of its files.
+std::string kernelsToText(const Binary &binary) {
+  std::map<uint32_t, std::string> names;
+  for (const auto &program : binary.contents().programs) {
+    DispatchNames dispatchNames(*program);
+    for (const fb::CommandT *command : allCommands(*program)) {
+      if (const fb::DispatchT *dispatch = command->action.AsDispatch()) {
+        for (const auto &kernel : dispatch->kernels) {
+          KernelFile file(binary, *program, *command, *kernel,
+                          dispatchNames[*command]);
+          names[kernel->source] += "// " + file.name() + "\n";
+        }
+      }
+    }
+  }
+  std::string text;
+  for (const auto &[source, files] : names) {
+    text += files + binary.contents().kernel_sources[source]->text + "\n";
+  }
+  return text;
+}
+
+struct Section {
+  std::string_view name;
+  std::string_view extension;
+  std::string (*render)(const Binary &);
+};
+
+constexpr Section kSections[] = {
+    {"version", "json", versionToJson},
+    {"system_desc", "json", [](auto &file) { return chipToJson(file.chip()); }},
+    {"mlir", "mlir", [](auto &file) { return file.contents().mlir; }},
+    {"cpp", "cpp", kernelsToText},
+    {"inputs", "json", inputsToJson},
+    {"outputs", "json", outputsToJson},
+    {"op_stats", "json", opStatsToJson},
+};
+
+} // namespace
+
+Status query(Job &job) {
+  TW_TRY_VALUE(executor, job.openDevice(fb::Arch::WormholeB0));
+  const fb::ChipDescT &chip = *executor.chip();
+  if (!job.options.quiet) {
+    job.console.say(chipToJson(chip));
+  }
+  if (!job.options.saveArtifacts) {
+    return {};
+  }
+  TW_TRY_VALUE(path, job.artifacts.add("system_desc.ttsys"));
+  job.report.path = path;
+  return writeFile(path, writeSystemDesc(chip));
+}
+
+Status read(Job &job) {
+  const std::string &wanted = job.options.section;
+  if (job.path.extension() == ".ttsys" &&
+      (wanted == "all" || wanted == "system_desc")) {
+    TW_TRY_VALUE(chip, loadSystemDesc(job.path));
+    job.console.say(chipToJson(chip));
+    return {};
+  }
+  TW_TRY_VALUE(binary, Binary::load(job.path));
+  for (const Section &section : kSections) {
+    if (wanted != "all" && wanted != section.name) {
+      continue;
+    }
+    // One section of one file stands alone, so that it can be piped.
+    if (wanted == "all" || job.oneOfSeveral) {
+      job.console.say(
+          fmt::format("== {}: {}", job.path.string(), section.name));
+    }
+    std::string text = section.render(binary);
+    job.console.say(text);
+    if (job.options.saveArtifacts) {
+      std::string name = fmt::format("{}.{}", section.name, section.extension);
+      TW_TRY(job.artifacts.write(job.name / "read" / name, asBytes(text)));
+    }
+  }
+  return {};
+}
+
+Status check(Job &job) {
+  TW_TRY_VALUE(binary, Binary::load(job.path));
+  if (const std::string &path = job.options.systemDesc; !path.empty()) {
+    TW_TRY_VALUE(chip, loadSystemDesc(path).withContext(path));
+    return checkChipMatches(binary.chip(), chip);
+  }
+  TW_TRY_VALUE(executor, job.openDevice(binary.chip().arch));
+  return checkChipMatches(binary.chip(), *executor.chip());
+}
+
+} // namespace tilewright::ttrt

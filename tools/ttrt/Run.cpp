@@ -1,0 +1,200 @@
+// The `run` subcommand.
+
+#include "runtime/core/Compiler.h"
+#include "runtime/core/Npy.h"
+#include "schema/Chips.h"
+#include "tools/ttrt/Golden.h"
+#include "tools/ttrt/Inputs.h"
+#include "tools/ttrt/Summary.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tilewright::ttrt {
+namespace {
+
+Result<Binary> loadOrCompile(Job &job) {
+  std::vector<std::string> options = job.options.compileOptions;
+  fs::path extension = job.path.extension();
+  if (extension != ".mlir" && extension != ".mlirbc" && job.path != "-") {
+    if (!options.empty()) {
+      return Status(ErrorKind::InvalidInput,
+                    "--compile-options needs a .mlir file, not a binary");
+    }
+    return Binary::load(job.path);
+  }
+  if (job.options.arch && std::ranges::none_of(options, [](auto &option) {
+        return option.find("system-desc") != std::string::npos;
+      })) {
+    options.push_back(
+        fmt::format("mock-system-desc-arch={}", archName(*job.options.arch)));
+  }
+  job.console.progress("Compiling " + job.path.string());
+  auto compileStandardInput = [&]() -> Result<CompiledModel> {
+    TW_TRY_VALUE(text, readFile("/dev/stdin"));
+    return compileText(text, options);
+  };
+  TW_TRY_VALUE(model, job.path == "-" ? compileStandardInput()
+                                      : compileFile(job.path, options));
+  if (!model.diagnostics.empty()) {
+    job.console.complain(model.diagnostics);
+  }
+  return model.binary;
+}
+
+Result<std::vector<size_t>> selectPrograms(const Options &options,
+                                           const Binary &binary) {
+  if (!options.programName.empty()) {
+    TW_TRY_VALUE(index, binary.findProgram(options.programName));
+    return std::vector{index};
+  }
+  if (options.programIndex.value_or(0) >= binary.programCount()) {
+    return makeError(ErrorKind::InvalidInput,
+                     "there is no program {}; the binary has {}",
+                     options.programIndex.value_or(0),
+                     plural(binary.programCount(), "program"));
+  }
+  std::vector<size_t> indices(options.programIndex ? 1 : binary.programCount());
+  std::iota(indices.begin(), indices.end(), options.programIndex.value_or(0));
+  return indices;
+}
+
+/// Runs the programs of one binary on one device.
+class Runner {
+public:
+  Runner(Job &job, const Binary &binary, Executor &executor, bool several)
+      : job(job), options(job.options), binary(binary), executor(executor),
+        severalPrograms(several), golden(job, binary) {}
+
+  Status run(size_t index) {
+    const fb::ProgramT &description = binary.program(index);
+    std::string context = "program @" + description.name;
+    fs::path folder = fmt::format("program_{}", index);
+
+    TW_TRY_VALUE(inputs, gatherInputs(job, description).withContext(context));
+    if (options.saveArtifacts) {
+      TW_TRY(saveArtifacts(folder, "input", inputs));
+    }
+    job.console.progress("Compiling the kernels of @" + description.name);
+    TW_TRY_VALUE(program, executor.load(binary, index));
+    TW_TRY_VALUE(outputs, runLoops(program, inputs));
+    job.console.say(
+        formatSummary(job.report.programs.back(), describeDevice(), outputs));
+
+    if (options.saveArtifacts) {
+      TW_TRY(saveArtifacts(folder, "output", outputs));
+    }
+    if (!options.outputDir.empty()) {
+      TW_TRY(saveOutputs(folder, outputs));
+    }
+    Execution execution = {binary, program, inputs, outputs};
+    TW_TRY(applyChecks(job, execution).withContext(context));
+    if (!options.golden) {
+      return {};
+    }
+    TW_TRY_VALUE(references, golden.check(execution).withContext(
+                                 context + ": the golden check"));
+    return options.saveGolden ? saveArtifacts(folder, "golden", references)
+                              : Status();
+  }
+
+private:
+  /// Adds the program's report to the job's, and returns the last outputs.
+  Result<std::vector<Tensor>> runLoops(Program &program,
+                                       const std::vector<Tensor> &inputs) {
+    const fb::ProgramT &description = program.description();
+    ProgramReport report;
+    report.name = description.name;
+    Observer observer;
+    observer.before = [&](const Step &step) {
+      size_t done = report.runSeconds.size() * step.count + step.position;
+      job.console.progress(fmt::format(
+          "[{}%] @{}: {}", 100 * done / (options.loops * step.count),
+          description.name, describeCommand(description, step.command)));
+      return Status();
+    };
+    std::vector<Tensor> outputs;
+    for (unsigned loop = 0; loop < options.loops; ++loop) {
+      outputs.clear();
+      // A debugger writes to the terminal too.
+      TW_TRY_VALUE(results, program.run(inputs, options.debug.gdb ? Observer()
+                                                                  : observer));
+      outputs = std::move(results);
+      RunStatistics statistics = program.statistics();
+      report.runSeconds.push_back(statistics.seconds);
+      if (loop == 0) {
+        report.firstLoop = std::move(statistics);
+      }
+    }
+    MemoryProfile profile = profileMemory(description, binary.chip());
+    report.peak = profile.peak;
+    for (size_t i = 0; options.memory && i < profile.steps.size(); ++i) {
+      auto [command, use] = profile.steps[i];
+      report.memory.push_back({describeCommand(description, *command), use});
+    }
+    job.report.programs.push_back(std::move(report));
+    return outputs;
+  }
+
+  std::string describeDevice() const {
+    return fmt::format(options.backend == Backend::Simulator
+                           ? fmt::runtime("a simulated {}")
+                           : fmt::runtime("{} through Metalium"),
+                       archName(executor.chip()->arch));
+  }
+
+  Status saveArtifacts(const fs::path &folder, std::string_view role,
+                       const std::vector<Tensor> &tensors) const {
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      TW_TRY_VALUE(path, job.artifacts.add(job.name / "run" / folder /
+                                           fmt::format("{}_{}.npy", role, i)));
+      TW_TRY(writeNpy(path, tensors[i]));
+    }
+    return {};
+  }
+
+  /// Several files, or programs, each get a folder of their own.
+  Status saveOutputs(const fs::path &programFolder,
+                     const std::vector<Tensor> &outputs) const {
+    fs::path folder = fs::path(options.outputDir) /
+                      (job.oneOfSeveral ? job.name : "") /
+                      (severalPrograms ? programFolder : "");
+    TW_TRY(createDirectories(folder));
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      TW_TRY(writeNpy(folder / fmt::format("output_{}.npy", i), outputs[i]));
+    }
+    return {};
+  }
+
+  Job &job;
+  const Options &options;
+  const Binary &binary;
+  Executor &executor;
+  bool severalPrograms;
+  GoldenCheck golden;
+};
+
+} // namespace
+
+Status run(Job &job) {
+  TW_TRY_VALUE(binary, loadOrCompile(job));
+  Result<std::vector<size_t>> selected = selectPrograms(job.options, binary);
+  if (!selected.ok() && job.oneOfSeveral) {
+    job.report.outcome = Outcome::Skip;
+    job.report.exception = selected.status().message();
+    job.console.note(job.report.path + ": " + job.report.exception);
+    return {};
+  }
+  TW_TRY(selected.status());
+  TW_TRY_VALUE(executor, job.openDevice(binary.chip().arch));
+  TW_TRY(checkChipMatches(binary.chip(), *executor.chip()));
+  Runner runner(job, binary, executor, selected->size() > 1);
+  for (size_t index : *selected) {
+    if (Status status = runner.run(index); !status.ok()) {
+      job.fail(Outcome::Error, status.message());
+    }
+  }
+  return {};
+}
+
+} // namespace tilewright::ttrt
