@@ -23,3 +23,5 @@ target_precompile_headers(TilewrightCompiler PRIVATE
 add_subdirectory(Dialect/TT)
 add_subdirectory(Dialect/TTKernel)
 add_subdirectory(Dialect/TTMetal)
+add_subdirectory(Dialect/TTIR)
+add_subdirectory(Import)

@@ -1,6 +1,8 @@
 #include "compiler/Registration.h"
 
+#include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
+#include "compiler/Import/Import.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -13,10 +15,15 @@ namespace mlir::tt {
 void registerDialects(DialectRegistry &registry) {
   registry
       .insert<TTDialect, ttkernel::TTKernelDialect, ttmetal::TTMetalDialect>();
+  registry.insert<ttir::TTIRDialect>();
+  registerReaderDialects(registry);
   registry.insert<arith::ArithDialect, func::FuncDialect, scf::SCFDialect,
                   tensor::TensorDialect>();
 }
 
-void registerPasses() { registerTransformsPasses(); }
+void registerPasses() {
+  registerTransformsPasses();
+  registerPass(createImportPass);
+}
 
 } // namespace mlir::tt

@@ -1,4 +1,5 @@
 if(TILEWRIGHT_BUILD_COMPILER)
+  add_subdirectory(ttmlir-opt)
 endif()
 
 if(TILEWRIGHT_BUILD_RUNTIME)

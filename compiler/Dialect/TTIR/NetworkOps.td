@@ -1,0 +1,83 @@
+// Products, normalisation and attention. On 16-bit floats they compute in f32.
+
+include "compiler/Dialect/TTIR/TTIRBase.td"
+
+def TTIR_MeanOp : TTIR_ReductionOp<"mean", "Average over axes">;
+def TTIR_ReduceAndOp : TTIR_ReductionOp<"reduce_and", "All are non-zero">;
+def TTIR_ReduceOrOp : TTIR_ReductionOp<"reduce_or", "Any is non-zero">;
+
+def TTIR_LinearOp : TTIR_CheckedOp<"linear", "A `matmul`, plus a bias",
+    (ins TTIR_Tensor:$a, TTIR_Tensor:$b, Optional<TTIR_Tensor>:$bias,
+         TTIR_BoolOr<"false">:$transpose_a, TTIR_BoolOr<"false">:$transpose_b)>;
+
+def TTIR_DotGeneralOp : TTIR_CheckedOp<"dot_general", "Contracts any axes",
+    (ins TTIR_Tensor:$lhs, TTIR_Tensor:$rhs, TTIR_Ints:$batch_dims_lhs,
+         TTIR_Ints:$contract_dims_lhs, TTIR_Ints:$batch_dims_rhs,
+         TTIR_Ints:$contract_dims_rhs)> {
+  let description = [{
+    The result has the batch axes, then the free axes of `lhs`, then those of
+    `rhs`.
+  }];
+}
+
+def TTIR_SoftmaxOp : TTIR_CheckedOp<"softmax", "Softmax along an axis",
+    (ins TTIR_Tensor:$input, TTIR_Int:$dimension,
+         TTIR_BoolOr<"false">:$numericStable)> {
+  let description = [{
+    The maximum is always subtracted first, whatever `numericStable` says.
+  }];
+}
+
+class TTIR_TrailingNormOp<string mnemonic, string text>
+    : TTIR_CheckedOp<mnemonic, text,
+        (ins TTIR_Tensor:$input, Optional<TTIR_Tensor>:$weight,
+             Optional<TTIR_Tensor>:$bias, TTIR_Ints:$normalized_shape,
+             TTIR_NumberOr<"1e-5">:$epsilon), [AttrSizedOperandSegments]>;
+
+def TTIR_LayerNormOp : TTIR_TrailingNormOp<"layer_norm",
+    "Gives the last axes mean 0 and variance 1">;
+def TTIR_RMSNormOp : TTIR_TrailingNormOp<"rms_norm",
+    "Divides by the root mean square of the last axes">;
+
+def TTIR_GroupNormOp : TTIR_CheckedOp<"group_norm",
+    "Gives each sample's groups of channels mean 0 and variance 1",
+    (ins TTIR_Tensor:$input, Optional<TTIR_Tensor>:$input_mask,
+         Optional<TTIR_Tensor>:$weight, Optional<TTIR_Tensor>:$bias,
+         TTIR_Int:$num_groups, TTIR_NumberOr<"1e-12">:$epsilon,
+         TTIR_IntOr<"3">:$channel_dim), [AttrSizedOperandSegments]>;
+
+def TTIR_BatchNormInferenceOp : TTIR_CheckedOp<"batch_norm_inference",
+    "Normalises each channel by a given mean and variance",
+    (ins TTIR_Tensor:$input, TTIR_Tensor:$scale, TTIR_Tensor:$offset,
+         TTIR_Tensor:$mean, TTIR_Tensor:$variance, TTIR_Number:$epsilon,
+         TTIR_Int:$dimension)>;
+
+def TTIR_AttentionOp : TTIR_CheckedOp<"scaled_dot_product_attention",
+    "Attention over (batch, heads, tokens, depth)",
+    (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value,
+         Optional<TTIR_Tensor>:$attention_mask,
+         Optional<TTIR_Tensor>:$attention_sink, TTIR_BoolOr<"true">:$is_causal,
+         OptionalAttr<TTIR_Number>:$scale,
+         OptionalAttr<TTIR_Int>:$sliding_window_size),
+    [AttrSizedOperandSegments]> {
+  let description = [{
+    Consecutive query heads may share a key head. The mask is added to the
+    logits, and takes the place of `is_causal`. A sink is one more logit, with
+    no value. A sliding window ends at the query if the attention is causal,
+    and is otherwise centred on it.
+  }];
+}
+
+def TTIR_AttentionDecodeOp
+    : TTIR_CheckedOp<"scaled_dot_product_attention_decode",
+    "Attention for one new token of each user",
+    (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value,
+         Optional<TTIR_Tensor>:$attention_mask,
+         Optional<TTIR_Tensor>:$cur_pos_tensor,
+         Optional<TTIR_Tensor>:$attention_sink, TTIR_BoolOr<"true">:$is_causal,
+         OptionalAttr<TTIR_Number>:$scale), [AttrSizedOperandSegments]> {
+  let description = [{
+    The query is (1, users, heads, depth) and the mask (users, 1, heads, keys).
+    If causal, each user sees the keys up to and including its position.
+  }];
+}

@@ -1,0 +1,131 @@
+#ifndef TILEWRIGHT_TTIR_BASE
+#define TILEWRIGHT_TTIR_BASE
+
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def TTIR_Dialect : Dialect {
+  let name = "ttir";
+  let cppNamespace = "::mlir::tt::ttir";
+  let summary = "Tensor graphs, as front ends export them";
+  let description = [{
+    Ops on statically shaped tensors that return their results. Signless
+    integers are signed, and `i1` is a truth value. A negative axis counts from
+    the end. A scalar result may be declared `tensor<1x...>`.
+
+    Every op is written `ttir.name %operands {attributes} : signature`, where
+    the signature is a single type if the operands and the result all have it.
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::Attribute parseAttribute(::mlir::DialectAsmParser &parser,
+                                     ::mlir::Type type) const override;
+    std::optional<ParseOpHook>
+    getParseOperationHook(::llvm::StringRef name) const override;
+
+  private:
+    void registerElementwiseOps();
+    void registerCompositeOps();
+  }];
+}
+
+def TTIR_Tensor : StaticShapeTensorOf<[
+    Type<CPred<"::mlir::tt::ttir::isElementType($_self)">,
+         "bf16, f16, f32, f64, i1 or 8- to 64-bit integer">]>;
+
+// Exporters disagree on the width and signedness of integer attributes and on
+// the kind of their lists, so these constraints take them all.
+def TTIR_Int : Attr<CPred<"::mlir::tt::ttir::isInteger($_self)">,
+                    "integer of at most 32 bits"> {
+  let storageType = "::mlir::IntegerAttr";
+  let returnType = "int64_t";
+  let convertFromStorage = "::mlir::tt::ttir::getInteger($_self)";
+  let constBuilderCall = "$_builder.getI64IntegerAttr($0)";
+}
+
+def TTIR_Ints : Attr<CPred<"::mlir::tt::ttir::isIntegerList($_self)">,
+                     "list of integers of at most 32 bits"> {
+  let storageType = "::mlir::Attribute";
+  let returnType = "::llvm::SmallVector<int64_t>";
+  let convertFromStorage = "::mlir::tt::ttir::getIntegers($_self)";
+}
+
+def TTIR_Number
+    : Attr<CPred<"::llvm::isa<::mlir::FloatAttr, ::mlir::IntegerAttr>($_self)">,
+           "number"> {
+  let storageType = "::mlir::TypedAttr";
+  let returnType = "double";
+  let convertFromStorage = "::mlir::tt::ttir::getNumber($_self)";
+  let constBuilderCall = "$_builder.getF64FloatAttr($0)";
+}
+
+class TTIR_IntOr<string value> : DefaultValuedOptionalAttr<TTIR_Int, value>;
+class TTIR_NumberOr<string value>
+    : DefaultValuedOptionalAttr<TTIR_Number, value>;
+class TTIR_BoolOr<string value> : DefaultValuedOptionalAttr<BoolAttr, value>;
+
+class TTIR_OneOf<list<string> words> : StringBasedAttr<
+    And<[StrAttr.predicate, Or<!foreach(word, words,
+        CPred<"::llvm::cast<::mlir::StringAttr>($_self) == \"" # word # "\"">)>]>,
+    "one of " # !interleave(words, ", ")>;
+
+// Holds what the parser found in `<{...}>` and the op does not define, until
+// the import upgrades or rejects it. See Registration.h.
+def TTIR_Foreign : Attr<CPred<"false">, "nothing, once imported"> {
+  let storageType = "::mlir::DictionaryAttr";
+  let returnType = "::mlir::DictionaryAttr";
+  let convertFromStorage = "$_self";
+}
+
+class TTIR_Trait<string name> : NativeOpTrait<name> {
+  let cppNamespace = "::mlir::tt::ttir";
+}
+
+class TTIR_BareOp<string mnemonic, string text, dag inputs, list<Trait> traits>
+    : Op<TTIR_Dialect, mnemonic, !listconcat([Pure], traits)> {
+  let summary = text;
+  let arguments = !con(inputs, (ins OptionalAttr<TTIR_Foreign>:$foreign));
+  let results = (outs TTIR_Tensor:$result);
+  let skipDefaultBuilders = 1;
+}
+
+class TTIR_Op<string mnemonic, string text, dag inputs, list<Trait> traits = []>
+    : TTIR_BareOp<mnemonic, text, inputs, traits> {
+  list<OpBuilder> moreBuilders = [];
+  let builders = !listconcat(moreBuilders, [
+    OpBuilder<(ins "::mlir::TypeRange":$types, "::mlir::ValueRange":$operands,
+        CArg<"::llvm::ArrayRef<::mlir::NamedAttribute>", "{}">:$attributes), [{
+      $_state.addTypes(types);
+      $_state.addOperands(operands);
+      $_state.addAttributes(attributes);
+    }]>]);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDefinition = [{
+    ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser,
+                                         ::mlir::OperationState &state) {
+      return parseOp(parser, state);
+    }
+    void $cppClass::print(::mlir::OpAsmPrinter &printer) {
+      printOp(printer, *this);
+    }
+  }];
+}
+
+// An op with a verifier of its own.
+class TTIR_CheckedOp<string mnemonic, string text, dag inputs,
+                     list<Trait> traits = []>
+    : TTIR_Op<mnemonic, text, inputs, traits> {
+  let hasVerifier = 1;
+}
+
+class TTIR_ReductionOp<string mnemonic, string text>
+    : TTIR_Op<mnemonic, text,
+              (ins TTIR_Tensor:$input, TTIR_BoolOr<"false">:$keep_dim,
+                   OptionalAttr<TTIR_Ints>:$dim_arg),
+              [TTIR_Trait<"Reduction">]> {
+  let description = [{
+    Reduces the axes in `dim_arg`, or all of them if it is absent. `keep_dim`
+    leaves them in the result with length 1. 16-bit floats accumulate in f32.
+  }];
+}
+
+#endif // TILEWRIGHT_TTIR_BASE

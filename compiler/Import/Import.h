@@ -1,0 +1,31 @@
+// The one layer that knows every spelling of TTIR. No pass after it does.
+
+#pragma once
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::tt {
+
+/// Brings a module that was parsed without verification into the one form that
+/// passes know, and verifies it. Importing twice changes nothing.
+LogicalResult importModule(ModuleOp module);
+
+/// `--ttir-import`, which runs `importModule`.
+std::unique_ptr<Pass> createImportPass();
+
+/// Parses, imports and verifies the main buffer, which may be text or bytecode.
+/// Reports through the context's diagnostic handlers, and returns null.
+OwningOpRef<ModuleOp> loadModule(llvm::SourceMgr &sources,
+                                 MLIRContext &context);
+
+/// The part of a file to give MLIR's parser, or an error if that would misread
+/// it or overflow its stack.
+llvm::Expected<StringRef> prepareSource(llvm::MemoryBufferRef file);
+
+/// Adds the dialects that exist only to read, or to refuse, other tools' IR.
+void registerReaderDialects(DialectRegistry &registry);
+
+} // namespace mlir::tt

@@ -1,0 +1,141 @@
+#include "compiler/Dialect/TT/TTDialect.h"
+#include "compiler/Import/Import.h"
+#include "compiler/Import/Steps.h"
+
+namespace mlir::tt {
+namespace {
+
+/// Today's name for `tt`. It defines nothing: its attributes are read as ours
+/// or as builtin ones, and the import removes its ops.
+class TTCoreDialect final : public Dialect {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TTCoreDialect)
+
+  static constexpr StringLiteral getDialectNamespace() { return "ttcore"; }
+
+  explicit TTCoreDialect(MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, TypeID::get<TTCoreDialect>()),
+        tt(context->getOrLoadDialect<TTDialect>()) {
+    allowUnknownOperations();
+  }
+
+  Attribute parseAttribute(DialectAsmParser &parser, Type type) const override {
+    Builder &builder = parser.getBuilder();
+    StringRef text = parser.getFullSymbolSpec();
+    StringRef name =
+        text.take_until([](char c) { return c == '<' || c == ' '; });
+    if (text == "argument_type<default>") {
+      return ArgumentTypeAttr::get(getContext(), ArgumentType::Input);
+    }
+    if (name == "reduce_type") {
+      return builder.getStringAttr(text.drop_front(name.size()).trim("<> "));
+    }
+    if (name == "meshes") {
+      return parseMeshes(parser);
+    }
+    // On one device these say nothing.
+    if (name == "shard_status" || name == "local_shape") {
+      return builder.getUnitAttr();
+    }
+    return tt->parseAttribute(parser, type);
+  }
+
+  Type parseType(DialectAsmParser &parser) const override {
+    return tt->parseType(parser);
+  }
+
+  std::optional<ParseOpHook> getParseOperationHook(StringRef) const override {
+    return ParseOpHook(parseWrapper);
+  }
+
+private:
+  /// Reads `meshes<[<"name" = 1x1>, ...]>`, and refuses larger ones.
+  static Attribute parseMeshes(DialectAsmParser &parser) {
+    auto parseMesh = [&]() -> ParseResult {
+      std::string name;
+      SmallVector<int64_t> shape;
+      if (parser.parseLess() || parser.parseString(&name) ||
+          parser.parseEqual() || parseDimensions(parser, shape) ||
+          parser.parseGreater()) {
+        return failure();
+      }
+      if (llvm::any_of(shape, [](int64_t length) { return length != 1; })) {
+        return parser.emitError(parser.getNameLoc(), "mesh '")
+               << name << "' has several devices, and only one is supported; "
+               << "export the model for a 1x1 mesh";
+      }
+      return success();
+    };
+    if (parser.parseKeyword("meshes") || parser.parseLess() ||
+        parser.parseCommaSeparatedList(AsmParser::Delimiter::Square,
+                                       parseMesh) ||
+        parser.parseGreater()) {
+      return {};
+    }
+    return parser.getBuilder().getUnitAttr();
+  }
+
+  static ParseResult parseWrapper(OpAsmParser &parser, OperationState &state) {
+    if (state.name.getStringRef() != "ttcore.device_module") {
+      return parser.emitError(
+          parser.getNameLoc(),
+          "comes from a later stage "
+          "of tt-mlir; give the TTIR from before its passes");
+    }
+    return parser.parseRegion(*state.addRegion());
+  }
+
+  Dialect *tt;
+};
+
+constexpr StringLiteral kForeignDialects[] = {
+    "stablehlo", "vhlo", "chlo", "mhlo", "sdy", "tosa", "torch", "onnx"};
+
+/// Stands in for another tool's dialect, to say what to do about it.
+template <size_t Index> class ForeignDialect final : public Dialect {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ForeignDialect)
+
+  static constexpr StringLiteral getDialectNamespace() {
+    return kForeignDialects[Index];
+  }
+
+  explicit ForeignDialect(MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, TypeID::get<ForeignDialect>()) {
+    allowUnknownOperations();
+  }
+
+  /// Exporters leave annotations behind, which are kept as text.
+  Attribute parseAttribute(DialectAsmParser &parser, Type) const override {
+    return parser.getBuilder().getStringAttr(parser.getFullSymbolSpec());
+  }
+
+  Type parseType(DialectAsmParser &parser) const override {
+    parser.emitError(
+        parser.getNameLoc(),
+        import::explainForeignOp(
+            (getNamespace() + "." + parser.getFullSymbolSpec()).str()));
+    return {};
+  }
+
+  std::optional<ParseOpHook> getParseOperationHook(StringRef) const override {
+    return ParseOpHook(refuse);
+  }
+
+private:
+  static ParseResult refuse(OpAsmParser &parser, OperationState &state) {
+    return emitError(state.location,
+                     import::explainForeignOp(state.name.getStringRef()));
+  }
+};
+
+} // namespace
+
+void registerReaderDialects(DialectRegistry &registry) {
+  registry.insert<TTCoreDialect>();
+  [&]<size_t... Index>(std::index_sequence<Index...>) {
+    registry.insert<ForeignDialect<Index>...>();
+  }(std::make_index_sequence<std::size(kForeignDialects)>());
+}
+
+} // namespace mlir::tt
