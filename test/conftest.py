@@ -1,5 +1,7 @@
 """Options that add the tests which are left out by default."""
 
+import os
+
 import pytest
 
 OPTIONAL = {
@@ -11,11 +13,25 @@ OPTIONAL = {
 def pytest_addoption(parser):
     for marker, meaning in OPTIONAL.items():
         parser.addoption(f"--{marker}", action="store_true", help=meaning)
+    parser.addoption(
+        "--link-share",
+        type=float,
+        default=1,
+        help="with --metalium, link only this share of the distinct kernels",
+    )
+    parser.addoption("--binary", choices=("ttm", "ttnn"), default="ttm", help="what to compile to")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("ttsim") and not os.environ.get("TILEWRIGHT_TTSIM"):
+        pytest.skip("TILEWRIGHT_TTSIM does not name a libttsim.so")
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     unwanted = [marker for marker in OPTIONAL if not config.getoption(marker)]
+    if "metalium" in unwanted:
+        unwanted.append("ttsim")
     left_out = {item for item in items if any(map(item.get_closest_marker, unwanted))}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]

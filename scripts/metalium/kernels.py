@@ -22,7 +22,7 @@ class Kernel:
     """Equal kernels give equal programs. Names of values are those of schema/program.fbs."""
 
     text: str
-    name: str = field(default="kernel", compare=False)
+    name: str = field(default="kernel", compare=False, repr=False)
     # The NoC of a data-movement kernel, or None for a compute kernel.
     noc: int | None = None
     # Pairs of a CB's index and its format.

@@ -49,8 +49,8 @@ def describe_ttsim() -> None:
     folder.mkdir()
     chip = (HOME / "tt_metal/soc_descriptors/wormhole_b0_80_arch.yaml").read_text()
     workers = [f"{x}-{y}" for y in TTSIM_WORKERS for x in TTSIM_WORKERS]
-    for key, cores in (("eth", []), ("functional_workers", workers)):
-        chip = re.sub(rf"(?m)^{key}:\s*\[[^]]*\]", f"{key}: [{', '.join(cores)}]", chip)
+    for key, cores in (("eth", ""), ("functional_workers", ", ".join(workers))):
+        chip = re.sub(rf"(?m)^{key}:\s*\[[^]]*\]", f"{key}: [{cores}]", chip)
     (folder / "soc_descriptor.yaml").write_text(chip)
 
     # Metalium runs this to start a simulator. The bridge is running already, as the

@@ -1,0 +1,81 @@
+"""The link checker, and what `--device metalium` says when it cannot run."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from harness.graph import Graph
+from harness.runner import Runner
+from harness.tools import call
+from metalium import PREFIX
+from metalium.descriptors import descriptors
+from metalium.kernels import Kernel, KernelError, kernels_of
+from metalium.toolchain import link
+
+READER = Kernel('#include "dataflow_api.h"\nvoid kernel_main() { BODY; }\n', noc=0)
+
+
+def test_says_how_to_get_the_back_end(tmp_path):
+    env = {"TILEWRIGHT_METALIUM_DIR": str(tmp_path)}
+    done = call("ttrt", "query", "--device", "metalium", cwd=tmp_path, env=env, status=1)
+    assert "scripts/setup-metalium" in done.stdout + done.stderr
+
+
+@pytest.mark.metalium
+@pytest.mark.parametrize(
+    ("contents", "cause"), [(None, "not a file"), ("text", "not name a libttsim.so")]
+)
+def test_refuses_a_bad_ttsim(tmp_path, contents, cause):
+    library = tmp_path / "libttsim.so"
+    if contents:
+        library.write_text(contents)
+    env = {"TILEWRIGHT_TTSIM": str(library)}
+    done = call("ttrt", "query", "--device", "metalium", cwd=tmp_path, env=env, status=1)
+    assert cause in done.stdout + done.stderr
+
+
+@pytest.mark.metalium
+def test_configs_reach_create_kernel():
+    assert "[  PASSED  ]" in call(PREFIX / "bin/tilewright-metalium-test").stdout
+
+
+@pytest.mark.metalium
+def test_link_checker_measures_a_kernel():
+    code, *_ = link(replace(READER, defines=(("BODY", 'asm(".space 8000")'),)))
+    assert 8000 < code.size < 9000
+    assert code.limit == 16 * 1024
+
+
+@pytest.mark.metalium
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("misspelt()", "was not declared"),
+        ("void absent(); absent()", "undefined reference"),
+        ('asm(".space 17000")', "too large: ncrisc code"),
+        ("static volatile char a[4000]; a[0] = 1", "too large: ncrisc data"),
+    ],
+)
+def test_link_checker_refuses(body, cause):
+    with pytest.raises(KernelError, match=cause):
+        link(replace(READER, defines=(("BODY", body),)))
+
+
+@pytest.mark.ttsim
+def test_link_checker_describes_formats_as_metalium_does(tmp_path, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_CACHE_DIR", str(tmp_path / "cache"))
+    g = Graph()
+    x, y = g.input((32, 32), "f32"), g.input((32, 32), "bf16")
+    results = [g.matmul(x, x), g.exp(y), g.typecast(x, dtype="bf16"), g.typecast(x, dtype="i32")]
+    run = Runner(tmp_path, "metalium").check(*results)
+
+    def formats(read):
+        texts = (read(f"chlkc_{side}_data_format.h") for side in ("unpack", "pack"))
+        return tuple(tuple(re.findall(r"(?<![\w\[])\d+", text)) for text in texts)
+
+    built = {
+        formats(lambda name, folder=path.parent: (folder / name).read_text())
+        for path in tmp_path.rglob("chlkc_math.cpp")
+    }
+    assert built == {formats(descriptors(k).get) for k in kernels_of(run.binary) if k.noc is None}
