@@ -39,6 +39,8 @@ sfpi_inline Words readVector(const uint32_t *dst, uint32_t index) {
 }
 
 sfpi_inline void writeVector(uint32_t *dst, uint32_t index, Words value) {
+  // Hides that this was just read, or the optimiser makes a slow masked store.
+  asm("" : "+r"(dst));
   reinterpret_cast<Words *>(dst)[index] = value;
 }
 #else
