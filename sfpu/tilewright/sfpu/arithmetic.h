@@ -139,19 +139,23 @@ sfpi_inline vFloat floatRemainder(Operand a, Operand b) {
     rest = q * high + rest;
     rest = q * low + rest;
   }
+  // `rest` has either sign. Relative to the divisor's, it must be positive.
+  vInt signs = a.bits() ^ b.bits();
+  v_if(signs < 0 && magnitude(rest) != 0) { rest = flipSign(rest); }
+  v_endif;
   v_if(hasSign(rest)) { rest = rest - (high + low); }
   v_endif;
 
   vFloat dividend = a.value();
   vFloat divisor = b.value();
   vFloat result = rest * asFloat(asInt(divisor) & kInfinity);
-  v_if(magnitude(dividend) - magnitude(divisor) < 0 || isZero(dividend)) {
-    result = absolute(dividend);
+  v_if(magnitude(dividend) - magnitude(divisor) < 0) {
+    result = dividend;
+    v_if(signs < 0) { result = dividend + divisor; }
+    v_endif;
   }
   v_endif;
-  v_if((asInt(dividend) ^ asInt(divisor)) < 0 && exexp_nodebias(result) != 0) {
-    result = absolute(divisor) - result;
-  }
+  v_if(isZero(dividend)) { result = 0.0f; }
   v_endif;
   v_if(isInfOrNan(dividend) || isZero(divisor)) { result = notANumber(); }
   v_endif;

@@ -126,6 +126,8 @@ sfpi_inline vFloat floatPower(Operand a, Operand b) {
   vFloat parity = (half - roundDown(half)) * 2.0f;
   v_if(isInfOrNan(half)) { parity = 0.0f; }
   v_endif;
+  v_if(exexp(half) < -1) { parity = 0.5f; }
+  v_endif;
   vFloat base = a.value();
   v_if(asInt(parity) == kOne) { result = setsgn(result, base); }
   v_else {

@@ -45,12 +45,12 @@ private:
 };
 
 /// Awkward as integers, or as floats.
-const Words kEdges = {0,          1,          2,          3,          7,
-                      0xffffffff, 0xfffffffe, 0xfffffff9, 0x7fffffff, 0x80000000,
-                      0x80000001, 0x01000001, 0x01010001, 0x8100ffff, 0x80800001,
-                      0x80000081, 0x7f800000, 0xff800000, 0x7fc00000, 0x3f800000,
-                      0xbf800000, 0x3f7fffff, 0x4f000000, 0xcf000000, 0x4f800000,
-                      0x4effffff, 0x43808000, 0x43818000, 0x7f7fffff, 0x7f800001};
+const Words kEdges = {
+    0,          1,          2,          3,          7,          0xffffffff,
+    0xfffffffe, 0xfffffff9, 0x7fffffff, 0x80000000, 0x80000001, 0x01000001,
+    0x01010001, 0x8100ffff, 0x80800001, 0x80000081, 0x7f800000, 0xff800000,
+    0x7fc00000, 0x3f800000, 0xbf800000, 0x3f7fffff, 0x4f000000, 0xcf000000,
+    0x4f800000, 0x4effffff, 0x43808000, 0x43818000, 0x7f7fffff, 0x7f800001};
 
 /// Every pair of edges, then random values of every size.
 Call operands() {
@@ -114,7 +114,7 @@ TEST_P(Exact, Integers) {
     Call data = operandsOf(type);
     EXPECT_FUNCTION(int64_t, max, "a, b", std::max(x, y));
     EXPECT_FUNCTION(int64_t, min, "a, b", std::min(x, y));
-    EXPECT_FUNCTION(int64_t, bitwise_and, "a, b", x & y);
+    EXPECT_FUNCTION(int64_t, bitwise_and, "a, b", x &y);
     EXPECT_FUNCTION(int64_t, bitwise_or, "a, b", x | y);
     EXPECT_FUNCTION(int64_t, bitwise_xor, "a, b", x ^ y);
     if (type == "Bool") {
@@ -204,13 +204,17 @@ Expectations moves(bool wide) {
   all.add({"tw::broadcast_column_tile<tw::F32>(a)", x},
           [&](size_t i) { return x[i / 32 * 32]; });
   for (auto [rows, cols] : {std::pair<size_t, size_t>{32, 32},
-                            {1, 1}, {17, 32}, {32, 15}, {6, 30}, {0, 99}}) {
-    all.add(
-        {fmt::format("tw::mask_tile<tw::F32>(a, {}, {}, 0xff800000)", rows, cols),
-         x},
-        [&](size_t i) {
-          return i / 32 % 32 < rows && i % 32 < cols ? x[i] : 0xff800000;
-        });
+                            {1, 1},
+                            {17, 32},
+                            {32, 15},
+                            {6, 30},
+                            {0, 99}}) {
+    all.add({fmt::format("tw::mask_tile<tw::F32>(a, {}, {}, 0xff800000)", rows,
+                         cols),
+             x},
+            [&](size_t i) {
+              return i / 32 % 32 < rows && i % 32 < cols ? x[i] : 0xff800000;
+            });
   }
   if (wide) {
     Words condition = lowBits(x);

@@ -40,9 +40,9 @@ const Function kUnary[] = {
     FUNCTION(tanh, 1e-6, std::tanh(x)),
     FUNCTION(gelu, 1e-6, x / 2 * std::erfc(-x / std::numbers::sqrt2)),
     FUNCTION(gelu_tanh, 3e-5,
-             x * logistic(std::sqrt(8 / std::numbers::pi) *
-                          (x + 0.044715 * x * x * x))),
-    FUNCTION(silu, 1e-6, x * logistic(x)),
+             x *logistic(std::sqrt(8 / std::numbers::pi) *
+                         (x + 0.044715 * x * x * x))),
+    FUNCTION(silu, 1e-6, x *logistic(x)),
     FUNCTION(erf, 1e-6, std::erf(x)),
     FUNCTION(sin, 1e-6, std::sin(x)),
     FUNCTION(cos, 1e-6, std::cos(x)),
@@ -51,13 +51,16 @@ const Function kUnary[] = {
     FUNCTION(negative, 0, -x),
     FUNCTION(abs, 0, std::abs(x)),
     FUNCTION(relu, 0, x < 0 ? 0 : x),
-    FUNCTION(sign, 0, x < 0 ? -1 : x > 0 ? 1 : x),
+    FUNCTION(sign, 0,
+             x < 0   ? -1
+             : x > 0 ? 1
+                     : x),
 };
 
 const Function kBinary[] = {
     FUNCTION(add, 1e-7, x + y),
     FUNCTION(sub, 1e-7, x - y),
-    FUNCTION(mul, 1e-7, x * y),
+    FUNCTION(mul, 1e-7, x *y),
     FUNCTION(div, 1e-7, x / y),
     FUNCTION(pow, 3e-5, std::pow(x, y)),
     FUNCTION(remainder, 1e-7, floorRemainder(x, y)),
@@ -117,10 +120,12 @@ Call pairs(size_t count) {
       call.b.push_back(b);
     }
   }
-  call.a = concat({call.a, uniform(count, -4, 20, 1), uniform(count, .9, 1.1, 2),
-                   withoutDenormals(randomBits(count, 3))});
-  call.b = concat({call.b, uniform(count, -20, 20, 4), uniform(count, -800, 800, 5),
-                   withoutDenormals(randomBits(count, 6))});
+  call.a =
+      concat({call.a, uniform(count, -4, 20, 1), uniform(count, .9, 1.1, 2),
+              withoutDenormals(randomBits(count, 3))});
+  call.b =
+      concat({call.b, uniform(count, -20, 20, 4), uniform(count, -800, 800, 5),
+              withoutDenormals(randomBits(count, 6))});
   return call;
 }
 
@@ -221,12 +226,12 @@ TEST_P(Floats, ExactResultsAreExact) {
     powers.push_back(bitsOf(std::ldexp(1.0f, i % 200 - 100)));
   }
   Words twos(n.size(), bitsOf(2));
-  auto results = run({{"tw::sqrt_tile<tw::F32>(a)", squares},
-                      {"tw::div_tile<tw::F32>(a, b)", products, factors},
-                      {"tw::pow_tile<tw::F32>(a, b)", n, twos},
-                      {"tw::pow_tile<tw::F32>(a, b)", twos, exponents},
-                      {"tw::recip_tile<tw::F32>(a); tw::recip_tile<tw::F32>(a)",
-                       powers}});
+  auto results =
+      run({{"tw::sqrt_tile<tw::F32>(a)", squares},
+           {"tw::div_tile<tw::F32>(a, b)", products, factors},
+           {"tw::pow_tile<tw::F32>(a, b)", n, twos},
+           {"tw::pow_tile<tw::F32>(a, b)", twos, exponents},
+           {"tw::recip_tile<tw::F32>(a); tw::recip_tile<tw::F32>(a)", powers}});
   EXPECT_EQ(results, (std::vector{n, n, squares, powers, powers}));
 }
 

@@ -78,7 +78,8 @@ size_t place(size_t firstTile, size_t operand, size_t i) {
 Result<std::vector<SupportHeader>> libraryHeaders(bool foreign) {
   std::filesystem::path root = TILEWRIGHT_SOURCE_DIR "/sfpu";
   std::vector<SupportHeader> headers;
-  for (const auto &entry : std::filesystem::recursive_directory_iterator(root)) {
+  for (const auto &entry :
+       std::filesystem::recursive_directory_iterator(root)) {
     if (entry.is_regular_file()) {
       TW_TRY_VALUE(text, readFile(entry.path()));
       headers.push_back({entry.path().lexically_relative(root),
@@ -129,9 +130,8 @@ Result<Words> launch(Device &device, std::span<const Call> calls,
                      const Options &options, const Words &input) {
   constexpr int kShift = 32 - 8 * sizeof(Element);
   constexpr uint32_t kPage = kTile * sizeof(Element);
-  DeviceBuffer in{.address = 1 << 20,
-                  .pageSize = kPage,
-                  .pageCount = input.size() / kTile};
+  DeviceBuffer in{
+      .address = 1 << 20, .pageSize = kPage, .pageCount = input.size() / kTile};
   DeviceBuffer out = in;
   out.address = 64 << 20;
   std::vector<Element> data;
@@ -174,8 +174,9 @@ Status runBatch(Device &device, std::span<const Call> calls,
       operand++;
     }
   }
-  TW_TRY_VALUE(output, (options.wideDst ? launch<uint32_t> : launch<uint16_t>)(
-                           device, calls, options, input));
+  TW_TRY_VALUE(output, (options.wideDst
+                            ? launch<uint32_t>
+                            : launch<uint16_t>)(device, calls, options, input));
   size_t first = 0;
   for (const Call &call : calls) {
     Words &result = results.emplace_back();

@@ -13,13 +13,14 @@ Options vendorOptions() {
   for (const char *header :
        {"", "/add_int_sfpu", "/binary_bitwise_sfpu", "/binary_max_min",
         "/eltwise_binary_sfpu", "/sub_int32_sfpu"}) {
-    options.preamble += fmt::format("#include \"compute_kernel_api{}.h\"\n", header);
+    options.preamble +=
+        fmt::format("#include \"compute_kernel_api{}.h\"\n", header);
   }
   for (const char *header :
        {"binop_with_scalar", "erf_erfc", "exp", "fill", "gelu", "negative",
         "recip", "relu", "sqrt", "trigonometry", "typecast"}) {
-    options.preamble +=
-        fmt::format("#include \"compute_kernel_api/eltwise_unary/{}.h\"\n", header);
+    options.preamble += fmt::format(
+        "#include \"compute_kernel_api/eltwise_unary/{}.h\"\n", header);
   }
   return options;
 }
@@ -46,18 +47,18 @@ TEST_P(Vendor, FunctionsAreAsCoarseAsOnTheHardware) {
   auto results = run(calls, vendorOptions());
   EXPECT_NEAR(worstError(calls[0], results[0], std::exp, true), 0.21, 0.02);
   EXPECT_NEAR(worstError(calls[1], results[1], std::tanh, false), 0.145, 0.005);
-  EXPECT_NEAR(
-      worstError(calls[2], results[2], [](double x) { return 1 / x; }, true),
-      0.0014, 0.0002);
-  EXPECT_NEAR(worstError(calls[3], results[3], std::log, false), 0.007, 0.007);
+  EXPECT_NEAR(worstError(
+                  calls[2], results[2], [](double x) { return 1 / x; }, true),
+              0.0014, 0.0002);
+  EXPECT_NEAR(worstError(calls[3], results[3], std::log, false), 0.014, 0.002);
 }
 
 std::vector<Call> modelledCalls() {
   std::vector<Call> calls;
-  for (const char *name : {"exp", "recip", "tanh", "sigmoid", "silu", "gelu",
-                           "sin", "cos", "erf", "erfc", "abs", "negative",
-                           "square", "sign", "relu", "eqz", "nez", "ltz", "lez",
-                           "gtz", "gez"}) {
+  for (const char *name :
+       {"exp",  "recip", "tanh", "sigmoid", "silu",     "gelu",   "sin",
+        "cos",  "erf",   "erfc", "abs",     "negative", "square", "sign",
+        "relu", "eqz",   "nez",  "ltz",     "lez",      "gtz",    "gez"}) {
     calls.push_back(unary(name, -8, 8));
   }
   for (const char *name : {"sqrt", "rsqrt", "log"}) {
@@ -70,9 +71,11 @@ std::vector<Call> modelledCalls() {
   }
   calls.push_back(
       {"sigmoid_tile_init<true>(); sigmoid_tile<VectorMode::RC, true>(a)", x});
-  for (const char *name : {"add_binary", "sub_binary", "mul_binary", "div_binary",
-                           "rsub_binary", "binary_max", "binary_min", "max"}) {
-    calls.push_back({fmt::format("{0}_tile_init(); {0}_tile(a, b)", name), x, y});
+  for (const char *name :
+       {"add_binary", "sub_binary", "mul_binary", "div_binary", "rsub_binary",
+        "binary_max", "binary_min", "max"}) {
+    calls.push_back(
+        {fmt::format("{0}_tile_init(); {0}_tile(a, b)", name), x, y});
   }
   for (const char *name : {"relu_min", "relu_max", "leaky_relu"}) {
     calls.push_back(
@@ -80,8 +83,9 @@ std::vector<Call> modelledCalls() {
   }
   for (const char *name : {"add", "sub", "mul", "div", "rsub"}) {
     calls.push_back(
-        {fmt::format("binop_with_scalar_tile_init(); {}_unary_tile(a, 0x40400000)",
-                     name),
+        {fmt::format(
+             "binop_with_scalar_tile_init(); {}_unary_tile(a, 0x40400000)",
+             name),
          x});
   }
   calls.push_back({"power_tile_init(); power_tile(a, 3)", x});
@@ -120,7 +124,8 @@ void expectAgreement(Device &ttsim, const std::vector<Call> &calls,
       if (actual != wanted &&
           !(std::abs(floatOf(actual) - floatOf(wanted)) < tolerance * scale)) {
         ADD_FAILURE() << fmt::format("{} of {:#x} gave {:#x}, not {:#x}",
-                                     calls[n].code, calls[n].a[i], actual, wanted);
+                                     calls[n].code, calls[n].a[i], actual,
+                                     wanted);
         break;
       }
     }
@@ -136,9 +141,9 @@ TEST(SfpuSimulator, AgreesWithTheVendorsCode) {
   expectAgreement(*ttsim, exactCalls(), options, 0);
   expectAgreement(*ttsim, modelledCalls(), options, 1e-5);
   options.approximate = true;
-  expectAgreement(*ttsim,
-                  {unary("recip", -8, 8), unary("sqrt", 0, 9), unary("sin", -8, 8)},
-                  options, 1e-5);
+  expectAgreement(
+      *ttsim, {unary("recip", -8, 8), unary("sqrt", 0, 9), unary("sin", -8, 8)},
+      options, 1e-5);
 }
 
 constexpr const char *kOwnCode = R"(
@@ -177,7 +182,8 @@ TEST_P(Vendor, OwnCodeHasTheHardwaresSemantics) {
   auto call = [](const char *function) {
     return fmt::format(
         "MATH((llk_math_eltwise_unary_sfpu_init<SfpuType::unused, false>("
-        "own::init))); MATH((llk_math_eltwise_unary_sfpu_params<false>(own::{}, "
+        "own::init))); "
+        "MATH((llk_math_eltwise_unary_sfpu_params<false>(own::{}, "
         "a, int(VectorMode::RC))))",
         function);
   };
@@ -199,9 +205,9 @@ TEST_P(Vendor, OwnCodeHasTheHardwaresSemantics) {
 }
 
 TEST(SfpuSimulator, NamesAStaleInit) {
-  auto result = runCalls(*open(Backend::Simulator),
-                         {{"exp_tile_init(); tanh_tile(a)", {0}}},
-                         vendorOptions());
+  auto result =
+      runCalls(*open(Backend::Simulator),
+               {{"exp_tile_init(); tanh_tile(a)", {0}}}, vendorOptions());
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "tanh_tile_init",
                       result.status().message());
 }
