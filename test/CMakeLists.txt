@@ -12,3 +12,4 @@ function(tilewright_unit_test name)
 endfunction()
 
 add_subdirectory(metalium)
+add_subdirectory(core)

@@ -1,0 +1,4 @@
+tilewright_unit_test(CoreTests
+  BinaryTest.cpp ComparisonTest.cpp ExecutorTest.cpp Support.cpp SystemTest.cpp
+  TransferTest.cpp)
+target_precompile_headers(CoreTests PRIVATE Support.h)

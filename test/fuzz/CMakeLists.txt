@@ -1,0 +1,12 @@
+target_compile_options(TilewrightCore PRIVATE -fsanitize=fuzzer-no-link)
+
+add_custom_target(fuzzers)
+foreach(name FuzzBinary FuzzTensorFiles)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE TilewrightRuntime)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/fuzz)
+  add_dependencies(fuzzers ${name})
+endforeach()

@@ -1,0 +1,102 @@
+// Fuzzes the readers of binaries and system descriptors, and the code that
+// trusts what they accept.
+
+#include "runtime/core/Executor.h"
+#include "runtime/core/Memory.h"
+#include "runtime/core/Sampling.h"
+#include "schema/Chips.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace tilewright;
+
+namespace {
+
+/// Runs no kernel, and only touches the pages that it is handed.
+class IdleDevice : public Device {
+public:
+  explicit IdleDevice(fb::ChipDescT chip) : description(std::move(chip)) {}
+
+  const fb::ChipDescT &chip() const override { return description; }
+  DeviceCounters counters() const override { return {}; }
+  Status write(const DeviceBuffer &, uint64_t, Bytes) override { return {}; }
+  Status read(const DeviceBuffer &, uint64_t,
+              std::span<std::byte> pages) override {
+    std::ranges::fill(pages, std::byte{0xc3});
+    return {};
+  }
+  void discard(const DeviceBuffer &) override {}
+  Result<std::vector<std::unique_ptr<PreparedLaunch>>>
+  prepare(std::vector<Launch> launches) override {
+    std::vector<std::unique_ptr<PreparedLaunch>> prepared(launches.size());
+    std::ranges::generate(prepared, std::make_unique<PreparedLaunch>);
+    return prepared;
+  }
+  Status run(PreparedLaunch &) override { return {}; }
+
+private:
+  fb::ChipDescT description;
+};
+
+/// Gives a mutated file a right header, or no input would pass the checksum.
+std::string reseal(Bytes file, FileKind kind) {
+  constexpr size_t kSizeField = 24;
+  uint64_t size = 0;
+  std::memcpy(&size, &file[kSizeField], sizeof size);
+  Bytes body = file.subspan(kPayloadAlignment);
+  size = std::min(size, body.size());
+  size_t padded = size + -size % kPayloadAlignment;
+  std::string sealed;
+  writeContainer(kind, body.first(size),
+                 body.subspan(std::min(padded, body.size())),
+                 [&](Bytes part) { sealed += asText(part); });
+  return sealed;
+}
+
+bool isSmall(const fb::ProgramT &program) {
+  constexpr uint64_t kLimit = 1 << 16;
+  return std::ranges::all_of(program.values,
+                             [](const auto &value) {
+                               return countElements(value->shape) <= kLimit;
+                             }) &&
+         std::ranges::all_of(program.buffers, [](const auto &buffer) {
+           return buffer->page_count * buffer->page_size <= 4 * kLimit;
+         });
+}
+
+void execute(const Binary &binary, size_t index) {
+  const fb::ProgramT &description = binary.program(index);
+  profileMemory(description, binary.chip());
+  // Loading CPU code would run it.
+  if (!isSmall(description) || !binary.contents().cpu_libraries.empty()) {
+    return;
+  }
+  std::vector<Tensor> inputs;
+  for (uint32_t value : description.inputs) {
+    inputs.push_back(
+        *makeSample(*description.values[value], Initializer::Auto, 0, value));
+  }
+  Executor executor(std::make_unique<IdleDevice>(binary.chip()));
+  if (Result<Program> program = executor.load(binary, index); program.ok()) {
+    (void)program->run(inputs);
+  }
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  Bytes input = std::as_bytes(std::span(data, size));
+  std::string error;
+  readContainer(input, error);
+  if (size < kPayloadAlignment) {
+    return 0;
+  }
+  readSystemDesc(asBytes(reseal(input, FileKind::SystemDesc)), error);
+  std::string file = reseal(input, FileKind::Metal);
+  Result<Binary> binary = Binary::parse({asBytes(file), nullptr});
+  for (size_t i = 0; binary.ok() && i < binary->programCount(); ++i) {
+    execute(*binary, i);
+  }
+  return 0;
+}
