@@ -1,5 +1,6 @@
 #include "compiler/Registration.h"
 
+#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Import/Import.h"
@@ -24,6 +25,7 @@ void registerDialects(DialectRegistry &registry) {
 void registerPasses() {
   registerTransformsPasses();
   registerPass(createImportPass);
+  registerPass(createDecomposePass);
 }
 
 } // namespace mlir::tt

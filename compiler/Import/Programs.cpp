@@ -1,6 +1,7 @@
 #include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Import/Steps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::tt::import {
@@ -122,6 +123,22 @@ static void threadCaches(func::FuncOp program) {
   }
 }
 
+/// An empty tensor that is read, and is thus no destination, holds zeros.
+static void defineEmptyTensors(func::FuncOp program) {
+  for (auto empty :
+       llvm::make_early_inc_range(program.getOps<tensor::EmptyOp>())) {
+    if (llvm::any_of(empty->getUsers(), [](Operation *user) {
+          return isa<func::ReturnOp>(user) ||
+                 isa<ttir::TTIRDialect>(user->getDialect());
+        })) {
+      OpBuilder builder(empty);
+      empty->replaceAllUsesWith(ttir::EmptyOp::create(
+          builder, empty.getLoc(), empty.getType(), ValueRange()));
+      empty.erase();
+    }
+  }
+}
+
 LogicalResult flattenPrograms(ModuleOp module) {
   SymbolTable symbols(module);
   auto graphs = llvm::filter_to_vector(module.getOps<func::FuncOp>(), isGraph);
@@ -138,6 +155,7 @@ LogicalResult flattenPrograms(ModuleOp module) {
       return failure();
     }
   }
+  llvm::for_each(programs, defineEmptyTensors);
   llvm::for_each(programs, threadCaches);
   // A file of private functions alone is a test of some pass, so they stay.
   for (func::FuncOp graph : graphs) {

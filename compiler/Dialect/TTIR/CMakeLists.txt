@@ -15,3 +15,5 @@ tilewright_compiler_sources(
   TTIROps.cpp
   Views.cpp
   Windows.cpp)
+
+add_subdirectory(Decompose)

@@ -1,0 +1,88 @@
+#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
+
+#include "compiler/Dialect/TTIR/Decompose/Rules.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::tt {
+
+using namespace ttir;
+
+static bool isTTIR(Operation *op) {
+  return isa_and_present<TTIRDialect>(op->getDialect());
+}
+
+static void replace(GraphBuilder &b, OpResult result, Value value) {
+  value = b.reshape(b.cast(value, getElementType(result)), getShape(result));
+  // Layouts matter only where the value leaves TTIR.
+  Value laidOut = value;
+  if (value.getType() != result.getType() &&
+      !llvm::all_of(result.getUsers(), isTTIR)) {
+    laidOut = b.create(ToLayoutOp::getOperationName(), result.getType(), value)
+                  ->getResult(0);
+  }
+  for (OpOperand &use : llvm::make_early_inc_range(result.getUses())) {
+    use.set(isTTIR(use.getOwner()) ? value : laidOut);
+  }
+}
+
+static LogicalResult decompose(Operation *op) {
+  GraphBuilder b(op);
+  for (auto rules : {decomposeElementwise, decomposeMovement, decomposeNetwork,
+                     decomposeIndexing, decomposeWindows}) {
+    if (Values values = rules(b, op); !values.empty()) {
+      for (auto [result, value] : llvm::zip_equal(op->getResults(), values)) {
+        replace(b, result, value);
+      }
+      op->erase();
+      return success();
+    }
+  }
+  return op->emitOpError("has no decomposition");
+}
+
+static LogicalResult decompose(Block &graph) {
+  for (Operation &op : llvm::make_early_inc_range(graph)) {
+    if (isTTIR(&op)) {
+      if (!isa<RemapOp>(op) && failed(decompose(&op))) {
+        return failure();
+      }
+    } else if (!isa<func::CallOp, func::ReturnOp, tensor::EmptyOp>(op) &&
+               !op.getName().getDialectNamespace().starts_with("tt") &&
+               llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>)) {
+      return op.emitOpError("is not TTIR; convert the ")
+             << op.getName().getDialectNamespace() << " dialect to TTIR first";
+    }
+  }
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(graph))) {
+    if (isTTIR(&op) && op.use_empty()) {
+      op.erase();
+    }
+  }
+  return success();
+}
+
+namespace {
+struct DecomposePass final
+    : PassWrapper<DecomposePass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DecomposePass)
+
+  StringRef getArgument() const override { return "ttir-decompose"; }
+  StringRef getDescription() const override {
+    return "Rewrite TTIR as elementwise ops, reductions, matmuls and remaps";
+  }
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!function.isExternal() && failed(decompose(function.front()))) {
+        return signalPassFailure();
+      }
+    }
+  }
+};
+} // namespace
+
+std::unique_ptr<Pass> createDecomposePass() {
+  return std::make_unique<DecomposePass>();
+}
+
+} // namespace mlir::tt
