@@ -4,6 +4,7 @@ project(Tilewright VERSION 0.1.0 LANGUAGES C CXX)
 option(TILEWRIGHT_BUILD_COMPILER "Build the compiler, which needs MLIR" ON)
 option(TILEWRIGHT_BUILD_RUNTIME "Build the runtime and ttrt" ON)
 option(TILEWRIGHT_BUILD_TESTS "Build the tests" ON)
+option(TILEWRIGHT_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
 option(TILEWRIGHT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -41,3 +42,5 @@ if(TILEWRIGHT_BUILD_TESTS)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     USES_TERMINAL)
 endif()
+
+include(Install)

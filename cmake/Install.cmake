@@ -1,0 +1,64 @@
+# A relocatable install, and its Debian package. The runtime finds the tools and
+# its plugin from its own path, so `bin` and `lib` are fixed.
+include(CMakePackageConfigHelpers)
+
+# `tools` builds everything that is installed.
+add_custom_target(tools)
+foreach(target IN ITEMS ttrt ttmlir-compile ttmlir-opt ttmlir-translate
+                        ttmlir-lsp-server TilewrightCompiler)
+  if(NOT TARGET ${target})
+    continue()
+  endif()
+  get_target_property(type ${target} TYPE)
+  if(type MATCHES "EXECUTABLE|SHARED_LIBRARY")
+    add_dependencies(tools ${target})
+    set_target_properties(${target} PROPERTIES
+      INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${target} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+  endif()
+endforeach()
+
+if(TILEWRIGHT_BUILD_RUNTIME)
+  set_target_properties(TilewrightRuntime PROPERTIES EXPORT_NAME Runtime)
+  install(TARGETS TilewrightRuntime EXPORT TilewrightTargets
+    LIBRARY DESTINATION lib INCLUDES DESTINATION include include/tilewright)
+  install(EXPORT TilewrightTargets NAMESPACE Tilewright::
+    DESTINATION lib/cmake/Tilewright)
+  write_basic_package_version_file(TilewrightConfigVersion.cmake
+    COMPATIBILITY SameMinorVersion)
+  install(FILES cmake/TilewrightConfig.cmake
+    ${PROJECT_BINARY_DIR}/TilewrightConfigVersion.cmake
+    DESTINATION lib/cmake/Tilewright)
+
+  install(FILES runtime/Runtime.h DESTINATION include/tilewright)
+  foreach(name IN ITEMS Binary Comparison Compiler DebugEnvironment Device
+                        Elements Executor Files Npy Program Sampling Status
+                        Tensor TensorArchive)
+    install(FILES runtime/core/${name}.h
+      DESTINATION include/tilewright/runtime/core)
+  endforeach()
+  install(FILES schema/Chips.h schema/Container.h
+    ${PROJECT_BINARY_DIR}/schema/program_generated.h
+    ${PROJECT_BINARY_DIR}/schema/system_generated.h
+    DESTINATION include/tilewright/schema)
+endif()
+
+install(DIRECTORY docs/ DESTINATION share/doc/tilewright)
+install(FILES LICENSE DESTINATION share/doc/tilewright)
+install(DIRECTORY examples DESTINATION share/tilewright
+  PATTERN __pycache__ EXCLUDE)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME tilewright)
+set(CPACK_PACKAGE_CONTACT "The Tilewright project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY
+  "Compiler, runtime and simulator for Tenstorrent accelerators")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Lowers tensor graphs to Tensix kernels, and runs them with or without a card.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Kernels and CPU code are compiled and linked on the user's machine.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, lld-22, llvm-22")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb, libflatbuffers-dev, libfmt-dev")
+include(CPack)
