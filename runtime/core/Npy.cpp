@@ -207,11 +207,13 @@ Result<Tensor> readNpy(const std::filesystem::path &path) {
   return parseNpy(file).withContext(path.string());
 }
 
+ElementType numpyType(ElementType type) {
+  return type == ElementType::BF16 || type == ElementType::F16 ? ElementType::F32 : type;
+}
+
 Status writeNpy(const std::filesystem::path &path, const Tensor &tensor) {
   ElementType from = tensor.type();
-  ElementType to = from == ElementType::BF16 || from == ElementType::F16
-                       ? ElementType::F32
-                       : from;
+  ElementType to = numpyType(from);
   TW_TRY_VALUE(file, AtomicFile::create(path));
   TW_TRY(file.append(asBytes(formatHeader(to, tensor.shape()))));
   constexpr size_t kBlock = 1 << 16;

@@ -10,7 +10,10 @@ namespace tilewright {
 Result<Tensor> parseNpy(const SharedBytes &file);
 Result<Tensor> readNpy(const std::filesystem::path &path);
 
-/// Writes bf16 and f16 as float32, and other types as themselves.
+/// The type in which NumPy gets a tensor: f32 for bf16 and f16, else its own.
+ElementType numpyType(ElementType type);
+
+/// Writes the elements in their numpyType().
 Status writeNpy(const std::filesystem::path &path, const Tensor &tensor);
 
 } // namespace tilewright

@@ -1,0 +1,14 @@
+# The extension module. It is a project of its own, built against an installed
+# runtime, because pip decides which Python it is for.
+cmake_minimum_required(VERSION 3.25)
+project(TilewrightPython CXX)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Tilewright REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+pybind11_add_module(_native NO_EXTRAS Native.cpp)
+target_link_libraries(_native PRIVATE Tilewright::Runtime ${XXHASH_LIBRARY})
+set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+install(TARGETS _native DESTINATION .)

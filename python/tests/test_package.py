@@ -1,0 +1,120 @@
+"""Tests of the installed package. test/install/test_install.py installs it and runs them."""
+
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import tilewright
+from harness.graph import Graph, to_mlir
+from harness.tools import call
+
+RNG = np.random.default_rng(0)
+X, W = RNG.integers(-3, 4, (8, 40)), RNG.integers(-3, 4, (40, 8))
+
+
+def layer_text():
+    """x @ -w, where the negation depends on the parameter alone."""
+    g = Graph()
+    x, w = g.input(X.shape, "bf16", name="x"), g.parameter("w", W.shape, "bf16", -1, 1)
+    return to_mlir(g.matmul(x, g.neg(w)))
+
+
+@pytest.fixture
+def layer():
+    return tilewright.compile(layer_text())
+
+
+def test_text_a_path_and_a_binary_agree(layer, tmp_path):
+    source, binary = tmp_path / "modèle.mlir", tmp_path / "model.ttm"
+    source.write_text(layer_text())
+    call("ttmlir-compile", source, "-o", binary)
+    others = tilewright.compile(source), tilewright.compile(str(source)), tilewright.load(binary)
+    for program in layer, *others:
+        result = program(X, W)
+        assert result.dtype == np.float32 and np.array_equal(result, X @ -W)
+    assert layer.inputs[1] == tilewright.TensorSpec("w", (40, 8), "bf16", True)
+    assert repr(layer) == "<tilewright.Program @main(8x40xbf16, 40x8xbf16) -> (8x8xbf16)>"
+
+
+def test_arrays_of_any_layout(layer):
+    strided = np.repeat(X, 2, axis=1)[:, ::2]
+    for x in strided, np.asfortranarray(X), X.astype(">f4"), X.astype("f2"), X.tolist():
+        assert np.array_equal(layer(W, x=x), X @ -W)
+
+
+def test_several_outputs_and_rank_zero():
+    g = Graph()
+    x = g.input((), "i32")
+    program = tilewright.compile(to_mlir(g.neg(x), g.gt(x, g.neg(x))))
+    negated, positive = program(2**24 + 1)
+    assert (negated.shape, negated.dtype, negated) == ((), np.int32, -(2**24) - 1)
+    assert (positive.dtype, positive) == (bool, True)
+
+
+def test_parameters_stay_until_their_contents_change(layer):
+    weight = W.copy()
+    layer(X, weight)
+    first = layer.statistics.dispatches
+    assert np.array_equal(layer(2 * X, weight.copy()), 2 * X @ -W)
+    assert layer.statistics.dispatches < first
+    weight[0, 0] += 1
+    assert np.array_equal(layer(X, weight), X @ -weight)
+    assert layer.statistics.dispatches == first
+
+
+def test_options_reach_the_compiler():
+    program = tilewright.compile(
+        layer_text(), cpu_fallback="all", enable_fusion=False, override_device_shape=(1, 2)
+    )
+    assert np.array_equal(program(X, W), X @ -W)
+    assert program.statistics.dispatches == 0 and "ttir.matmul" in program.statistics.cpu_ops
+
+
+def test_errors_carry_the_diagnostic(layer, tmp_path):
+    (tmp_path / "bad.ttm").write_bytes(b"TILEWRT")
+    text = layer_text()
+    broken = text.replace("matmul", "matmull")
+    for error, message, action in [
+        (tilewright.CompileError, "ttir.mat", lambda: tilewright.compile(broken)),
+        (tilewright.CompileError, "no-such", lambda: tilewright.compile(text, no_such=1)),
+        (tilewright.BinaryError, "damaged", lambda: tilewright.load(tmp_path / "bad.ttm")),
+        (tilewright.InputError, "one of", lambda: tilewright.compile(text, function="f")),
+        (tilewright.InputError, "shape of 8x40xbf16", lambda: layer(W, W)),
+        (tilewright.InputError, "needs 2 arrays", lambda: layer(X)),
+        (tilewright.InputError, "no input 'v'", lambda: layer(X, v=W)),
+        (tilewright.InputError, "holds object", lambda: layer(None, W)),
+    ]:
+        with pytest.raises(error, match=message):
+            action()
+    assert np.array_equal(layer(X, W), X @ -W)
+
+
+def test_calls_from_several_threads(layer):
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda n: layer(X, np.roll(W, n)), range(16)))
+    assert all(np.array_equal(result, X @ -np.roll(W, n)) for n, result in enumerate(results))
+
+
+def test_a_call_releases_the_gil_and_heeds_ctrl_c():
+    square = "tensor<1024x1024xbf16>"
+    product = f"({square}, {square}) -> {square}"
+    body = "".join(f'%{n + 1} = "ttir.matmul"(%{n}, %0) : {product}\n' for n in range(200))
+    program = tilewright.compile(
+        f"func.func @main(%0: {square}) -> {square} {{ {body} return %200 : {square} }}"
+    )
+    identity = np.eye(1024)
+    interval = sys.getswitchinterval()
+    # The timer's thread now gets the GIL only if the call gives it up.
+    sys.setswitchinterval(1000)
+    try:
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            program(identity)
+    finally:
+        sys.setswitchinterval(interval)
+    assert program.statistics.dispatches < 200

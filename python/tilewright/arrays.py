@@ -1,0 +1,38 @@
+"""Converts between NumPy arrays and the runtime's tensors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import InputError
+
+Array = NDArray[Any]
+
+_NUMPY_NAMES = {
+    "i1": "bool",
+    "bf16": "bfloat16",  # Of ml_dtypes.
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+}
+# An array of bfloat16 that was saved and loaded again has lost its type's name.
+_ELEMENT_TYPES = {numpy: ours for ours, numpy in _NUMPY_NAMES.items()} | {"void16": "bf16"}
+
+
+def to_tensor(name: str, value: ArrayLike) -> tuple[str, tuple[int, ...], Array]:
+    """Copies only an array that is not already dense, row-major and little-endian."""
+    array = np.asarray(value)
+    if array.dtype.name not in _ELEMENT_TYPES or array.dtype.names:
+        raise InputError(f"{name} holds {array.dtype}, not plain numbers")
+    dense = np.ascontiguousarray(array if array.dtype.isnative else _swapped(array))
+    return _ELEMENT_TYPES[array.dtype.name], array.shape, dense.reshape(-1).view(np.uint8)
+
+
+def _swapped(array: Array) -> Array:
+    return array.astype(array.dtype.newbyteorder())
+
+
+def from_tensor(element_type: str, shape: Sequence[int], data: bytearray) -> Array:
+    return np.frombuffer(data, _NUMPY_NAMES[element_type]).reshape(shape)

@@ -1,0 +1,103 @@
+"""A function of a binary, loaded on a device."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from .arrays import Array, from_tensor, to_tensor
+from .errors import InputError
+
+Device = Literal["simulator", "metalium"]
+
+
+@dataclass(frozen=True)
+class TensorSpec:
+    """An input or output. `dtype` is spelt as in MLIR."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    is_parameter: bool
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What one call did. Only the simulator counts bytes."""
+
+    seconds: float
+    dispatches: int
+    cores_used: int
+    cpu_ops: tuple[str, ...]
+    dram_read_bytes: int
+    dram_write_bytes: int
+    noc_bytes: int
+
+
+def _specs(rows: list[tuple[str, list[int], str, bool]]) -> tuple[TensorSpec, ...]:
+    return tuple(TensorSpec(name, tuple(shape), dtype, kept) for name, shape, dtype, kept in rows)
+
+
+class Program:
+    """Made by `compile` and `load`. Calls release the GIL, and take turns."""
+
+    def __init__(
+        self,
+        binary: _native.Binary,
+        function: str | None,
+        device: Device,
+        threads: int | None,
+        timeout: float | None,
+        diagnostics: str = "",
+    ) -> None:
+        names = binary.program_names()
+        if function is None and len(names) == 1:
+            function = names[0]
+        if function is None or function not in names:
+            raise InputError(f"function={function!r} must name one of {names}")
+        if device not in ("simulator", "metalium"):
+            raise InputError(f"device={device!r} must be 'simulator' or 'metalium'")
+        for name, value in ("threads", threads), ("timeout", timeout):
+            if value is not None and not value > 0:
+                raise InputError(f"{name}={value!r} must be positive")
+        self._native = _native.Program(
+            binary, names.index(function), device == "metalium", threads or 0, timeout
+        )
+        self.name = function
+        self.inputs = _specs(self._native.inputs())
+        self.outputs = _specs(self._native.outputs())
+        #: The compiler's warnings and remarks.
+        self.diagnostics = diagnostics
+
+    def run(self, /, *args: ArrayLike, **named: ArrayLike) -> tuple[Array, ...]:
+        """Returns every output, with bf16 and f16 as float32.
+
+        Keywords are matched by `ttir.name`, and `args` fill the other inputs in order. Work that
+        depends on parameters alone stays on the device until their contents change.
+        """
+        names = [spec.name for spec in self.inputs]
+        if unknown := sorted(named.keys() - names):
+            raise InputError(f"@{self.name} has no input {unknown[0]!r}; it has {names}")
+        others = [name for name in names if name not in named]
+        if len(args) != len(others):
+            raise InputError(f"@{self.name} needs {len(others)} arrays, {others}; got {len(args)}")
+        rest = iter(args)
+        tensors = [to_tensor(name, named[name] if name in named else next(rest)) for name in names]
+        return tuple(from_tensor(*output) for output in self._native.run(tensors))
+
+    def __call__(self, /, *args: ArrayLike, **named: ArrayLike) -> Array | tuple[Array, ...]:
+        """As `run`, but a lone output is not put in a tuple."""
+        outputs = self.run(*args, **named)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    @property
+    def statistics(self) -> Statistics:
+        """Of the last call."""
+        return Statistics(**self._native.statistics())
+
+    def __repr__(self) -> str:
+        def types(specs: tuple[TensorSpec, ...]) -> str:
+            return ", ".join("x".join([*map(str, spec.shape), spec.dtype]) for spec in specs)
+
+        return f"<tilewright.Program @{self.name}({types(self.inputs)}) -> ({types(self.outputs)})>"
