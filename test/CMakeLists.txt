@@ -13,3 +13,6 @@ endfunction()
 
 add_subdirectory(metalium)
 add_subdirectory(core)
+if(TILEWRIGHT_BUILD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()

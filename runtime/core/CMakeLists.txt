@@ -17,3 +17,4 @@ target_precompile_headers(TilewrightCore PRIVATE
 set_source_files_properties(Safetensors.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(TilewrightRuntime PRIVATE TilewrightCore)
+target_sources(TilewrightRuntime PRIVATE Backends.cpp)

@@ -55,7 +55,7 @@ std::string reseal(Bytes file, FileKind kind) {
 }
 
 bool isSmall(const fb::ProgramT &program) {
-  constexpr uint64_t kLimit = 1 << 16;
+  static constexpr uint64_t kLimit = 1 << 16;
   return std::ranges::all_of(program.values,
                              [](const auto &value) {
                                return countElements(value->shape) <= kLimit;
