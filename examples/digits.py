@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
 import tilewright
+from numpy.typing import NDArray
 
 Array = NDArray[Any]
 

@@ -49,8 +49,9 @@ template <typename Work> auto call(Work work, const char *exception = nullptr) {
   // A signal's handler may have raised already.
   if (!PyErr_Occurred()) {
     const Status &status = result.status();
-    py::object type = py::module_::import("tilewright.errors")
-                          .attr(exception ? exception : exceptionFor(status.kind()));
+    py::object type =
+        py::module_::import("tilewright.errors")
+            .attr(exception ? exception : exceptionFor(status.kind()));
     PyErr_SetObject(type.ptr(), decode(status.message()).ptr());
   }
   throw py::error_already_set();
@@ -121,7 +122,8 @@ py::list run(Program &program, const std::vector<RawTensor> &arguments) {
   });
   py::list results;
   for (const Tensor &output : outputs) {
-    Tensor wide = call([&] { return output.convert(numpyType(output.type())); });
+    Tensor wide =
+        call([&] { return output.convert(numpyType(output.type())); });
     std::string_view bytes = asText(wide.bytes());
     results.append(py::make_tuple(elementName(wide.type()), wide.shape(),
                                   py::bytearray(bytes.data(), bytes.size())));

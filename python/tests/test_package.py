@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-
 import tilewright
+
 from harness.graph import Graph, to_mlir
 from harness.tools import call
 

@@ -208,7 +208,9 @@ Result<Tensor> readNpy(const std::filesystem::path &path) {
 }
 
 ElementType numpyType(ElementType type) {
-  return type == ElementType::BF16 || type == ElementType::F16 ? ElementType::F32 : type;
+  return type == ElementType::BF16 || type == ElementType::F16
+             ? ElementType::F32
+             : type;
 }
 
 Status writeNpy(const std::filesystem::path &path, const Tensor &tensor) {

@@ -1,0 +1,74 @@
+"""--expected and its kin, and the golden check."""
+
+import numpy as np
+import pytest
+
+from harness.tools import ROOT
+
+RUN = ["run", "model.ttm", "--input-dir", "in"]
+
+
+def test_expected(ttrt, product):
+    exact = np.multiply(*product)
+
+    def check(array, *args, status):
+        return ttrt(*RUN, "--expected", ttrt.save("want.npy", array), *args, status=status)
+
+    assert "output 0 matches want.npy" in check(exact, status=0)
+    check(exact, "--rtol", 0.01, "--pcc", 0.9999, status=0)
+    check(exact, "--rtol", 1e-4, status=42)
+    check(exact + 1, "--atol", 1.1, status=0)
+    assert "correlation is -" in check(-exact, "--atol", 9, "--pcc", 0.9, status=42)
+    assert "it is 64x64xbf16, not 4096xf" in check(exact.ravel(), status=42)
+    for wrong in 2 * exact, exact + 0.5:
+        check(wrong, "--pcc", 0.99, status=42)
+    exact[3, 5] = np.nan
+    assert "1 of 4096 elements differ" in check(exact, status=42)
+    (result,) = ttrt.results()
+    assert result["result"] == "test_error" and "[3, 5] is" in result["exception"]
+
+
+def test_identity_and_non_zero(ttrt, product):
+    ttrt("run", "model.ttm", "--identity", "--non-zero", "--init", "ones")
+    assert "does not match input 0" in ttrt(*RUN, "--identity", status=42)
+    assert "all zeros" in ttrt("run", "model.ttm", "--non-zero", "--init", "zeros", status=42)
+
+
+@pytest.mark.parametrize("example", ["mnist", "convnet", "transformer_block"])
+def test_golden_passes_the_examples(ttrt, example):
+    said = ttrt("run", ROOT / f"examples/{example}.mlir", "--enable-golden")
+    assert "golden check passed" in said
+
+
+def test_golden_tensors_are_the_cpus(ttrt, product):
+    ttrt(*RUN, "--enable-golden", "--save-golden-tensors")
+    golden = ttrt.load("ttrt-artifacts/model.ttm/run/program_0/golden_0.npy")
+    assert np.allclose(golden, np.multiply(*product), rtol=2**-8)
+    assert "golden" not in ttrt(*RUN, "--enable-golden", "--disable-golden")
+
+
+def test_a_reference_of_nans_is_inconclusive(ttrt, g):
+    ttrt.compile([g.log(g.input((40,), "f32", 1, 2))])
+    negative = ["--input", ttrt.save("x.npy", -np.ones(40))]
+    assert "inconclusive" in ttrt("run", "model.ttm", *negative, "--enable-golden", status=1)
+
+
+@pytest.mark.parametrize("dtype", ["bf16", "f32"])
+@pytest.mark.parametrize("fusion", ["true", "false"])
+def test_golden_names_the_edited_op(ttrt, g, dtype, fusion):
+    x, w, bias = (g.input(shape, dtype, -1, 1) for shape in [(40, 64), (64, 48), (48,)])
+    hidden = g.relu(g.add(g.matmul(g.abs(x), w), bias))
+    total = g.sum(g.sin(hidden, name="wave"), dim_arg=[1], keep_dim=True)
+    y = g.neg(g.sigmoid(g.subtract(hidden, g.abs(total))))
+    ttrt.compile([y], options=[f"enable-fusion={fusion}"])
+    ttrt(*RUN, "--enable-golden")
+
+    path = ttrt.edit("*tensix*.cpp", "Sin", "Cos")
+    said = ttrt(*RUN, "--enable-golden", "--load-kernels", status=42)
+    (blame,) = [line for line in said.splitlines() if "first op that went wrong" in line]
+    assert f"dispatch {path.name.split('_')[2]} (" in blame
+    lines = (ttrt.folder / "model.mlir").read_text().splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if "ttir.sin" in text)
+    assert "ttir.sin at " in blame and f"model.mlir:{line}:" in blame
+    assert fusion == "true" or blame.count("ttir.") == 1
+    assert ", expected " in said.partition(blame)[2]
