@@ -1,6 +1,9 @@
 #include "compiler/Registration.h"
 
+#include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
+#include "compiler/Conversion/TTIRToLinalg/TTIRToLinalg.h"
 #include "compiler/Dialect/TTIR/Decompose/Decompose.h"
+#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Import/Import.h"
@@ -18,6 +21,7 @@ void registerDialects(DialectRegistry &registry) {
       .insert<TTDialect, ttkernel::TTKernelDialect, ttmetal::TTMetalDialect>();
   registry.insert<ttir::TTIRDialect>();
   registerReaderDialects(registry);
+  registerCpuDialects(registry);
   registry.insert<arith::ArithDialect, func::FuncDialect, scf::SCFDialect,
                   tensor::TensorDialect>();
 }
@@ -26,6 +30,9 @@ void registerPasses() {
   registerTransformsPasses();
   registerPass(createImportPass);
   registerPass(createDecomposePass);
+  registerPass([] { return createCpuHoistTransformPass(); });
+  registerPass(createConvertTTIRToLinalgPass);
+  registerPass(createLinalgToLLVMPass);
 }
 
 } // namespace mlir::tt

@@ -17,3 +17,4 @@ tilewright_compiler_sources(
   Windows.cpp)
 
 add_subdirectory(Decompose)
+add_subdirectory(Hoist)

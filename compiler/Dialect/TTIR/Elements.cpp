@@ -37,6 +37,10 @@ Type widen(Type type) {
 }
 
 TypedAttr castScalar(TypedAttr value, Type type) {
+  // Everywhere, 16-bit floats are reached by way of f32.
+  if (type.isFloat(16) && value.getType() != type && !value.getType().isF32()) {
+    value = castScalar(value, widen(type));
+  }
   constexpr auto kNearest = APFloat::rmNearestTiesToEven;
   unsigned width = type.getIntOrFloatBitWidth();
   auto floatType = dyn_cast<FloatType>(type);

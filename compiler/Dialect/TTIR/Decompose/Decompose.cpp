@@ -41,7 +41,7 @@ static LogicalResult decompose(Operation *op) {
   return op->emitOpError("has no decomposition");
 }
 
-static LogicalResult decompose(Block &graph) {
+LogicalResult decomposeGraph(Block &graph) {
   for (Operation &op : llvm::make_early_inc_range(graph)) {
     if (isTTIR(&op)) {
       if (!isa<RemapOp>(op) && failed(decompose(&op))) {
@@ -73,7 +73,7 @@ struct DecomposePass final
   }
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
-      if (!function.isExternal() && failed(decompose(function.front()))) {
+      if (!function.isExternal() && failed(decomposeGraph(function.front()))) {
         return signalPassFailure();
       }
     }

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "mlir/Pass/PassManager.h"
+
+namespace mlir::tt {
+
+/// The machine that all CPU code is compiled for.
+inline constexpr StringLiteral kCpuTriple = "x86_64-unknown-linux-gnu";
+inline constexpr StringLiteral kCpuFeatures = "+avx2,+fma,+f16c";
+
+/// The C symbol of a hoisted function: `void symbol(void *const *data)`, where
+/// `data` has the addresses of the inputs and then of the outputs.
+std::string cpuSymbolName(StringRef functionName);
+
+/// `--linalg-to-llvm-pipeline`, on `getCpuCode(module)`.
+std::unique_ptr<Pass> createLinalgToLLVMPass();
+
+/// Takes `@cpu_module`, if there is one, from TTIR to the LLVM dialect.
+void buildCpuModulePipeline(OpPassManager &topLevel);
+
+/// Adds the dialects and the interfaces that the CPU path needs.
+void registerCpuDialects(DialectRegistry &registry);
+
+} // namespace mlir::tt

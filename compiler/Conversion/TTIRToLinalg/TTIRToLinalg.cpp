@@ -1,0 +1,264 @@
+#include "compiler/Conversion/TTIRToLinalg/TTIRToLinalg.h"
+
+#include "compiler/Conversion/TTIRToLinalg/Lowering.h"
+#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
+#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
+#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::tt::ttir {
+
+Lowering::Access Lowering::access(Value value, AffineMap map) const {
+  for (auto remap = value.getDefiningOp<RemapOp>();
+       remap && isProjection(remap); remap = value.getDefiningOp<RemapOp>()) {
+    map = remap.getMap(0).compose(map);
+    value = remap.getSources()[0];
+  }
+  return {get(value), map};
+}
+
+/// The loops must take their lengths from the operands, which a broadcast input
+/// cannot give.
+static bool namesEveryLoop(ArrayRef<Lowering::Access> operands) {
+  return llvm::all_of(
+      llvm::seq(operands[0].map.getNumDims()), [&](unsigned loop) {
+        return llvm::any_of(operands, [&](const Lowering::Access &operand) {
+          return operand.map.isFunctionOfDim(loop);
+        });
+      });
+}
+
+Value Lowering::generic(ArrayRef<Access> inputs, Access output, Body body) {
+  SmallVector<Value> tensors;
+  SmallVector<AffineMap> maps;
+  for (const Access &input : inputs) {
+    tensors.push_back(input.tensor);
+    maps.push_back(input.map);
+  }
+  maps.push_back(output.map);
+  SmallVector<utils::IteratorType> iterators;
+  for (unsigned loop : llvm::seq(output.map.getNumDims())) {
+    iterators.push_back(output.map.isFunctionOfDim(loop)
+                            ? utils::IteratorType::parallel
+                            : utils::IteratorType::reduction);
+  }
+  return linalg::GenericOp::create(
+             builder, output.tensor.getType(), tensors, output.tensor, maps,
+             iterators,
+             [&](OpBuilder &nested, Location location, ValueRange elements) {
+               ImplicitLocOpBuilder b(location, nested);
+               linalg::YieldOp::create(b, body(b, elements));
+             })
+      .getResult(0);
+}
+
+Value Lowering::tabulate(Type type, ArrayRef<Access> inputs, Body body) {
+  Value empty = tensor::EmptyOp::create(builder, lowerType(type), ValueRange());
+  return generic(inputs,
+                 {empty, builder.getMultiDimIdentityMap(getRank(empty))}, body);
+}
+
+Value Lowering::getLoopIndex(ImplicitLocOpBuilder &b, unsigned loop) {
+  return linalg::IndexOp::create(b, loop);
+}
+
+/// A reduction that accumulates in the type of `start`, and then rounds to that
+/// of `result`. `kept` takes the loops to an index of the result.
+static Value accumulate(Lowering &lowering, Value result, TypedAttr start,
+                        ArrayRef<std::pair<Value, AffineMap>> operands,
+                        AffineMap kept, Lowering::Body body) {
+  ImplicitLocOpBuilder &b = lowering.builder;
+  Value scalar = buildScalar(b, start);
+  Value empty = tensor::EmptyOp::create(b, getShape(result), scalar.getType());
+  Lowering::Access output{linalg::FillOp::create(b, scalar, empty).getResult(0),
+                          kept};
+
+  SmallVector<Lowering::Access> all;
+  for (auto [operand, map] : operands) {
+    all.push_back(lowering.access(operand, map));
+  }
+  all.push_back(output);
+  if (!namesEveryLoop(all)) {
+    all.front() = {lowering.get(operands.front().first),
+                   operands.front().second};
+  }
+  Value total = lowering.generic(ArrayRef(all).drop_back(), output, body);
+
+  Type type = getElementTypeOrSelf(result);
+  if (type == start.getType()) {
+    return total;
+  }
+  return lowering.tabulate(
+      result.getType(),
+      Lowering::Access{total, b.getMultiDimIdentityMap(getRank(result))},
+      [&](ImplicitLocOpBuilder &b, ValueRange elements) {
+        return buildCast(b, elements[0], start.getType(), type);
+      });
+}
+
+static Value lowerReduction(Lowering &lowering, Operation *op) {
+  Builder &builder = lowering.builder;
+  Value input = op->getOperand(0);
+  Type type = getElementTypeOrSelf(input);
+  Combiner combiner = isa<SumOp>(op)    ? Combiner::Sum
+                      : isa<ProdOp>(op) ? Combiner::Prod
+                      : isa<MaxOp>(op)  ? Combiner::Max
+                                        : Combiner::Min;
+  TypedAttr start =
+      isa<MaxOp>(op) ? getLowest(widen(type)) : getHighest(widen(type));
+  if (isa<SumOp, ProdOp>(op)) {
+    // In f64 the order of the terms does not show, so they may be vectorised.
+    start = castScalar(builder.getI64IntegerAttr(isa<SumOp>(op) ? 0 : 1),
+                       type.isFloat() ? builder.getF64Type() : type);
+  }
+  AffineMap identity = builder.getMultiDimIdentityMap(getRank(input));
+  MutableAffineMap kept(identity);
+  for (int64_t axis : getReducedAxes(op)) {
+    kept.setResult(axis, builder.getAffineConstantExpr(0));
+  }
+  return accumulate(
+      lowering, op->getResult(0), start, {{input, identity}},
+      kept.getAffineMap(), [&](ImplicitLocOpBuilder &b, ValueRange elements) {
+        Value next = buildCast(b, elements[0], type, start.getType());
+        next = buildCombined(b, combiner, elements[1], next, start.getType());
+        if (auto sum = next.getDefiningOp<arith::AddFOp>()) {
+          sum.setFastmath(arith::FastMathFlags::reassoc);
+        }
+        return next;
+      });
+}
+
+/// The loops are the batch, then rows, columns and depth.
+static Value lowerMatmul(Lowering &lowering, MatmulOp op) {
+  Builder &builder = lowering.builder;
+  unsigned m = op.getType().getRank() - 2;
+  unsigned n = m + 1;
+  unsigned k = m + 2;
+  auto getMap = [&](unsigned row, unsigned column, bool transposed) {
+    SmallVector<unsigned> loops = llvm::to_vector(llvm::seq(m));
+    loops.append({transposed ? column : row, transposed ? row : column});
+    return AffineMap::getMultiDimMapWithTargets(k + 1, loops, op.getContext());
+  };
+  Type type = getElementTypeOrSelf(op.getA());
+  Type wide = widen(type);
+  return accumulate(
+      lowering, op, castScalar(builder.getI64IntegerAttr(0), wide),
+      {{op.getA(), getMap(m, k, op.getTransposeA())},
+       {op.getB(), getMap(k, n, op.getTransposeB())}},
+      getMap(m, n, /*transposed=*/false),
+      [&](ImplicitLocOpBuilder &b, ValueRange elements) {
+        Value lhs = buildCast(b, elements[0], type, wide);
+        Value product =
+            buildCombined(b, Combiner::Prod, lhs,
+                          buildCast(b, elements[1], type, wide), wide);
+        return buildCombined(b, Combiner::Sum, elements[2], product, wide);
+      });
+}
+
+static Value lowerElementwise(Lowering &lowering, Operation *op) {
+  Value result = op->getResult(0);
+  AffineMap identity = lowering.builder.getMultiDimIdentityMap(getRank(result));
+  SmallVector<Lowering::Access> inputs;
+  for (Value operand : op->getOperands()) {
+    inputs.push_back(lowering.access(operand, identity));
+  }
+  return lowering.tabulate(result.getType(), inputs,
+                           [&](ImplicitLocOpBuilder &b, ValueRange elements) {
+                             return buildElement(b, op, elements);
+                           });
+}
+
+static SmallVector<Value> lower(Lowering &lowering, Operation *op) {
+  if (op->hasTrait<Elementwise>()) {
+    return {lowerElementwise(lowering, op)};
+  }
+  if (op->hasTrait<Reduction>()) {
+    return {lowerReduction(lowering, op)};
+  }
+  if (auto matmul = dyn_cast<MatmulOp>(op)) {
+    return {lowerMatmul(lowering, matmul)};
+  }
+  if (auto remap = dyn_cast<RemapOp>(op)) {
+    return {lowerRemap(lowering, remap)};
+  }
+  if (auto constant = dyn_cast<ConstantOp>(op)) {
+    auto value = cast<DenseElementsAttr>(constant.getValue());
+    return {arith::ConstantOp::create(
+        lowering.builder, value.bitcast(lowerType(value.getElementType())))};
+  }
+  if (isa<ToLayoutOp>(op)) {
+    return {lowering.get(op->getOperand(0))};
+  }
+  return lowerSequential(lowering, op);
+}
+
+static bool isTTIR(Operation &op) { return isa<TTIRDialect>(op.getDialect()); }
+
+/// Builds the function's body again, beside the old one.
+static LogicalResult lower(func::FuncOp function) {
+  Block &old = function.front();
+  if (failed(decomposeGraph(old))) {
+    return failure();
+  }
+  auto inputs = llvm::map_to_vector(function.getArgumentTypes(), lowerType);
+  auto results = llvm::map_to_vector(function.getResultTypes(), lowerType);
+  Lowering lowering{
+      ImplicitLocOpBuilder(function.getLoc(), function.getContext())};
+  Block *body = lowering.builder.createBlock(
+      &old, inputs, SmallVector<Location>(inputs.size(), function.getLoc()));
+  lowering.values.map(old.getArguments(), body->getArguments());
+  for (Operation &op : old) {
+    lowering.builder.setLoc(op.getLoc());
+    if (isa<func::ReturnOp>(op)) {
+      lowering.builder.clone(op, lowering.values);
+      continue;
+    }
+    SmallVector<Value> lowered = lower(lowering, &op);
+    if (lowered.empty()) {
+      return op.emitOpError("cannot run on the CPU");
+    }
+    lowering.values.map(op.getResults(), lowered);
+  }
+  old.erase();
+  function.setType(lowering.builder.getFunctionType(inputs, results));
+  // Most permutations and broadcasts have been read past.
+  IRRewriter rewriter(function.getContext());
+  (void)runRegionDCE(rewriter, function.getBody());
+  return success();
+}
+
+namespace {
+struct ConvertPass final : PassWrapper<ConvertPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertPass)
+
+  StringRef getArgument() const override { return "convert-ttir-to-linalg"; }
+  StringRef getDescription() const override {
+    return "Lower the hoisted functions, or else all, to linalg on tensors";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry
+        .insert<affine::AffineDialect, arith::ArithDialect,
+                bufferization::BufferizationDialect, linalg::LinalgDialect,
+                math::MathDialect, scf::SCFDialect, tensor::TensorDialect>();
+  }
+  void runOnOperation() override {
+    for (auto function : getCpuCode(getOperation()).getOps<func::FuncOp>()) {
+      if (llvm::any_of(function.getOps(), isTTIR) && failed(lower(function))) {
+        return signalPassFailure();
+      }
+    }
+  }
+};
+} // namespace
+
+} // namespace mlir::tt::ttir
+
+std::unique_ptr<mlir::Pass> mlir::tt::createConvertTTIRToLinalgPass() {
+  return std::make_unique<ttir::ConvertPass>();
+}
