@@ -85,12 +85,16 @@ struct DeviceCounters {
   uint64_t nocBytes = 0;
 };
 
+struct LaunchTrace;
+
 struct DeviceOptions {
   /// The chip to simulate. A card is whatever it is.
   fb::Arch arch = fb::Arch::WormholeB0;
   /// Host threads to use. Zero means all.
   unsigned threads = 0;
   DebugEnvironment debug;
+  /// Receives the simulator's events after each launch. Unset, none are kept.
+  std::function<void(const Launch &, LaunchTrace &&)> trace;
 };
 
 /// A launch whose kernels are compiled, valid while its device lives.
@@ -114,6 +118,12 @@ public:
 
   /// Says that a buffer was just allocated, so that it holds nothing written.
   virtual void discard(const DeviceBuffer &buffer) = 0;
+
+  /// The pages of which no byte has been written since `discard`. Only the
+  /// simulator can tell.
+  virtual std::vector<uint64_t> unwrittenPages(const DeviceBuffer &buffer) {
+    return {};
+  }
 
   /// Compiles a program's kernels together, and returns one entry per launch.
   virtual Result<std::vector<std::unique_ptr<PreparedLaunch>>>

@@ -1,0 +1,102 @@
+// What every compute kernel uses: DST, packing and formats. One host thread
+// plays all three of the hardware's, so each sees every call.
+#pragma once
+
+#include "tilewright/sim/kernel.h"
+
+#define ALWI inline __attribute__((always_inline))
+#define TRISC_UNPACK 1
+#define TRISC_MATH 1
+#define TRISC_PACK 1
+#define UNPACK(call) call
+#define MATH(call) call
+#define PACK(call) call
+#define NAMESPACE chlkc
+#define MAIN math_main()
+
+constexpr bool DST_ACCUM_MODE = TW_FP32_DST;
+constexpr bool APPROX = TW_APPROXIMATE;
+constexpr int32_t MATH_FIDELITY = TW_FIDELITY;
+
+namespace ckernel {
+
+enum VectorMode { None = 0, R = 1, C = 2, RC = 4, RC_custom = 6 };
+enum ReduceDim { REDUCE_ROW, REDUCE_COL, REDUCE_SCALAR };
+enum PoolType { SUM, AVG, MAX };
+enum EltwiseBinaryType { ELWMUL = 0, ELWADD = 2, ELWSUB = 3 };
+enum class EltwiseBinaryReuseDestType { NONE, DEST_TO_SRCA, DEST_TO_SRCB };
+enum BroadcastType { NONE, COL, ROW, SCALAR };
+constexpr uint32_t TILE_HEIGHT = 32, TILE_WIDTH = 32;
+
+constexpr TwOp twOp(EltwiseBinaryType type) {
+  return type == ELWMUL ? TwOp::Mul : type == ELWADD ? TwOp::Add : TwOp::Sub;
+}
+
+TW_INLINE void tile_regs_acquire() { twAcquire(); }
+TW_INLINE void tile_regs_commit() { twCommit(); }
+TW_INLINE void tile_regs_wait() { twPackWait(); }
+TW_INLINE void tile_regs_release() { twPackRelease(); }
+TW_INLINE void acquire_dst() {
+  twAcquire();
+  twPackWait();
+}
+TW_INLINE void release_dst() {
+  twCommit();
+  twPackRelease();
+}
+
+template <bool outOfOrder = false>
+TW_INLINE void pack_tile(uint32_t slot, uint32_t cb, uint32_t page = 0) {
+  twPack(slot, cb, outOfOrder ? int32_t(page & 0x7fffffff) : -1);
+}
+TW_INLINE void matmul_pack_tile(uint32_t slot, uint32_t cb, uint32_t tiles) {
+  for (uint32_t i = 0; i < tiles; ++i) {
+    twPack(slot + i, cb, -1);
+  }
+}
+TW_INLINE void pack_reconfig_data_format(uint32_t cb) {
+  twPackFormat(kTwNoCb, cb);
+}
+TW_INLINE void pack_reconfig_data_format(uint32_t old, uint32_t cb) {
+  twPackFormat(old, cb);
+}
+TW_INLINE void pack_reconfig_l1_acc(uint32_t enabled) {
+  twPackAccumulate(enabled);
+}
+
+template <bool integers>
+TW_INLINE void twReconfigure(uint32_t source, uint32_t old, uint32_t cb) {
+  static_assert(!integers || DST_ACCUM_MODE,
+                "reconfiguring to or from integers needs fp32_dest_acc_en");
+  twSourceFormat(source, old, cb, integers);
+}
+template <bool integers = false>
+TW_INLINE void reconfig_data_format_srca(uint32_t cb) {
+  twReconfigure<integers>(0, kTwNoCb, cb);
+}
+template <bool integers = false>
+TW_INLINE void reconfig_data_format_srca(uint32_t old, uint32_t cb) {
+  twReconfigure<integers>(0, old, cb);
+}
+template <bool integers = false>
+TW_INLINE void reconfig_data_format_srcb(uint32_t cb) {
+  twReconfigure<integers>(1, kTwNoCb, cb);
+}
+template <bool integers = false>
+TW_INLINE void reconfig_data_format_srcb(uint32_t old, uint32_t cb) {
+  twReconfigure<integers>(1, old, cb);
+}
+template <bool integers = false>
+TW_INLINE void reconfig_data_format(uint32_t oldA, uint32_t cbA, uint32_t oldB,
+                                    uint32_t cbB) {
+  twReconfigure<integers>(0, oldA, cbA);
+  twReconfigure<integers>(1, oldB, cbB);
+}
+template <bool integers = false>
+TW_INLINE void reconfig_data_format(uint32_t cbA, uint32_t cbB) {
+  reconfig_data_format<integers>(kTwNoCb, cbA, kTwNoCb, cbB);
+}
+
+} // namespace ckernel
+
+using namespace ckernel;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compute_kernel_api/common.h"
+
+namespace ckernel {
+
+TW_INLINE void untilize_init_short(uint32_t cb) {
+  twInit(TwOp::Untilize, TwAxis::None, 0, cb);
+}
+TW_INLINE void untilize_init(uint32_t cb, uint32_t output) {
+  twFullInit(cb, cb, output);
+  untilize_init_short(cb);
+}
+template <int tilesPerSection = 1>
+TW_INLINE void untilize_block(uint32_t cb, uint32_t tiles, uint32_t output) {
+  twRelayout(TwOp::Untilize, cb, tiles, output);
+}
+TW_INLINE void untilize_uninit(uint32_t) { twUninit(); }
+
+} // namespace ckernel

@@ -1,0 +1,237 @@
+// One Tensix core and its kernel threads. During a round, only the host thread
+// that runs a core changes it.
+#pragma once
+
+#include "runtime/simulator/Trace.h"
+#include "runtime/simulator/compile/KernelCompiler.h"
+#include "runtime/simulator/machine/ComputeEngine.h"
+#include "runtime/simulator/machine/Fiber.h"
+
+namespace tilewright::sim {
+
+struct Core;
+class Machine;
+
+constexpr uint32_t kSemaphoreCount = 16;
+constexpr uint32_t kSemaphoreStride = 16;
+constexpr uint32_t kMaxArguments = 256;
+/// The most local RAM that any processor has.
+constexpr uint32_t kMaxLocalMemory = 8192;
+
+/// A point in a kernel thread.
+struct Place {
+  const Thread *thread = nullptr;
+  /// Innermost first. The first that lies in the kernel's own text is shown.
+  std::vector<Site> frames;
+  bool onPackThread = false;
+};
+
+struct Remark {
+  Place place;
+  std::string text;
+};
+
+/// A broken rule. It is thrown through the kernel to the start of its thread,
+/// and leaves the simulator as a Status.
+struct Fault : Remark {
+  std::vector<Remark> notes;
+};
+
+/// Local L1 that a transfer in flight reads or writes.
+struct Transfer {
+  uint32_t address;
+  uint32_t size;
+  Site site;
+};
+
+/// A rectangle of logical cores, with both corners inside.
+struct CoreRect {
+  CoreCoord first;
+  CoreCoord last;
+
+  bool contains(CoreCoord at) const {
+    return at.x >= first.x && at.x <= last.x && at.y >= first.y &&
+           at.y <= last.y;
+  }
+  bool meets(const CoreRect &other) const {
+    return first.x <= other.last.x && other.first.x <= last.x &&
+           first.y <= other.last.y && other.first.y <= last.y;
+  }
+  bool operator==(const CoreRect &) const = default;
+};
+
+/// A change to other cores' L1, which lands before the next round.
+struct Message {
+  enum class Kind : uint8_t { Data, Signal, Increment };
+  Kind kind;
+  bool multicast;
+  bool skipsSender;
+  CoreRect targets;
+  uint32_t address;
+  uint32_t size;
+  /// The word of a Signal or Increment, or the offset of Data in `payloads`.
+  uint32_t value;
+  const Thread *sender;
+  Site site;
+};
+
+/// A read of memory that another core may be changing, done between rounds.
+struct RemoteRead {
+  const Core *source;
+  uint32_t sourceAddress;
+  Transfer destination;
+};
+
+/// What a data-movement thread has in flight.
+struct NocState {
+  std::vector<Transfer> reads;
+  std::vector<RemoteRead> remoteReads;
+  /// The sources of writes not yet flushed.
+  std::vector<Transfer> sends;
+  /// The destinations of unacknowledged writes to this core's own L1.
+  std::vector<Transfer> localWrites;
+  /// Unacknowledged writes into other cores' CBs.
+  std::vector<Message> cbWrites;
+  Site firstWrite = nullptr;
+  Site firstAtomic = nullptr;
+  /// The last round in which it sent a Message to its own core.
+  uint64_t loopbackRound = 0;
+  std::optional<Message> linked;
+  uint64_t savedState[2][2] = {};
+};
+
+struct PrintState {
+  std::string line;
+  uint32_t width = 0;
+  uint32_t precision = 6;
+  uint32_t base = 10;
+  bool fixed = false;
+};
+
+struct Wait {
+  enum class Kind : uint8_t {
+    Nothing,
+    CbRoom,
+    CbData,
+    Semaphore,
+    SemaphoreMin,
+    FreeDst,
+    IdleDst,
+    /// The kernel has returned, but its pack thread has calls left.
+    IdlePacker,
+    /// For round `amount` to end, in a barrier or in a long loop.
+    Delivery,
+    Spinning,
+    Finished,
+  };
+  Kind kind = Kind::Finished;
+  /// A CB's index or a semaphore's address.
+  uint32_t object = 0;
+  uint64_t amount = 0;
+};
+
+struct Thread {
+  enum Kind : uint8_t { Noc0, Noc1, Compute };
+  /// Loop iterations that a kernel may run before others get a turn.
+  static constexpr int32_t kFuel = 1 << 18;
+
+  Core *core = nullptr;
+  Kind kind = Noc0;
+  const CompiledKernel *kernel = nullptr;
+  const KernelLaunch *launch = nullptr;
+  std::span<const uint32_t> arguments;
+
+  Fiber fiber;
+  Wait wait;
+  /// The call that is running or ran last.
+  Site site = nullptr;
+  bool onPackThread = false;
+  int32_t fuel = kFuel;
+  int32_t fuelAtLastEvent = kFuel;
+  uint64_t progressAtRefuel = 0;
+  std::byte *globals = nullptr;
+
+  NocState noc;
+  PrintState print;
+
+  uint8_t landingBit() const { return kTwLanding0 << kind; }
+  uint8_t sendingBit() const { return kTwSending0 << kind; }
+  Place at(Site where) const { return {this, {where}, onPackThread}; }
+
+  /// Returns once what it waits for has happened.
+  void block(Wait reason);
+  bool isReady() const;
+};
+
+struct Core {
+  Machine *machine = nullptr;
+  CoreCoord coord;
+  uint32_t index = 0;
+  Memory l1;
+  Tile *dst = nullptr;
+
+  std::array<Thread, 3> threads;
+  std::array<CircularBuffer, kCbCount> cbs;
+  std::vector<CircularBuffer *> cbList;
+  ComputeEngine engine;
+
+  /// Counts the calls that may let another thread go on.
+  uint64_t progress = 0;
+  /// Loop iterations in this round by threads that then had to give way.
+  uint64_t spins = 0;
+
+  // What this round has sent, and the local stores that could race with others.
+  std::vector<Message> outbox;
+  std::vector<std::byte> payloads;
+  uint32_t sentBegin = 0;
+  uint32_t sentEnd = 0;
+  struct WordStore {
+    const Thread *thread;
+    Transfer word;
+  };
+  std::vector<WordStore> wordStores;
+  std::vector<const Message *> inbox;
+
+  // What it has to say, which is shown after the round.
+  std::optional<Fault> fault;
+  std::vector<std::string> printed;
+  std::vector<Remark> warnings;
+  std::vector<const char *> warned;
+
+  DeviceCounters counters;
+  std::optional<CoreTrace> trace;
+
+  /// Sets up a launch's CBs and semaphores.
+  void configure(const Launch &launch);
+  void start(const KernelLaunch &launch, const CompiledKernel &kernel);
+  /// Runs its threads until none can go on in this round.
+  void run();
+  /// Applies the messages in its inbox.
+  void receive();
+  bool isFinished() const;
+  /// Forgets a launch, however it ended.
+  void finish();
+
+  CircularBuffer *cbAt(uint32_t address) const {
+    for (CircularBuffer *cb : cbList) {
+      if (cb->contains(address)) {
+        return cb;
+      }
+    }
+    return nullptr;
+  }
+  uint32_t word(uint32_t address) const {
+    uint32_t value;
+    std::memcpy(&value, l1.data + address, 4);
+    return value;
+  }
+};
+
+/// The kernel thread that this host thread is running, if any.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local Thread
+    *runningThread;
+
+/// Makes crashes in kernels on this host thread into faults.
+void catchCrashes();
+
+} // namespace tilewright::sim

@@ -1,0 +1,300 @@
+// The hot loops, compiled for each vector width and chosen at run time.
+#include "runtime/simulator/math/TileMath.h"
+
+// Each target costs build time, and those between these gain little.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/simulator/math/VectorMath.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewright::sim::HWY_NAMESPACE {
+namespace {
+
+using namespace hwy::HWY_NAMESPACE;
+
+// A vector never spans more than one row of a face.
+constexpr CappedTag<uint32_t, kFaceSide> du;
+constexpr RebindToSigned<decltype(du)> di;
+constexpr RebindToFloat<decltype(du)> df;
+constexpr Rebind<uint16_t, decltype(du)> dHalf;
+constexpr Rebind<uint8_t, decltype(du)> dByte;
+constexpr uint32_t kLanes = MaxLanes(du);
+using Words = Vec<decltype(du)>;
+using Floats = Vec<decltype(df)>;
+
+constexpr uint32_t kSign = 0x80000000;
+constexpr uint32_t kInfinity = 0x7f800000;
+constexpr uint32_t kLargest = kInfinity - 1;
+constexpr uint32_t kSmallest = 0x00800000;
+
+HWY_INLINE Words splat(uint32_t word) { return Set(du, word); }
+HWY_INLINE Floats asFloats(Words words) { return BitCast(df, words); }
+HWY_INLINE Words magnitude(Words words) { return AndNot(splat(kSign), words); }
+
+HWY_INLINE auto isBelow(Words magnitudes, uint32_t limit) {
+  return RebindMask(du, Lt(BitCast(di, magnitudes), BitCast(di, splat(limit))));
+}
+
+/// Caps magnitudes at `limit`, and makes denormals and -0 into +0.
+HWY_INLINE Words clampAndFlush(Words words, uint32_t limit) {
+  const Words size = magnitude(words);
+  return IfThenZeroElse(isBelow(size, kSmallest),
+                        OrAnd(Min(size, splat(limit)), words, splat(kSign)));
+}
+
+HWY_INLINE Words roundAway(Words words, uint32_t kept) {
+  return And(Add(words, splat((~kept + 1) / 2)), splat(kept));
+}
+
+/// What DST keeps of a result. The largest number stood for infinity.
+HWY_INLINE Words toDst(Floats values, uint32_t kept) {
+  const Words words = BitCast(du, values);
+  const Words size = magnitude(words);
+  const Words capped = IfThenElse(isBelow(size, kLargest), size, splat(kInfinity));
+  return IfThenZeroElse(isBelow(size, kSmallest),
+                        OrAnd(roundAway(capped, kept), words, splat(kSign)));
+}
+
+/// Calls `body(index in the tile, byte offset in L1)` for each vector.
+template <uint32_t elementSize, typename Body>
+HWY_INLINE void forEachVector(uint32_t rowStride, Body body) {
+  constexpr uint32_t kFaceRow = kFaceSide * elementSize;
+  constexpr uint32_t kFace = kFaceSide * kFaceRow;
+  const uint32_t nextRow = rowStride ? rowStride : kFaceRow;
+  const uint32_t rightHalf = rowStride ? kFaceRow : kFace;
+  const uint32_t lowerHalf = rowStride ? kFaceSide * rowStride : 2 * kFace;
+  for (uint32_t half = 0; half < 2; ++half) {
+    for (uint32_t row = 0; row < kFaceSide; ++row) {
+      const uint32_t index = (half * kFaceSide + row) * kTileSide;
+      const size_t offset = half * lowerHalf + row * nextRow;
+      for (uint32_t col = 0; col < kFaceSide; col += kLanes) {
+        body(index + col, offset + col * elementSize);
+        body(index + kFaceSide + col, offset + rightHalf + col * elementSize);
+      }
+    }
+  }
+}
+
+template <typename Convert>
+HWY_INLINE void unpackWith(const std::byte *from, Encoding encoding,
+                           uint32_t rowStride, Tile &to, Convert convert) {
+  auto loadHalves = [=](size_t offset) HWY_ATTR {
+    const auto *halves = reinterpret_cast<const uint16_t *>(from + offset);
+    return PromoteTo(du, LoadU(dHalf, halves));
+  };
+  uint32_t *out = to.words;
+  if (encoding == Encoding::Word) {
+    forEachVector<4>(rowStride, [=](uint32_t index, size_t offset) HWY_ATTR {
+      const auto *words = reinterpret_cast<const uint32_t *>(from + offset);
+      Store(convert(LoadU(du, words)), du, out + index);
+    });
+  } else if (encoding == Encoding::Bfp8) {
+    // A byte of exponent for each row of a face, and then the elements.
+    const auto *bytes = reinterpret_cast<const uint8_t *>(from);
+    forEachVector<1>(0, [=](uint32_t index, size_t offset) HWY_ATTR {
+      const Words codes = PromoteTo(du, LoadU(dByte, bytes + 64 + offset));
+      const Floats fraction = Mul(
+          ConvertTo(df, BitCast(di, And(codes, splat(127)))), Set(df, 0x1p-6F));
+      const Floats scale = asFloats(splat(uint32_t{bytes[offset / 16]} << 23));
+      const Words size = IfThenElse(Eq(codes, splat(128)), splat(kInfinity),
+                                    BitCast(du, Mul(fraction, scale)));
+      Store(convert(IfThenZeroElse(
+                Eq(codes, Zero(du)),
+                OrAnd(size, ShiftLeft<24>(codes), splat(kSign)))),
+            du, out + index);
+    });
+  } else {
+    const int shift = encoding == Encoding::Bf16 ? 16 : 0;
+    forEachVector<2>(rowStride, [=](uint32_t index, size_t offset) HWY_ATTR {
+      Store(convert(ShiftLeftSame(loadHalves(offset), shift)), du, out + index);
+    });
+  }
+}
+
+void makeOperand(const Tile &from, uint32_t kept, Tile &to) {
+  for (uint32_t i = 0; i < kTileElements; i += kLanes) {
+    const Words words = And(Load(du, from.words + i), splat(kept));
+    Store(clampAndFlush(words, kLargest), du, to.words + i);
+  }
+}
+
+void unpackTile(const std::byte *from, Encoding encoding, uint32_t rowStride,
+                uint32_t kept, Reading reading, Tile &to) {
+  if (encoding == Encoding::Bfp4) {
+    unpackBlockFloat(from, encoding, to);
+    if (reading == Reading::Operand) {
+      HWY_NAMESPACE::makeOperand(to, kept, to);
+    }
+  } else if (reading == Reading::Exact) {
+    unpackWith(from, encoding, rowStride, to,
+               [=](Words words) HWY_ATTR { return And(words, splat(kept)); });
+  } else {
+    const uint32_t limit = reading == Reading::Operand ? kLargest : kInfinity;
+    unpackWith(from, encoding, rowStride, to, [=](Words words) HWY_ATTR {
+      return clampAndFlush(And(words, splat(kept)), limit);
+    });
+  }
+}
+
+void packTile(const Tile &from, Encoding encoding, uint32_t rowStride,
+              bool precise, std::byte *to) {
+  const uint32_t *in = from.words;
+  auto storeHalves = [=](Words words, size_t offset) HWY_ATTR {
+    StoreU(DemoteTo(dHalf, BitCast(di, words)), dHalf,
+           reinterpret_cast<uint16_t *>(to + offset));
+  };
+  switch (encoding) {
+  case Encoding::Word:
+    return forEachVector<4>(
+        rowStride, [=](uint32_t index, size_t offset) HWY_ATTR {
+          StoreU(Load(du, in + index), du,
+                 reinterpret_cast<uint32_t *>(to + offset));
+        });
+  case Encoding::Bf16:
+    return forEachVector<2>(
+        rowStride, [=](uint32_t index, size_t offset) HWY_ATTR {
+          const Words words = clampAndFlush(Load(du, in + index), kInfinity);
+          storeHalves(ShiftRight<16>(Add(words, splat(0x8000))), offset);
+        });
+  case Encoding::UInt16:
+    return forEachVector<2>(
+        rowStride, [=](uint32_t index, size_t offset) HWY_ATTR {
+          storeHalves(And(Load(du, in + index), splat(0xffff)), offset);
+        });
+  case Encoding::Bfp8:
+  case Encoding::Bfp4:
+    return packBlockFloat(from, encoding, precise, to);
+  }
+}
+
+/// One block of a product, held in registers, over `depth` steps of K.
+template <uint32_t rows, uint32_t depth>
+HWY_INLINE void multiplyBlock(const float *HWY_RESTRICT left,
+                              const float *HWY_RESTRICT right, uint32_t kept,
+                              float *HWY_RESTRICT dst) {
+  Floats sums[rows][2];
+#pragma unroll
+  for (uint32_t i = 0; i < 2 * rows; ++i) {
+    sums[i / 2][i % 2] = Load(df, dst + i / 2 * kTileSide + i % 2 * kLanes);
+  }
+#pragma unroll 4
+  for (uint32_t k = 0; k < depth; ++k) {
+    const Floats first = Load(df, right + k * kTileSide);
+    const Floats second = Load(df, right + k * kTileSide + kLanes);
+#pragma unroll
+    for (uint32_t row = 0; row < rows; ++row) {
+      const Floats factor = Set(df, left[row * kTileSide + k]);
+      sums[row][0] = MulAdd(factor, first, sums[row][0]);
+      sums[row][1] = MulAdd(factor, second, sums[row][1]);
+    }
+  }
+#pragma unroll
+  for (uint32_t i = 0; i < 2 * rows; ++i) {
+    Store(asFloats(toDst(sums[i / 2][i % 2], kept)), df,
+          dst + i / 2 * kTileSide + i % 2 * kLanes);
+  }
+}
+
+template <uint32_t depth>
+HWY_INLINE void multiplySlab(const float *left, const float *right,
+                             uint32_t kept, float *dst) {
+  constexpr uint32_t kRows = kLanes == 16 ? 8 : 4;
+  for (uint32_t col = 0; col < kTileSide; col += 2 * kLanes) {
+    for (uint32_t row = 0; row < kTileSide; row += kRows) {
+      multiplyBlock<kRows, depth>(left + row * kTileSide, right + col, kept,
+                                  dst + row * kTileSide + col);
+    }
+  }
+}
+
+void multiplyTiles(const Tile &left, const Tile &right, uint32_t kept,
+                   Tile &dst) {
+  const auto *a = reinterpret_cast<const float *>(left.words);
+  const auto *b = reinterpret_cast<const float *>(right.words);
+  auto *c = reinterpret_cast<float *>(dst.words);
+  if (kept == ~0U) {
+    return multiplySlab<kTileSide>(a, b, ~0U, c);
+  }
+  // One instruction covers a face's width of K, and DST rounds after each.
+  for (uint32_t k = 0; k < kTileSide; k += kFaceSide) {
+    multiplySlab<kFaceSide>(a + k, b + k * kTileSide, kept, c);
+  }
+}
+
+/// The adder first rounds the smaller operand to the larger's 11 bits.
+HWY_INLINE Floats addOnGrid(Words a, Words b) {
+  const auto swap = RebindMask(
+      du, Lt(BitCast(di, magnitude(a)), BitCast(di, magnitude(b))));
+  const Words large = IfThenElse(swap, b, a);
+  const Words small = IfThenElse(swap, a, b);
+  const Words exponent = And(large, splat(kInfinity));
+  const Words gap = ShiftRight<23>(Sub(exponent, And(small, splat(kInfinity))));
+  const Words mantissa = OrAnd(splat(kSmallest), small, splat(kSmallest - 1));
+  const Words halves = Shr(mantissa, Min(Add(gap, splat(12)), splat(31)));
+  const Words steps = IfThenZeroElse(Eq(magnitude(small), Zero(du)),
+                                     ShiftRight<1>(Add(halves, splat(1))));
+  const Floats fraction =
+      Mul(ConvertTo(df, BitCast(di, steps)), Set(df, 0x1p-10F));
+  const Floats rounded =
+      Min(Mul(fraction, asFloats(exponent)), asFloats(splat(kLargest)));
+  return Add(asFloats(large),
+             asFloats(OrAnd(BitCast(du, rounded), small, splat(kSign))));
+}
+
+void combineTiles(TwOp op, const Tile &a, const Tile &b, bool accumulate,
+                  uint32_t kept, Tile &dst) {
+  const Words flip = splat(op == TwOp::Sub ? kSign : 0);
+  for (uint32_t i = 0; i < kTileElements; i += kLanes) {
+    const Words x = Load(du, a.words + i);
+    const Words y = Load(du, b.words + i);
+    Floats result = op == TwOp::Mul ? Mul(asFloats(x), asFloats(y))
+                                    : addOnGrid(x, Xor(y, flip));
+    if (accumulate) {
+      result = Add(result, asFloats(Load(du, dst.words + i)));
+    }
+    Store(toDst(result, kept), du, dst.words + i);
+  }
+}
+
+} // namespace
+} // namespace tilewright::sim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilewright::sim {
+
+HWY_EXPORT(unpackTile);
+HWY_EXPORT(packTile);
+HWY_EXPORT(makeOperand);
+HWY_EXPORT(multiplyTiles);
+HWY_EXPORT(combineTiles);
+
+void unpackTile(const std::byte *from, Encoding encoding, uint32_t rowStride,
+                uint32_t kept, Reading reading, Tile &to) {
+  HWY_DYNAMIC_DISPATCH(unpackTile)(from, encoding, rowStride, kept, reading, to);
+}
+
+void packTile(const Tile &from, Encoding encoding, uint32_t rowStride,
+              bool precise, std::byte *to) {
+  HWY_DYNAMIC_DISPATCH(packTile)(from, encoding, rowStride, precise, to);
+}
+
+void makeOperand(const Tile &from, uint32_t kept, Tile &to) {
+  HWY_DYNAMIC_DISPATCH(makeOperand)(from, kept, to);
+}
+
+void multiplyTiles(const Tile &left, const Tile &right, uint32_t kept,
+                   Tile &dst) {
+  HWY_DYNAMIC_DISPATCH(multiplyTiles)(left, right, kept, dst);
+}
+
+void combineTiles(TwOp op, const Tile &a, const Tile &b, bool accumulate,
+                  uint32_t kept, Tile &dst) {
+  HWY_DYNAMIC_DISPATCH(combineTiles)(op, a, b, accumulate, kept, dst);
+}
+
+} // namespace tilewright::sim
+#endif

@@ -1,0 +1,9 @@
+tilewright_unit_test(simulator-test
+  CompileTest.cpp
+  ComputeFaultsTest.cpp
+  DataMovementTest.cpp
+  MovementFaultsTest.cpp
+  RecipesTest.cpp
+  Rig.cpp
+  VectorsTest.cpp)
+target_precompile_headers(simulator-test PRIVATE Rig.h)
