@@ -13,6 +13,7 @@ endfunction()
 
 add_subdirectory(metalium)
 add_subdirectory(core)
+add_subdirectory(simulator)
 if(TILEWRIGHT_BUILD_FUZZERS)
   add_subdirectory(fuzz)
 endif()

@@ -22,7 +22,8 @@ Status checkCb(const CircularBufferLaunch &cb,
   if (cb.index >= kCbCount) {
     return refuse("there is no CB {}: a core has {}", cb.index, kCbCount);
   }
-  if (cb.pageSize == 0 || cb.pageCount == 0 || cb.format > fb::DataFormat::MAX) {
+  if (cb.pageSize == 0 || cb.pageCount == 0 ||
+      cb.format > fb::DataFormat::MAX) {
     return refuse("CB {} has no pages, or an unknown format", cb.index);
   }
   if ((cb.address | cb.pageSize) % chip.l1_alignment != 0) {

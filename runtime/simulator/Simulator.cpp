@@ -90,7 +90,8 @@ public:
 
 private:
   const Memory &bank(uint32_t index) const {
-    const uint32_t cols = sharded ? buffer.shardGridCols : machine.chip.grid_cols;
+    const uint32_t cols =
+        sharded ? buffer.shardGridCols : machine.chip.grid_cols;
     return inDram ? machine.dram[index]
                   : machine.coreAt({index % cols, index / cols}).l1;
   }

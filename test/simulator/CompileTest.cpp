@@ -40,7 +40,8 @@ Launch launchOf(std::vector<KernelLaunch> kernels) {
 }
 
 TEST_F(Compile, OnlyWhatChanged) {
-  Launch launch = launchOf({mover(0, "int a;"), mover(1, "int b;"), compute("")});
+  Launch launch =
+      launchOf({mover(0, "int a;"), mover(1, "int b;"), compute("")});
   EXPECT_EQ(compiledBy(launch), 3U);
   launch.kernels[0].code.path = "elsewhere.cpp";
   launch.kernels[0].code.firstLine = 9;
@@ -83,20 +84,26 @@ TEST_F(Compile, TrimsTheOldestEntries) {
 }
 
 TEST_F(Compile, ErrorsPointIntoTheFile) {
-  Launch launch = launchOf({mover(0, ""), mover(1, "\nnoc_async_read_barrier_with_trid(1);")});
+  Launch launch = launchOf(
+      {mover(0, ""), mover(1, "\nnoc_async_read_barrier_with_trid(1);")});
   launch.kernels[1].code.firstLine = 11;
   const std::string message = Rig().run(launch).message();
-  EXPECT_TRUE(contains(message, "writer.cpp does not compile:\nwriter.cpp:14:1: error:"));
-  EXPECT_TRUE(contains(message, "'noc_async_read_barrier_with_trid' is unsupported by the simulator"));
+  EXPECT_TRUE(contains(
+      message, "writer.cpp does not compile:\nwriter.cpp:14:1: error:"));
+  EXPECT_TRUE(contains(
+      message,
+      "'noc_async_read_barrier_with_trid' is unsupported by the simulator"));
   launch.kernels[1] = mover(1, "get_compile_time_arg_val(0);");
-  EXPECT_TRUE(contains(Rig().run(launch).message(), "this compile-time argument is not set"));
+  EXPECT_TRUE(contains(Rig().run(launch).message(),
+                       "this compile-time argument is not set"));
 }
 
 TEST_F(Compile, GivesEachCoreFreshGlobals) {
   for (const bool gdb : {false, true}) {
     Launch launch = launchOf({mover(0, "", {0, 0, 1, 2})});
-    launch.headers = std::make_shared<std::vector<SupportHeader>>(
-        std::vector<SupportHeader>{{"mine/step.h", "constexpr int kStep = STEP;"}});
+    launch.headers =
+        std::make_shared<std::vector<SupportHeader>>(std::vector<SupportHeader>{
+            {"mine/step.h", "constexpr int kStep = STEP;"}});
     KernelCode &code = launch.kernels[0].code;
     code.generated = false;
     code.defines = {{"STEP", "10"}};
@@ -124,7 +131,10 @@ TEST_F(Compile, GivesEachCoreFreshGlobals) {
 
 TEST_F(Compile, RefusesGlobalsPastLocalRam) {
   EXPECT_TRUE(contains(
-      Rig().run(launchOf({mover(0, "static volatile char big[5000]; big[1] = 1;")})).message(),
+      Rig()
+          .run(launchOf(
+              {mover(0, "static volatile char big[5000]; big[1] = 1;")}))
+          .message(),
       "the global variables take 5000 bytes, but the processor has 4096"));
 }
 

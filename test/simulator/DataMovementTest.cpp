@@ -22,8 +22,9 @@ Launch broadcastSum(const fb::ChipDescT &chip, int noc) {
   Words own;
   for (uint32_t core = 0; core < cores; ++core) {
     shared.insert(shared.end(),
-                  {core, cores - 1, chip.worker_noc_x.front(), chip.worker_noc_y.front(),
-                   chip.worker_noc_x.back(), chip.worker_noc_y.back()});
+                  {core, cores - 1, chip.worker_noc_x.front(),
+                   chip.worker_noc_y.front(), chip.worker_noc_x.back(),
+                   chip.worker_noc_y.back()});
     own.insert(own.end(), {core, cores - 1 - core});
   }
   Launch launch;
@@ -56,7 +57,8 @@ Launch broadcastSum(const fb::ChipDescT &chip, int noc) {
       }
       cb_push_back(0, 1);
     }
-    noc_async_full_barrier();)", grid, shared),
+    noc_async_full_barrier();)",
+                          grid, shared),
                     mover(1 - noc, R"(
     auto *sum = reinterpret_cast<volatile tt_l1_ptr uint32_t *>(get_write_ptr(1));
     *sum = get_arg_val<uint32_t>(0);
@@ -67,7 +69,8 @@ Launch broadcastSum(const fb::ChipDescT &chip, int noc) {
     }
     const InterleavedAddrGen<false> out{0x100000, 16};
     noc_async_write(uint32_t(sum), get_noc_addr(get_arg_val<uint32_t>(1), out), 4);
-    noc_async_write_barrier();)", grid, own)};
+    noc_async_write_barrier();)",
+                          grid, own)};
   return launch;
 }
 
@@ -102,7 +105,8 @@ TEST(DataMovement, ReadsWhatAnotherCoreMade) {
     noc_semaphore_inc(get_noc_addr(19 - x, my_y[0], get_semaphore(0)), 1);
     noc_semaphore_wait_min(reinterpret_cast<volatile uint32_t *>(get_semaphore(0)), 1);
     noc_async_read(get_noc_addr(19 - x, 18, at), 0x100000, 16);
-    noc_async_full_barrier();)", {0, 0, 1, 2})};
+    noc_async_full_barrier();)",
+                          {0, 0, 1, 2})};
   Rig rig;
   ASSERT_TRUE(succeeds(rig.run(launch)));
   const Words words = rig.read({fb::MemorySpace::L1, 0x100000, 16, 2, 1, 2});
@@ -130,7 +134,8 @@ TEST(DataMovement, NeverWrittenMemoryIsPoison) {
   EXPECT_EQ(rig.read(buffer), expected);
   EXPECT_EQ(rig.device->unwrittenPages(buffer).size(), 13U);
   EXPECT_EQ(rig.notes, std::vector<std::string>{
-      "reader.cpp:6: warning: core (0,0), noc0: a load reads L1 that nothing has written"});
+                           "reader.cpp:6: warning: core (0,0), noc0: a load "
+                           "reads L1 that nothing has written"});
 }
 
 TEST(DataMovement, HostCopiesStayInBounds) {
@@ -140,18 +145,24 @@ TEST(DataMovement, HostCopiesStayInBounds) {
     return rig.device->write(buffer, first, page).kind();
   };
   EXPECT_EQ(kind({fb::MemorySpace::Dram, 4096, 64, 2}, 1), ErrorKind::None);
-  EXPECT_EQ(kind({fb::MemorySpace::Dram, 4096, 64, 2}, 2), ErrorKind::InvalidInput);
-  EXPECT_EQ(kind({fb::MemorySpace::Dram, 1 << 30, 64, 2}, 0), ErrorKind::InvalidInput);
-  EXPECT_EQ(kind({fb::MemorySpace::L1, 4096, 64, 2}, 0), ErrorKind::InvalidInput);
-  EXPECT_EQ(kind({fb::MemorySpace::L1, kL1Base, 64, 9, 9, 1}, 0), ErrorKind::InvalidInput);
+  EXPECT_EQ(kind({fb::MemorySpace::Dram, 4096, 64, 2}, 2),
+            ErrorKind::InvalidInput);
+  EXPECT_EQ(kind({fb::MemorySpace::Dram, 1 << 30, 64, 2}, 0),
+            ErrorKind::InvalidInput);
+  EXPECT_EQ(kind({fb::MemorySpace::L1, 4096, 64, 2}, 0),
+            ErrorKind::InvalidInput);
+  EXPECT_EQ(kind({fb::MemorySpace::L1, kL1Base, 64, 9, 9, 1}, 0),
+            ErrorKind::InvalidInput);
 }
 
 TEST(DataMovement, CbsOverTensorsNeedNoWaitOrReserve) {
   const DeviceBuffer input = {fb::MemorySpace::L1, kL1Base, 2048, 2, 1, 1};
-  const DeviceBuffer output = {fb::MemorySpace::L1, kL1Base + 4096, 2048, 2, 1, 1};
+  const DeviceBuffer output = {
+      fb::MemorySpace::L1, kL1Base + 4096, 2048, 2, 1, 1};
   Launch launch;
   addCb(launch, 0, 2, Format::UInt16).start = CircularBufferLaunch::Start::Full;
-  addCb(launch, 16, 2, Format::UInt16).start = CircularBufferLaunch::Start::Reserved;
+  addCb(launch, 16, 2, Format::UInt16).start =
+      CircularBufferLaunch::Start::Reserved;
   launch.kernels = {compute(R"(
     tilize_init(::tt::CB::c_in0, 1, ::tt::CBIndex::c_16);
     for (int i = 0; i < 2; ++i) { tilize_block(0, 1, 16); cb_pop_front(0, 1); cb_push_back(16, 1); })")};
@@ -174,25 +185,30 @@ TEST(Dprint, ShowsTheChosenCoresInOrder) {
     DPRINT << "x=" << get_absolute_logical_x() << ' ' << -3 << " " << HEX() << 255 << DEC()
            << SETW(6) << FIXED() << SETPRECISION(2) << BF16(halves[0]) << ENDL();
     if (get_absolute_logical_x() == 2)
-      DPRINT << SETW(0) << TSLICE(0, 0, SliceRange::hw0_32_16()) << "end";)", {0, 0, 1, 3})};
+      DPRINT << SETW(0) << TSLICE(0, 0, SliceRange::hw0_32_16()) << "end";)",
+                          {0, 0, 1, 3})};
   launch.kernels[0].code.text.insert(0, "#include \"debug/dprint.h\"\n");
   ASSERT_TRUE(succeeds(rig.run(launch)));
   EXPECT_EQ(rig.printed,
             (std::vector<std::string>{"core (1,0), noc0: x=1 -3 ff  1.50",
                                       "core (2,0), noc0: x=2 -3 ff  1.50",
                                       "core (2,0), noc0: 1.50 2.00",
-                                      "core (2,0), noc0: -3.00 0.00", "core (2,0), noc0: end"}));
+                                      "core (2,0), noc0: -3.00 0.00",
+                                      "core (2,0), noc0: end"}));
 }
 
 TEST(Trace, ListsEachThreadsEvents) {
   using enum TraceEvent::Kind;
   LaunchTrace trace;
   DeviceOptions options;
-  options.trace = [&](const Launch &, LaunchTrace &&found) { trace = std::move(found); };
-  Rig(options).run({{compute(R"(
+  options.trace = [&](const Launch &, LaunchTrace &&found) {
+    trace = std::move(found);
+  };
+  Rig(options).run(
+      {{compute(R"(
     unary_op_init_common(0, 16); cb_wait_front(0, 1); acquire_dst(); copy_tile(0, 0, 0);
     cb_reserve_back(16, 1); pack_tile(0, 16); release_dst(); cb_push_back(16, 1);)"),
-                     {Tiles::of(Format::Float16_b, 1, [](uint32_t) { return 1; })}}});
+        {Tiles::of(Format::Float16_b, 1, [](uint32_t) { return 1; })}}});
   auto kinds = [&](CoreTrace::Stream stream) {
     std::vector<TraceEvent::Kind> found;
     for (const TraceEvent &event : trace.cores.at(0).streams[stream]) {
@@ -200,11 +216,14 @@ TEST(Trace, ListsEachThreadsEvents) {
     }
     return found;
   };
-  EXPECT_EQ(kinds(CoreTrace::Noc0), (std::vector{ReserveBack, DramRead, ReadBarrier, PushBack}));
+  EXPECT_EQ(kinds(CoreTrace::Noc0),
+            (std::vector{ReserveBack, DramRead, ReadBarrier, PushBack}));
   EXPECT_EQ(kinds(CoreTrace::Math),
-            (std::vector{Configure, Configure, WaitFront, DstAcquire, Unpack, Math, DstCommit}));
+            (std::vector{Configure, Configure, WaitFront, DstAcquire, Unpack,
+                         Math, DstCommit}));
   EXPECT_EQ(kinds(CoreTrace::Pack),
-            (std::vector{Configure, DstWait, ReserveBack, Pack, DstRelease, PushBack}));
+            (std::vector{Configure, DstWait, ReserveBack, Pack, DstRelease,
+                         PushBack}));
   EXPECT_EQ(trace.cores[0].streams[CoreTrace::Noc1].at(1).amount, 4096U);
 }
 

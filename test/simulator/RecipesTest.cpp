@@ -18,6 +18,14 @@ protected:
     }
   }
   std::vector<Tiles> run(std::vector<Pipeline> pipelines) {
+    for (Pipeline &pipeline : pipelines) {
+      if (GetParam() == "ttsim") {
+        // The vendor's reduce.h does not compile without these.
+        pipeline.kernel.code.defines = {
+            {"REDUCE_OP", "PoolType::SUM"},
+            {"REDUCE_DIM", "ReduceDim::REDUCE_ROW"}};
+      }
+    }
     return Rig({}, GetParam() == "ttsim" ? openMetalium : openSimulator)
         .run(pipelines);
   }
@@ -41,26 +49,31 @@ Tiles filled(Format format, float value) {
 Tiles patterns(Format format, uint32_t count) {
   Tiles tiles = {format, Words(count * 1024)};
   for (uint32_t i = 0; i < tiles.words.size(); ++i) {
-    tiles.words[i] = (i + 1) * 2654435761U >> (format == Format::UInt16 ? 16 : 0);
+    tiles.words[i] =
+        (i + 1) * 2654435761U >> (format == Format::UInt16 ? 16 : 0);
   }
   return tiles;
 }
 
 TEST_P(Recipes, LongSumsNeedWidePartials) {
-  const std::string start = "mm_init(0, 1, 16); cb_wait_front(0, 1); cb_wait_front(1, 1);";
+  const std::string start =
+      "mm_init(0, 1, 16); cb_wait_front(0, 1); cb_wait_front(1, 1);";
   const std::string product = "matmul_tiles(0, 1, 0, 0, 0, false);";
-  const std::string inDst = start + section("for (int k = 0; k < 1024; ++k) " + product);
+  const std::string inDst =
+      start + section("for (int k = 0; k < 1024; ++k) " + product);
   const std::string reload = R"(
     copy_tile_to_dst_init_short_with_dt(1, 24);
     cb_wait_front(24, 1); copy_tile(24, 0, 0); cb_pop_front(24, 1);
-    mm_init_short_with_dt(0, 1, 24);)" + product;
+    mm_init_short_with_dt(0, 1, 24);)" +
+                             product;
   const std::string spilled = start + section(product, 24) +
                               "for (int k = 2; k < 1024; ++k) {" +
                               section(reload, 24) + "}" + section(reload);
   const std::string inL1 = start + R"(
     cb_reserve_back(16, 1);
     for (int k = 0; k < 1024; ++k) {
-      tile_regs_acquire(); )" + product + R"( tile_regs_commit();
+      tile_regs_acquire(); )" +
+                           product + R"( tile_regs_commit();
       tile_regs_wait(); pack_reconfig_l1_acc(k != 0); pack_tile<true>(0, 16, 0);
       tile_regs_release();
     }
@@ -79,14 +92,18 @@ TEST_P(Recipes, LongSumsNeedWidePartials) {
 
 TEST_P(Recipes, RowSumsLoseBits) {
   // Row 0 holds 5000 ones: 156 full tiles, and 8 more.
-  const Tiles data = Tiles::of(kBf16, 2, [](uint32_t i) { return i < 1024 || i % 32 < 8; });
-  const Tiles scaler = Tiles::of(kBf16, 1, [](uint32_t i) { return i % 512 < 32; });
-  const Tiles sum = run({{compute("reduce_init<true, SUM, REDUCE_ROW>(0, 1, 16);"
-                                  "cb_wait_front(0, 2); cb_wait_front(1, 1);" +
-                                      section("for (int i = 0; i < 157; ++i) "
-                                              "reduce_tile<SUM, REDUCE_ROW>(0, 1, i == 156, 0, 0)"),
-                                  wideDst()),
-                          {data, scaler}}})[0];
+  const Tiles data =
+      Tiles::of(kBf16, 2, [](uint32_t i) { return i < 1024 || i % 32 < 8; });
+  const Tiles scaler =
+      Tiles::of(kBf16, 1, [](uint32_t i) { return i % 512 < 32; });
+  const Tiles sum = run(
+      {{compute(
+            "reduce_init<true, SUM, REDUCE_ROW>(0, 1, 16);"
+            "cb_wait_front(0, 2); cb_wait_front(1, 1);" +
+                section("for (int i = 0; i < 157; ++i) "
+                        "reduce_tile<SUM, REDUCE_ROW>(0, 1, i == 156, 0, 0)"),
+            wideDst()),
+        {data, scaler}}})[0];
   EXPECT_EQ(sum[0], 4992);
   EXPECT_EQ(sum[1], 0);
 }
@@ -111,30 +128,37 @@ TEST_P(Recipes, CopiesChangeSpecialValues) {
 }
 
 TEST_P(Recipes, ZeroTimesInfinityIsZero) {
-  const Tiles left = Tiles::of(kBf16, 1, [](uint32_t i) { return i % 32 == 0 || i == 33; });
+  const Tiles left =
+      Tiles::of(kBf16, 1, [](uint32_t i) { return i % 32 == 0 || i == 33; });
   const Tiles right = Tiles::of(kBf16, 1, [](uint32_t i) {
     return i < 32 ? 3 : i < 64 ? INFINITY : NAN;
   });
-  const Tiles product =
-      run({{compute("mm_init(0, 1, 16); cb_wait_front(0, 1); cb_wait_front(1, 1);" +
-                        section("matmul_tiles(0, 1, 0, 0, 0, false)"),
-                    wideDst()),
-            {left, right}}})[0];
+  const Tiles product = run(
+      {{compute("mm_init(0, 1, 16); cb_wait_front(0, 1); cb_wait_front(1, 1);" +
+                    section("matmul_tiles(0, 1, 0, 0, 0, false)"),
+                wideDst()),
+        {left, right}}})[0];
   EXPECT_EQ(product[0], 3);
   EXPECT_EQ(product[32], INFINITY);
 }
 
 TEST_P(Recipes, BlocksMultiplyAndTranspose) {
   // A is 2x3 tiles. B is 3x2, and each of its tiles is stored transposed.
-  const Tiles a = Tiles::of(kBf16, 6, [](uint32_t i) { return int(i * 7 % 11) - 5; });
-  const Tiles b = Tiles::of(kBf16, 6, [](uint32_t i) { return int(i * 5 % 13) - 6; });
+  const Tiles a =
+      Tiles::of(kBf16, 6, [](uint32_t i) { return int(i * 7 % 11) - 5; });
+  const Tiles b =
+      Tiles::of(kBf16, 6, [](uint32_t i) { return int(i * 5 % 13) - 6; });
   const Tiles c = run({{compute(R"(
     mm_block_init(0, 1, 16, 1, 2, 2, 3);
     cb_wait_front(0, 6); cb_wait_front(1, 6); cb_reserve_back(16, 4);
     tile_regs_acquire();
     for (int k = 0; k < 3; ++k) matmul_block(0, 1, k, 2 * k, 0, 1, 2, 2, 3);
     tile_regs_commit(); tile_regs_wait(); matmul_pack_tile(0, 16, 4);
-    tile_regs_release(); cb_push_back(16, 4);)", wideDst()), {a, b}, kF32, 4}})[0];
+    tile_regs_release(); cb_push_back(16, 4);)",
+                                wideDst()),
+                        {a, b},
+                        kF32,
+                        4}})[0];
   const Tiles expected = Tiles::of(kF32, 4, [&](uint32_t i) {
     float sum = 0;
     for (uint32_t k = 0; k < 96; ++k) {
@@ -149,46 +173,64 @@ TEST_P(Recipes, BlocksMultiplyAndTranspose) {
 TEST_P(Recipes, IntegerLayoutsAreExact) {
   auto around = [](const char *init, const char *call) {
     return fmt::format("{}; cb_wait_front(0, 3); cb_reserve_back(16, 3); {};"
-                       "cb_push_back(16, 3);", init, call);
+                       "cb_push_back(16, 3);",
+                       init, call);
   };
   const Tiles halves = patterns(Format::UInt16, 3);
   const Tiles words = patterns(Format::UInt32, 3);
-  const std::vector<Tiles> moved = run(
-      {{compute(around("untilize_init(0, 16)", "untilize_block(0, 3, 16)")),
-        {halves}, Format::UInt16, 3},
-       {compute(around("pack_untilize_init<3>(0, 16)",
-                       "pack_untilize_block<3>(0, 1, 16)"), wideDst()),
-        {words}, Format::UInt32, 3},
-       {compute(around("tilize_init(0, 3, 16)", "tilize_block(0, 3, 16)"), wideDst()),
-        {words}, Format::UInt32, 3},
-       {compute("transpose_wh_init(0, 16); cb_wait_front(0, 3);" +
-                section("transpose_wh_tile(0, 1, 0)")),
-        {halves}, Format::UInt16}});
+  const std::vector<Tiles> moved =
+      run({{compute(around("untilize_init(0, 16)", "untilize_block(0, 3, 16)")),
+            {halves},
+            Format::UInt16,
+            3},
+           {compute(around("pack_untilize_init<3>(0, 16)",
+                           "pack_untilize_block<3>(0, 1, 16)"),
+                    wideDst()),
+            {words},
+            Format::UInt32,
+            3},
+           {compute(around("tilize_init(0, 3, 16)", "tilize_block(0, 3, 16)"),
+                    wideDst()),
+            {words},
+            Format::UInt32,
+            3},
+           {compute("transpose_wh_init(0, 16); cb_wait_front(0, 3);" +
+                    section("transpose_wh_tile(0, 1, 0)")),
+            {halves},
+            Format::UInt16}});
   for (uint32_t i = 0; i < 3 * 1024; ++i) {
     // Element i of the tiles is at this place in memory when untilized. The rig
     // takes all memory for faces, and so has it at `seen`.
     const uint32_t place = i / 32 % 32 * 96 + i / 1024 * 32 + i % 32;
-    const uint32_t seen = (place & ~511U) + (place & 256) / 16 + (place & 240) * 2 + place % 16;
+    const uint32_t seen =
+        (place & ~511U) + (place & 256) / 16 + (place & 240) * 2 + place % 16;
     ASSERT_EQ(moved[0].words[seen], halves.words[i]) << i;
     ASSERT_EQ(moved[1].words[seen], words.words[i]) << i;
     ASSERT_EQ(moved[2].words[i], words.words[seen]) << i;
-    ASSERT_EQ(moved[3].words[i % 1024], halves.words[1024 + i % 32 * 32 + i / 32 % 32]);
+    ASSERT_EQ(moved[3].words[i % 1024],
+              halves.words[1024 + i % 32 * 32 + i / 32 % 32]);
   }
 }
 
 TEST_P(Recipes, BroadcastsReadRowAndColumnZero) {
   const Tiles a = Tiles::of(kBf16, 1, [](uint32_t i) { return i % 7; });
   const Tiles b = Tiles::of(kBf16, 1, [](uint32_t i) { return i % 11 + 2; });
-  const Tiles out = run({{compute(
-      "init_bcast<ELWADD, ROW>(0, 1, 16); cb_wait_front(0, 1); cb_wait_front(1, 1);" +
-      section("add_tiles_bcast_rows(0, 1, 0, 0, 0)") +
-      "mul_bcast_cols_init_short(0, 1);" + section("mul_tiles_bcast_cols(0, 1, 0, 0, 0)") +
-      "sub_tiles_bcast_scalar_init_short(0, 1);" + section("sub_tiles_bcast_scalar(0, 1, 0, 0, 0)") +
-      "mul_tiles_init(0, 1);" + section("mul_tiles(0, 1, 0, 0, 0); mul_tiles(0, 1, 0, 0, 0)") +
-      "sub_tiles_init(0, 1);" + section(R"(sub_tiles(0, 1, 0, 0, 0);
+  const Tiles out = run(
+      {{compute("init_bcast<ELWADD, ROW>(0, 1, 16); cb_wait_front(0, 1); "
+                "cb_wait_front(1, 1);" +
+                section("add_tiles_bcast_rows(0, 1, 0, 0, 0)") +
+                "mul_bcast_cols_init_short(0, 1);" +
+                section("mul_tiles_bcast_cols(0, 1, 0, 0, 0)") +
+                "sub_tiles_bcast_scalar_init_short(0, 1);" +
+                section("sub_tiles_bcast_scalar(0, 1, 0, 0, 0)") +
+                "mul_tiles_init(0, 1);" +
+                section("mul_tiles(0, 1, 0, 0, 0); mul_tiles(0, 1, 0, 0, 0)") +
+                "sub_tiles_init(0, 1);" + section(R"(sub_tiles(0, 1, 0, 0, 0);
         binary_dest_reuse_tiles_init<ELWMUL, EltwiseBinaryReuseDestType::DEST_TO_SRCA>(1);
         binary_dest_reuse_tiles<ELWMUL, EltwiseBinaryReuseDestType::DEST_TO_SRCA>(1, 0, 0))")),
-      {a, b}, kBf16, 5}})[0];
+        {a, b},
+        kBf16,
+        5}})[0];
   for (uint32_t i = 0; i < 1024; ++i) {
     ASSERT_EQ(out[i], a[i] + b[i % 32]) << i;
     ASSERT_EQ(out[1024 + i], a[i] * b[i / 32 * 32]) << i;

@@ -26,8 +26,8 @@ Words encode(const Tiles &tiles) {
     if (tileBytes(tiles.format) == 4096) {
       stored[inFaces(i)] = word;
     } else {
-      stored[inFaces(i) / 2] |= (tiles.format == Format::UInt16 ? word : word >> 16)
-                                << i % 2 * 16;
+      stored[inFaces(i) / 2] |=
+          (tiles.format == Format::UInt16 ? word : word >> 16) << i % 2 * 16;
     }
   }
   return stored;
@@ -119,8 +119,9 @@ CircularBufferLaunch &addCb(Launch &launch, uint32_t index, uint32_t pages,
                             Format format) {
   auto &cbs = launch.circularBuffers;
   const uint32_t address =
-      cbs.empty() ? kL1Base
-                  : cbs.back().address + cbs.back().pageSize * cbs.back().pageCount;
+      cbs.empty()
+          ? kL1Base
+          : cbs.back().address + cbs.back().pageSize * cbs.back().pageCount;
   cbs.push_back({index, format, address, tileBytes(format), pages});
   return cbs.back();
 }
@@ -177,10 +178,11 @@ std::vector<Tiles> Rig::run(const std::vector<Pipeline> &pipelines) {
     if (pipeline.intermediate) {
       addCb(launch, 24, 1, *pipeline.intermediate);
     }
-    launch.kernels = {
-        mover(0, kReader, {0, 0, 1, 1}, arguments), pipeline.kernel,
-        mover(1, kWriter, {0, 0, 1, 1},
-              {kDramBase, tileBytes(pipeline.outputFormat), pipeline.outputTiles})};
+    launch.kernels = {mover(0, kReader, {0, 0, 1, 1}, arguments),
+                      pipeline.kernel,
+                      mover(1, kWriter, {0, 0, 1, 1},
+                            {kDramBase, tileBytes(pipeline.outputFormat),
+                             pipeline.outputTiles})};
   }
   auto prepared = device->prepare(launches);
   if (!prepared.ok()) {
@@ -215,9 +217,10 @@ void Rig::expectFaults(const std::vector<Broken> &cases) {
     for (const KernelLaunch &kernel : launches[i].kernels) {
       const std::string &text = kernel.code.text;
       if (const size_t mark = text.find("/*!*/"); mark != text.npos) {
-        place = fmt::format("{}:{}: ", kernel.code.path,
-                            kernel.code.firstLine +
-                                std::count(text.begin(), text.begin() + mark, '\n'));
+        place = fmt::format(
+            "{}:{}: ", kernel.code.path,
+            kernel.code.firstLine +
+                std::count(text.begin(), text.begin() + mark, '\n'));
       }
     }
     const Status status = device->run(*(*prepared)[i]);
@@ -227,13 +230,14 @@ void Rig::expectFaults(const std::vector<Broken> &cases) {
 }
 
 void Rig::write(const DeviceBuffer &buffer, const Words &words) {
-  EXPECT_TRUE(succeeds(device->write(buffer, 0, std::as_bytes(std::span(words)))));
+  EXPECT_TRUE(
+      succeeds(device->write(buffer, 0, std::as_bytes(std::span(words)))));
 }
 
 Words Rig::read(const DeviceBuffer &buffer) {
   Words words(buffer.pageCount * buffer.pageSize / 4);
-  EXPECT_TRUE(
-      succeeds(device->read(buffer, 0, std::as_writable_bytes(std::span(words)))));
+  EXPECT_TRUE(succeeds(
+      device->read(buffer, 0, std::as_writable_bytes(std::span(words)))));
   return words;
 }
 

@@ -57,7 +57,8 @@ struct Broken {
 
 class Rig {
 public:
-  explicit Rig(DeviceOptions options = {}, decltype(&openSimulator) open = openSimulator);
+  explicit Rig(DeviceOptions options = {},
+               decltype(&openSimulator) open = openSimulator);
 
   /// Prepares and runs.
   Status run(Launch launch);

@@ -10,7 +10,8 @@
 namespace tilewright::test {
 namespace {
 
-const std::filesystem::path kFolder = TILEWRIGHT_SOURCE_DIR "/../shared/vectors";
+const std::filesystem::path kFolder =
+    TILEWRIGHT_SOURCE_DIR "/../shared/vectors";
 
 std::vector<std::string> split(const std::string &text, char separator) {
   std::vector<std::string> parts;
@@ -26,8 +27,9 @@ Tiles load(const std::string &name, Format format = Format::Float32) {
   const size_t across = matrix.shape().at(1) / 32;
   return Tiles::of(format, matrix.size() / 1024, [&](uint32_t i) {
     const size_t tile = i / 1024;
-    return matrix.elements<float>()[(tile / across * 32 + i / 32 % 32) * across * 32 +
-                                    tile % across * 32 + i % 32];
+    return matrix
+        .elements<float>()[(tile / across * 32 + i / 32 % 32) * across * 32 +
+                           tile % across * 32 + i % 32];
   });
 }
 
@@ -45,7 +47,8 @@ Format parseFormat(const std::string &name) {
 }
 
 Pipeline parseRow(const std::vector<std::string> &row) {
-  fb::TensixConfigT config = row[11] == "1" ? wideDst({0}) : fb::TensixConfigT();
+  fb::TensixConfigT config =
+      row[11] == "1" ? wideDst({0}) : fb::TensixConfigT();
   for (const fb::MathFidelity fidelity : fb::EnumValuesMathFidelity()) {
     if (row[7] == fb::EnumNameMathFidelity(fidelity)) {
       config.math_fidelity = fidelity;
@@ -55,8 +58,8 @@ Pipeline parseRow(const std::vector<std::string> &row) {
   config.math_approx_mode = row[9] == "1";
   config.bfp8_pack_precise = row[10] == "1";
   const bool isMatmul = row[3] == "matmul.cpp";
-  Pipeline pipeline = {compute("", config), {}, parseFormat(row[6]),
-                       isMatmul ? 1U : 2U};
+  Pipeline pipeline = {
+      compute("", config), {}, parseFormat(row[6]), isMatmul ? 1U : 2U};
   pipeline.kernel.code = loadKernel(row[3]);
   pipeline.kernel.runtimeArgs = {pipeline.outputTiles, 2};
   for (const std::string &define : split(row[4], ' ')) {
@@ -88,8 +91,9 @@ double largestUlps(const Tiles &found, const Tiles &recorded) {
   double largest = 0;
   for (size_t i = 0; i < found.words.size(); ++i) {
     if (found[i] != recorded[i]) {
-      largest = std::max(largest, std::ldexp(std::abs(double(found[i]) - recorded[i]),
-                                             mantissa - std::ilogb(recorded[i] + 1e-38)));
+      largest = std::max(
+          largest, std::ldexp(std::abs(double(found[i]) - recorded[i]),
+                              mantissa - std::ilogb(recorded[i] + 1e-38)));
     }
   }
   return largest;
@@ -107,7 +111,8 @@ protected:
 TEST_F(Vectors, AreReproduced) {
   std::vector<std::string> names;
   std::vector<Pipeline> pipelines;
-  for (const std::string &line : split(*readFile(kFolder / "manifest.tsv"), '\n')) {
+  for (const std::string &line :
+       split(*readFile(kFolder / "manifest.tsv"), '\n')) {
     const std::vector<std::string> row = split(line, '\t');
     // That kernel calls the vendor's internals.
     if (row[0] != "output" && row[3] != "exp_approx.cpp") {
@@ -133,7 +138,8 @@ TEST_F(Vectors, AreReproduced) {
     if (op == "copy" || names[i].starts_with("reduce_max")) {
       EXPECT_TRUE(results[i].words == recorded.words) << names[i];
     } else {
-      EXPECT_TRUE(std::isfinite(difference) && (ulps <= 2 || difference < gap / 10))
+      EXPECT_TRUE(std::isfinite(difference) &&
+                  (ulps <= 2 || difference < gap / 10))
           << names[i];
     }
   }

@@ -63,8 +63,9 @@ TileFormat tileFormat(const Thread &thread, const CircularBuffer &cb) {
 void checkTilePages(const Thread &thread, const CircularBuffer &cb,
                     const TileFormat &format) {
   if (cb.pageSize != format.tileBytes) {
-    fail(thread, "CB {} has pages of {} bytes, but a {} tile takes {}", cb.index,
-         cb.pageSize, fb::EnumNameDataFormat(cb.format), format.tileBytes);
+    fail(thread, "CB {} has pages of {} bytes, but a {} tile takes {}",
+         cb.index, cb.pageSize, fb::EnumNameDataFormat(cb.format),
+         format.tileBytes);
   }
 }
 
@@ -284,7 +285,8 @@ const TwDst *twSfpuBegin(const char *call, const char *init) {
   }
   if (init && init != engine.sfpuInit &&
       std::strcmp(init, engine.sfpuInit) != 0) {
-    fail(thread, "{} runs under {}; call {} first", call, engine.sfpuInit, init);
+    fail(thread, "{} runs under {}; call {} first", call, engine.sfpuInit,
+         init);
   }
   engine.sfpuCall = call;
   engine.sfpuView.words = section.slots->words;

@@ -169,11 +169,11 @@ void reduce(Thread &thread, TwOp op, TwAxis axis, DstSection &section,
                        "of its four faces should hold the factor");
     }
   }
-  const Reduction reduction = {
-      op, axis, keptBits(engine.dstFormat),
-      data.format.encoding == Encoding::Word ? Unpacker::sourceBits(engine)
-                                             : kBf16Bits,
-      !(section.written >> slot & 1)};
+  const Reduction reduction = {op, axis, keptBits(engine.dstFormat),
+                               data.format.encoding == Encoding::Word
+                                   ? Unpacker::sourceBits(engine)
+                                   : kBf16Bits,
+                               !(section.written >> slot & 1)};
   reduceTile(reduction, a, scaler, takeSlot(section, slot, true, blank));
   section.reduced |= 1U << slot;
 }
@@ -265,10 +265,9 @@ void twBinary(TwOp op, TwAxis axis, uint32_t cbA, uint32_t cbB, uint32_t tileA,
       broadcastTile(axis, operands[SrcB]);
     }
     // A multiply adds to the slot, but for two kinds that clear it first.
-    const bool clears =
-        reuse != 0 ||
-        (axis == TwAxis::Col &&
-         engine.config->math_fidelity != tilewright::fb::MathFidelity::LoFi);
+    const bool clears = reuse != 0 || (axis == TwAxis::Col &&
+                                       engine.config->math_fidelity !=
+                                           tilewright::fb::MathFidelity::LoFi);
     const bool accumulates =
         (op == TwOp::Mul ? !clears : mode.flags & kTwAccumulate) &&
         section.written >> slot & 1;
@@ -334,7 +333,8 @@ void twRelayout(TwOp op, uint32_t cb, uint32_t tiles, uint32_t output) {
   Unpacker input(thread, call, cb, SrcA, Unpacker::Use::Move,
                  tilize && tileFormat(thread, findCb(thread, cb)).isInteger);
   if (tilize && input.format.isBlockFloat()) {
-    fail(thread, "tilize_block cannot take CB {}: block floats have no rows", cb);
+    fail(thread, "tilize_block cannot take CB {}: block floats have no rows",
+         cb);
   }
   if (tilize && core.engine.isDirect(input.cb) != (core.engine.directCbs & 1)) {
     fail(thread,

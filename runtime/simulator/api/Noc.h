@@ -25,9 +25,10 @@ constexpr uint32_t coordinate(uint64_t address, uint32_t field) {
 [[noreturn]] void failCoordinate(const Thread &thread, const char *call,
                                  uint32_t x, uint32_t y);
 
-[[gnu::always_inline]] inline Endpoint
-resolve(const Thread &thread, const char *call, uint64_t nocAddress,
-        uint32_t size) {
+[[gnu::always_inline]] inline Endpoint resolve(const Thread &thread,
+                                               const char *call,
+                                               uint64_t nocAddress,
+                                               uint32_t size) {
   const Machine &machine = *thread.core->machine;
   const uint64_t address = localPart(nocAddress);
   const uint32_t x = coordinate(nocAddress, 0);

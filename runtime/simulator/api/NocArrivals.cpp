@@ -129,7 +129,7 @@ void twSemaphoreSet(volatile void *word, uint32_t value) {
   std::memcpy(core.l1.claim(address, 4), &value, 4);
   core.wordStores.push_back({&thread, {address, 4, thread.site}});
   ++core.progress;
-  record(thread, {.kind = EventKind::SemaphoreSet,
-                  .amount = value,
-                  .address = address});
+  record(
+      thread,
+      {.kind = EventKind::SemaphoreSet, .amount = value, .address = address});
 }

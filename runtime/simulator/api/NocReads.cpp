@@ -31,8 +31,9 @@ bool isInFlux(const Core &reader, uint32_t address, uint32_t size) {
   checkLocalRange(thread, call, address, size, true);
   if (const CircularBuffer *cb = core.cbAt(address)) {
     if (!cb->contains(address + size - 1)) {
-      fail(thread, "{} writes {} bytes at {:#x}, past the end of CB {} at {:#x}",
-           call, size, address, cb->index, cb->address + cb->bytes());
+      fail(thread,
+           "{} writes {} bytes at {:#x}, past the end of CB {} at {:#x}", call,
+           size, address, cb->index, cb->address + cb->bytes());
     }
     if (!cb->mayFill(address, size, cb->reserved) &&
         !(cb->consumer == &thread && cb->isAwaited(address, size))) {

@@ -87,14 +87,14 @@ void post(Thread &thread, const char *call, Message message) {
   }
   core.outbox.push_back(message);
   ++core.progress;
-  record(thread,
-         {isData                                  ? EventKind::L1Write
-          : message.kind == Message::Kind::Signal ? EventKind::SemaphoreSignal
-                                                  : EventKind::SemaphoreIncrement,
-          !message.skipsSender,
-          uint8_t(machine.coreAt(message.targets.first).index),
-          uint8_t(machine.coreAt(message.targets.last).index),
-          isData ? message.size : message.value, message.address});
+  record(thread, {isData ? EventKind::L1Write
+                  : message.kind == Message::Kind::Signal
+                      ? EventKind::SemaphoreSignal
+                      : EventKind::SemaphoreIncrement,
+                  !message.skipsSender,
+                  uint8_t(machine.coreAt(message.targets.first).index),
+                  uint8_t(machine.coreAt(message.targets.last).index),
+                  isData ? message.size : message.value, message.address});
   if (core.payloads.size() > kOutboxBytes ||
       core.outbox.size() > kOutboxMessages) {
     thread.block({Wait::Kind::Delivery, 0, machine.round});
@@ -104,13 +104,15 @@ void post(Thread &thread, const char *call, Message message) {
 Message unicast(Message::Kind kind, const Endpoint &to, uint32_t size,
                 uint32_t value) {
   const CoreRect target = {to.core->coord, to.core->coord};
-  return {kind, false, false, target, to.address, size, value, nullptr, nullptr};
+  return {kind, false, false,   target, to.address,
+          size, value, nullptr, nullptr};
 }
 
 Endpoint resolveWord(const Thread &thread, const char *call, uint64_t target) {
   const Endpoint to = resolve(thread, call, target, 4);
   if (!to.core || to.address % 4 != 0) {
-    fail(thread, "{} needs the address of an aligned word in a core's L1", call);
+    fail(thread, "{} needs the address of an aligned word in a core's L1",
+         call);
   }
   return to;
 }
@@ -332,5 +334,6 @@ void twSemaphoreSetRemote(uint32_t address, uint64_t target) {
   checkCongruent(thread, kCall, address, to.address,
                  core.machine->chip.l1_alignment);
   beginSend(thread, kCall, address, 4);
-  post(thread, kCall, unicast(Message::Kind::Signal, to, 4, core.word(address)));
+  post(thread, kCall,
+       unicast(Message::Kind::Signal, to, 4, core.word(address)));
 }

@@ -33,7 +33,8 @@ public:
            call);
     }
     if (packer.accumulate && format.isBlockFloat()) {
-      fail(thread, "L1 accumulation cannot add into CB {}, a block float", index);
+      fail(thread, "L1 accumulation cannot add into CB {}, a block float",
+           index);
     }
   }
 
@@ -80,8 +81,8 @@ public:
         accumulate(address, rowStride, changed);
       }
     }
-    packTile(*tile, format.encoding, rowStride, engine.config->bfp8_pack_precise,
-             l1.data + address);
+    packTile(*tile, format.encoding, rowStride,
+             engine.config->bfp8_pack_precise, l1.data + address);
     const bool blank = section.blank >> slot & 1;
     for (uint32_t row = 0; row < (rowStride ? kTileSide : 1); ++row) {
       l1.mark(address + row * rowStride,

@@ -99,8 +99,9 @@ void twPrintTile(uint32_t index, uint32_t page, TwSlice slice, bool back,
   if (packs && !core.engine.packer.queue.empty() && !core.engine.acquired) {
     thread.block({Wait::Kind::IdlePacker});
   }
-  const uint64_t address = (back || packs ? cb.writePointer() : cb.readPointer()) +
-                           uint64_t{page} * cb.pageSize;
+  const uint64_t address =
+      (back || packs ? cb.writePointer() : cb.readPointer()) +
+      uint64_t{page} * cb.pageSize;
   if (address + format.tileBytes > cb.address + cb.bytes() || slice.hs == 0 ||
       slice.ws == 0 || slice.h1 > kTileSide || slice.w1 > kTileSide) {
     fail(thread, "TSLICE needs a tile inside CB {}, and a slice inside 32x32",

@@ -51,8 +51,8 @@ std::optional<fs::path> KernelCache::find(const std::string &key) {
   if (!verified.contains({file.st_ino, file.st_size})) {
     const Result<std::string> bytes = readFile(path);
     if (!bytes.ok() || bytes->size() < kChecksumSize ||
-        !bytes->ends_with(hashText(
-            std::string_view(*bytes).substr(0, bytes->size() - kChecksumSize)))) {
+        !bytes->ends_with(hashText(std::string_view(*bytes).substr(
+            0, bytes->size() - kChecksumSize)))) {
       return std::nullopt;
     }
     verified.insert({file.st_ino, file.st_size});
@@ -99,7 +99,8 @@ void KernelCache::trim() const {
       continue;
     }
     if (path.extension() == ".so") {
-      const uint64_t share = file.st_size / std::max<uint64_t>(file.st_nlink, 1);
+      const uint64_t share =
+          file.st_size / std::max<uint64_t>(file.st_nlink, 1);
       entries.emplace_back(file.st_mtime, share, path);
       total += share;
     } else if (S_ISDIR(file.st_mode) &&

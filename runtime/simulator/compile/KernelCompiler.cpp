@@ -43,7 +43,8 @@ std::vector<KernelHeader> headersOf(const Launch &launch) {
       headers.push_back({header.path, hostHeaderText(header, *launch.headers)});
     }
   }
-  headers.insert(headers.end(), builtinHeaders().begin(), builtinHeaders().end());
+  headers.insert(headers.end(), builtinHeaders().begin(),
+                 builtinHeaders().end());
   return headers;
 }
 
@@ -184,9 +185,9 @@ private:
       source.fileName = fs::absolute(displayPath(kernel.code), ignored);
       source.firstLine = kernel.code.firstLine;
     }
-    for (const std::string *part : {&source.settings, &source.includes,
-                                    &source.preamble, &source.body,
-                                    &source.fileName}) {
+    for (const std::string *part :
+         {&source.settings, &source.includes, &source.preamble, &source.body,
+          &source.fileName}) {
       appendField(text, *part);
     }
     source.key = hashText(text + std::to_string(source.firstLine));
@@ -205,7 +206,8 @@ private:
       return {ErrorKind::System, "it is missing from the cache"};
     }
     void *library = dlopen(path->c_str(), RTLD_NOW);
-    void *entry = library ? dlsym(library, source.entryName().c_str()) : nullptr;
+    void *entry =
+        library ? dlsym(library, source.entryName().c_str()) : nullptr;
     if (!entry) {
       std::string reason = dlerror();
       if (reason.starts_with(path->string() + ": ")) {
@@ -228,8 +230,8 @@ private:
     const std::vector<Batch> batches = makeBatches(jobs, pool.size());
     std::vector<Status> results(batches.size());
     pool.forEach(batches.size(), [&](uint32_t i) {
-      results[i] = buildBatch(batches[i], includes,
-                              scratch.path() / std::to_string(i));
+      results[i] =
+          buildBatch(batches[i], includes, scratch.path() / std::to_string(i));
     });
     for (const Status &result : results) {
       TW_TRY(result);

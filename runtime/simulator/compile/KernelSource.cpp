@@ -79,8 +79,8 @@ KernelSource::KernelSource(const KernelLaunch &kernel, const Launch &launch)
   };
   // Generated kernels take all that they need from their arguments, so equal
   // ones compile once, and many can compile together.
-  const bool usesFormats = !code.defines.empty() ||
-                           mentions({"get_tile_size", "get_dataformat"});
+  const bool usesFormats =
+      !code.defines.empty() || mentions({"get_tile_size", "get_dataformat"});
   standsAlone = !code.generated || usesFormats ||
                 mentions({"noc_index", "NOC_INDEX", "DPRINT"});
   if (!standsAlone) {

@@ -79,7 +79,8 @@ void expandLiteralPointers(Module &module) {
       }
     }
   }
-  convertUsersOfConstantsToInstructions(found.getArrayRef(), nullptr, true, true);
+  convertUsersOfConstantsToInstructions(found.getArrayRef(), nullptr, true,
+                                        true);
 }
 
 Value *addressToPointer(IRBuilder<> &builder, Value *address) {
@@ -140,8 +141,8 @@ void relocateGlobals(Module &module) {
   SmallVector<Slot> slots;
   uint64_t total = 0;
   for (GlobalVariable &global : module.globals()) {
-    if (global.isConstant() || global.isDeclaration() || global.isThreadLocal() ||
-        global.getName().starts_with("llvm.")) {
+    if (global.isConstant() || global.isDeclaration() ||
+        global.isThreadLocal() || global.getName().starts_with("llvm.")) {
       continue;
     }
     total = alignTo(total, global.getAlign().valueOrOne());
@@ -186,7 +187,8 @@ void enterRareBlock(IRBuilder<> &builder, Value *condition) {
   builder.SetCurrentDebugLocation(location);
 }
 
-void checkAccess(Instruction &access, Value *pointer, Value *size, bool isStore) {
+void checkAccess(Instruction &access, Value *pointer, Value *size,
+                 bool isStore) {
   SmallVector<const Value *> objects;
   getUnderlyingObjects(pointer, objects, nullptr, 0);
   // The SFPU's host version goes through many pointers that are not to L1.
@@ -264,8 +266,8 @@ void countIterations(Function &function) {
   for (Instruction *branch : branches) {
     Value *fuel = threadPointer(function, "twFuel");
     IRBuilder<> builder(branch);
-    Value *left = builder.CreateSub(builder.CreateLoad(builder.getInt32Ty(), fuel),
-                                    builder.getInt32(1));
+    Value *left = builder.CreateSub(
+        builder.CreateLoad(builder.getInt32Ty(), fuel), builder.getInt32(1));
     builder.CreateStore(left, fuel);
     enterRareBlock(builder, builder.CreateIsNull(left));
     callRuntime(builder, "twOutOfFuel", builder.getVoidTy());

@@ -98,9 +98,9 @@ Result<Toolchain> Toolchain::find(bool forDebugger) {
   for (const std::string &word : tools.command) {
     tools.fingerprint += " " + word;
   }
-  tools.command.insert(tools.command.end(), {"--ld-path=" + linker.string(),
-                                             "-Wl,--threads=1",
-                                             "-fpass-plugin=" + plugin.string()});
+  tools.command.insert(tools.command.end(),
+                       {"--ld-path=" + linker.string(), "-Wl,--threads=1",
+                        "-fpass-plugin=" + plugin.string()});
   return tools;
 }
 
@@ -127,9 +127,14 @@ std::string CompiledKernel::locate(std::span<const void *const> frames) const {
   if (!symbolizer.ok() || !dladdr(reinterpret_cast<void *>(entry), &library)) {
     return path;
   }
-  std::vector<std::string> arguments = {
-      *symbolizer, "--no-debuginfod", "--functions=none", "--output-style=GNU",
-      "--inlines", "--basenames", "--obj", library.dli_fname};
+  std::vector<std::string> arguments = {*symbolizer,
+                                        "--no-debuginfod",
+                                        "--functions=none",
+                                        "--output-style=GNU",
+                                        "--inlines",
+                                        "--basenames",
+                                        "--obj",
+                                        library.dli_fname};
   const size_t fixed = arguments.size();
   for (const void *frame : frames) {
     Dl_info owner;

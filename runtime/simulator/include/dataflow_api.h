@@ -138,11 +138,9 @@ TW_INLINE void noc_async_read_page(uint32_t id, const Generator &generator,
                  generator.twPageSize(), noc);
 }
 template <bool DRAM>
-TW_INLINE void
-noc_async_read_partial_page(uint32_t id,
-                            const InterleavedPow2AddrGen<DRAM> &generator,
-                            uint32_t address, uint32_t size, uint32_t offset,
-                            uint8_t noc = noc_index) {
+TW_INLINE void noc_async_read_partial_page(
+    uint32_t id, const InterleavedPow2AddrGen<DRAM> &generator,
+    uint32_t address, uint32_t size, uint32_t offset, uint8_t noc = noc_index) {
   noc_async_read(generator.get_noc_addr(id, offset), address, size, noc);
 }
 template <bool DRAM>
@@ -153,10 +151,10 @@ noc_async_write_page(uint32_t id, const InterleavedPow2AddrGen<DRAM> &generator,
   noc_async_write(address, generator.get_noc_addr(id, offset), size, noc);
 }
 template <bool DRAM>
-TW_INLINE void noc_async_read_tile(uint32_t id,
-                                   const InterleavedAddrGenFast<DRAM> &generator,
-                                   uint32_t address, uint32_t offset = 0,
-                                   uint8_t noc = noc_index) {
+TW_INLINE void
+noc_async_read_tile(uint32_t id, const InterleavedAddrGenFast<DRAM> &generator,
+                    uint32_t address, uint32_t offset = 0,
+                    uint8_t noc = noc_index) {
   noc_async_read_page(id, generator, address, offset, noc);
 }
 template <bool DRAM>
@@ -221,9 +219,10 @@ TW_INLINE void noc_semaphore_set_multicast(uint32_t address, uint64_t targets,
   twUseNoc(noc);
   twNocMulticast(address, targets, 4, count, kTwSignal | linked);
 }
-TW_INLINE void noc_semaphore_set_multicast_loopback_src(
-    uint32_t address, uint64_t targets, uint32_t count, bool linked = false,
-    uint8_t noc = noc_index) {
+TW_INLINE void
+noc_semaphore_set_multicast_loopback_src(uint32_t address, uint64_t targets,
+                                         uint32_t count, bool linked = false,
+                                         uint8_t noc = noc_index) {
   twUseNoc(noc);
   twNocMulticast(address, targets, 4, count, kTwSignal | kTwLoopback | linked);
 }

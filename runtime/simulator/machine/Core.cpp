@@ -167,8 +167,8 @@ void Core::receive() {
 
 bool Core::isFinished() const {
   return std::ranges::all_of(threads, [](const Thread &thread) {
-           return thread.wait.kind == Wait::Kind::Finished;
-         });
+    return thread.wait.kind == Wait::Kind::Finished;
+  });
 }
 
 } // namespace tilewright::sim

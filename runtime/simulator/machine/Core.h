@@ -228,8 +228,8 @@ struct Core {
 };
 
 /// The kernel thread that this host thread is running, if any.
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local Thread
-    *runningThread;
+[[gnu::tls_model(
+    "initial-exec")]] extern constinit thread_local Thread *runningThread;
 
 /// Makes crashes in kernels on this host thread into faults.
 void catchCrashes();

@@ -43,9 +43,8 @@ void Fiber::start(void (*newBody)()) {
 }
 
 void Fiber::resume() {
-  IF_ASAN(void *saved;
-          __sanitizer_start_switch_fiber(&saved, base + kGuardSize,
-                                         kSize - kGuardSize);)
+  IF_ASAN(void *saved; __sanitizer_start_switch_fiber(&saved, base + kGuardSize,
+                                                      kSize - kGuardSize);)
   IF_TSAN(callerHandle = __tsan_get_current_fiber();
           __tsan_switch_to_fiber(threadHandle, 0);)
   context = jump_fcontext(context, this).fctx;
@@ -53,8 +52,8 @@ void Fiber::resume() {
 }
 
 void Fiber::suspend() {
-  IF_ASAN(__sanitizer_start_switch_fiber(&fakeStack, callerStack,
-                                         callerStackSize);)
+  IF_ASAN(
+      __sanitizer_start_switch_fiber(&fakeStack, callerStack, callerStackSize);)
   IF_TSAN(__tsan_switch_to_fiber(callerHandle, 0);)
   arrive(jump_fcontext(caller, nullptr).fctx);
 }

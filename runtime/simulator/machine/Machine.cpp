@@ -103,21 +103,27 @@ Status Machine::run(const Launch &newLaunch,
       return core.coord.x - kernel.cores.col() < kernel.cores.cols() &&
              core.coord.y - kernel.cores.row() < kernel.cores.rows();
     };
-    if (std::ranges::any_of(launch->kernels, runsHere)) { core.configure(*launch); active.push_back(&core); }
+    if (std::ranges::any_of(launch->kernels, runsHere)) {
+      core.configure(*launch);
+      active.push_back(&core);
+    }
     for (size_t i = 0; i < kernels.size(); ++i) {
       if (runsHere(launch->kernels[i])) {
         core.start(launch->kernels[i], kernels[i]);
       }
     }
-    }
+  }
 
- Status status = runRounds();
- if (status.ok() && options.trace) {
+  Status status = runRounds();
+  if (status.ok() && options.trace) {
     LaunchTrace trace;
     for (Core *core : active) {
       trace.cores.push_back(std::move(*core->trace));
     }
-    options.trace(*launch, std::move(trace)); } std::ranges::for_each(cores, &Core::finish); return status;
+    options.trace(*launch, std::move(trace));
+  }
+  std::ranges::for_each(cores, &Core::finish);
+  return status;
 }
 
 Status Machine::runRounds() {
@@ -145,9 +151,10 @@ Status Machine::runRounds() {
     idleSpins = moved ? 0 : idleSpins + spins;
     std::erase_if(running, [](Core *core) { return core->isFinished(); });
     if (!running.empty() && isOutOfTime()) {
-      return reportHang(fmt::format("timeout: the kernels did not finish in {} s",
-                                    *options.debug.timeoutSeconds),
-                        active);
+      return reportHang(
+          fmt::format("timeout: the kernels did not finish in {} s",
+                      *options.debug.timeoutSeconds),
+          active);
     }
     if (!running.empty() && !moved && spins == 0) {
       return reportHang("deadlock: no thread can go on", active);
@@ -155,8 +162,13 @@ Status Machine::runRounds() {
     if (!deadline && idleSpins >= kSpinLimit) {
       return reportHang("hang: a kernel spins with no effect (set a timeout to "
                         "let it run longer)",
-                        active); } }
- for (Core *core : active) { guard(*core, [&] { checkCbsDrained(*core); }); } return report();
+                        active);
+    }
+  }
+  for (Core *core : active) {
+    guard(*core, [&] { checkCbsDrained(*core); });
+  }
+  return report();
 }
 
 bool Machine::deliver() {
@@ -181,7 +193,8 @@ bool Machine::deliver() {
     }
   }
   if (bytes >= kParallelBytes) {
-    pool.forEach(receivers.size(), [&](uint32_t i) { receivers[i]->receive(); });
+    pool.forEach(receivers.size(),
+                 [&](uint32_t i) { receivers[i]->receive(); });
   } else {
     std::ranges::for_each(receivers, &Core::receive);
   }

@@ -33,7 +33,13 @@ std::string describeWait(const Thread &thread) {
   case Wait::Kind::CbData: {
     const CircularBuffer &cb = core.cbs[object];
     return fmt::format("waits in cb_wait_front for {} page(s) of CB {}, which "
-                       "has {} ({} pushed, {} popped){}", amount, object, int64_t(cb.pushes() - cb.popped), cb.pushes(), cb.popped, cb.prefilled != 0 ? "; a CB over a tensor can be read without waiting, but a wait needs a push" : "");
+                       "has {} ({} pushed, {} popped){}",
+                       amount, object, int64_t(cb.pushes() - cb.popped),
+                       cb.pushes(), cb.popped,
+                       cb.prefilled != 0
+                           ? "; a CB over a tensor can be read without "
+                             "waiting, but a wait needs a push"
+                           : "");
   }
   case Wait::Kind::Semaphore:
   case Wait::Kind::SemaphoreMin:
@@ -125,7 +131,8 @@ Status reportHang(std::string_view headline, std::span<Core *const> cores) {
     std::vector<CoreCoord> cores;
   };
   std::vector<Group> groups;
-  auto add = [&](const Thread &thread, bool pack, Site site, std::string state) {
+  auto add = [&](const Thread &thread, bool pack, Site site,
+                 std::string state) {
     Group entry = {
         thread.kernel, threadName(thread, pack), site, std::move(state), {}};
     auto group = std::ranges::find_if(groups, [&](const Group &other) {
@@ -138,7 +145,7 @@ Status reportHang(std::string_view headline, std::span<Core *const> cores) {
   for (const Core *core : cores) {
     for (const Thread &thread : core->threads) {
       if (thread.wait.kind != Wait::Kind::Finished &&
- thread.wait.kind != Wait::Kind::IdlePacker) {
+          thread.wait.kind != Wait::Kind::IdlePacker) {
         add(thread, false, thread.site, describeWait(thread));
       }
     }

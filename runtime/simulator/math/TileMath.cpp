@@ -159,12 +159,14 @@ void unpackBlockFloat(const std::byte *from, Encoding encoding, Tile &to) {
   const uint32_t width = encoding == Encoding::Bfp8 ? 8 : 4;
   const uint32_t signBit = 1U << (width - 1);
   for (uint32_t i = 0; i < kTileElements; ++i) {
-    const uint32_t code = uint32_t(from[kFaceRows + i * width / 8]) >>
-                          (i * width % 8) & (2 * signBit - 1);
+    const uint32_t code =
+        uint32_t(from[kFaceRows + i * width / 8]) >> (i * width % 8) &
+        (2 * signBit - 1);
     const float size =
-        code == signBit ? floatOf(kInfinity)
-                        : std::ldexp(float(code & ~signBit),
-                                     int(from[i / kFaceSide]) - 125 - int(width));
+        code == signBit
+            ? floatOf(kInfinity)
+            : std::ldexp(float(code & ~signBit),
+                         int(from[i / kFaceSide]) - 125 - int(width));
     to.words[faceRowStart(i / kFaceSide) + i % kFaceSide] =
         bitsOf(code & signBit ? -size : size);
   }
@@ -179,7 +181,8 @@ void packBlockFloat(const Tile &from, Encoding encoding, bool precise,
     uint32_t sizes[kFaceSide];
     for (uint32_t i = 0; i < kFaceSide; ++i) {
       const uint32_t size = std::min(words[i] & ~kSign, kInfinity);
-      sizes[i] = precise ? size & kBf16Bits : (size + 0x10000) & keepMantissa(6);
+      sizes[i] =
+          precise ? size & kBf16Bits : (size + 0x10000) & keepMantissa(6);
     }
     const uint32_t exponent = *std::max_element(sizes, sizes + kFaceSide) >> 23;
     to[faceRow] = std::byte(exponent);

@@ -2,7 +2,9 @@
 #include "runtime/simulator/math/TileMath.h"
 
 // Each target costs build time, and those between these gain little.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_DISABLED_TARGETS                                                   \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 |     \
+   HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/simulator/math/VectorMath.cpp"
 #include <hwy/foreach_target.h>
@@ -53,7 +55,8 @@ HWY_INLINE Words roundAway(Words words, uint32_t kept) {
 HWY_INLINE Words toDst(Floats values, uint32_t kept) {
   const Words words = BitCast(du, values);
   const Words size = magnitude(words);
-  const Words capped = IfThenElse(isBelow(size, kLargest), size, splat(kInfinity));
+  const Words capped =
+      IfThenElse(isBelow(size, kLargest), size, splat(kInfinity));
   return IfThenZeroElse(isBelow(size, kSmallest),
                         OrAnd(roundAway(capped, kept), words, splat(kSign)));
 }
@@ -148,11 +151,11 @@ void packTile(const Tile &from, Encoding encoding, uint32_t rowStride,
   };
   switch (encoding) {
   case Encoding::Word:
-    return forEachVector<4>(
-        rowStride, [=](uint32_t index, size_t offset) HWY_ATTR {
-          StoreU(Load(du, in + index), du,
-                 reinterpret_cast<uint32_t *>(to + offset));
-        });
+    return forEachVector<4>(rowStride,
+                            [=](uint32_t index, size_t offset) HWY_ATTR {
+                              StoreU(Load(du, in + index), du,
+                                     reinterpret_cast<uint32_t *>(to + offset));
+                            });
   case Encoding::Bf16:
     return forEachVector<2>(
         rowStride, [=](uint32_t index, size_t offset) HWY_ATTR {
@@ -226,8 +229,8 @@ void multiplyTiles(const Tile &left, const Tile &right, uint32_t kept,
 
 /// The adder first rounds the smaller operand to the larger's 11 bits.
 HWY_INLINE Floats addOnGrid(Words a, Words b) {
-  const auto swap = RebindMask(
-      du, Lt(BitCast(di, magnitude(a)), BitCast(di, magnitude(b))));
+  const auto swap =
+      RebindMask(du, Lt(BitCast(di, magnitude(a)), BitCast(di, magnitude(b))));
   const Words large = IfThenElse(swap, b, a);
   const Words small = IfThenElse(swap, a, b);
   const Words exponent = And(large, splat(kInfinity));
@@ -274,7 +277,8 @@ HWY_EXPORT(combineTiles);
 
 void unpackTile(const std::byte *from, Encoding encoding, uint32_t rowStride,
                 uint32_t kept, Reading reading, Tile &to) {
-  HWY_DYNAMIC_DISPATCH(unpackTile)(from, encoding, rowStride, kept, reading, to);
+  HWY_DYNAMIC_DISPATCH(unpackTile)(from, encoding, rowStride, kept, reading,
+                                   to);
 }
 
 void packTile(const Tile &from, Encoding encoding, uint32_t rowStride,

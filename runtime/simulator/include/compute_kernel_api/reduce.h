@@ -13,7 +13,13 @@ constexpr TwAxis twAxis(ReduceDim dim) {
                              : TwAxis::Scalar;
 }
 
-#define TW_REDUCTION PoolType type = REDUCE_OP, ReduceDim dim = REDUCE_DIM
+#if defined(REDUCE_OP) && defined(REDUCE_DIM)
+#define TW_DIM ReduceDim dim = REDUCE_DIM
+#define TW_REDUCTION PoolType type = REDUCE_OP, TW_DIM
+#else
+#define TW_DIM ReduceDim dim
+#define TW_REDUCTION PoolType type, TW_DIM
+#endif
 
 template <TW_REDUCTION>
 TW_INLINE void reduce_init_delta_no_pack(uint32_t cb, uint32_t) {
@@ -38,8 +44,7 @@ TW_INLINE void reduce_init(uint32_t cb, uint32_t scaler, uint32_t output) {
   twFullInit(cb, scaler, atStart ? output : kTwNoCb);
   reduce_init_short<type, dim>(cb, scaler, output);
 }
-template <ReduceDim dim = REDUCE_DIM>
-TW_INLINE void reduce_revert_delta(uint32_t) {
+template <TW_DIM> TW_INLINE void reduce_revert_delta(uint32_t) {
   twPackMask(TwAxis::None);
 }
 template <TW_REDUCTION>
@@ -49,5 +54,6 @@ TW_INLINE void reduce_tile(uint32_t cb, uint32_t scaler, uint32_t tile,
 }
 
 #undef TW_REDUCTION
+#undef TW_DIM
 
 } // namespace ckernel
