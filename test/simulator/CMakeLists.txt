@@ -7,3 +7,4 @@ tilewright_unit_test(simulator-test
   Rig.cpp
   VectorsTest.cpp)
 target_precompile_headers(simulator-test PRIVATE Rig.h)
+add_subdirectory(sfpu)
