@@ -22,6 +22,7 @@ if(TILEWRIGHT_BUILD_RUNTIME)
   set_target_properties(TilewrightRuntime PROPERTIES EXPORT_NAME Runtime)
   install(TARGETS TilewrightRuntime EXPORT TilewrightTargets
     LIBRARY DESTINATION lib INCLUDES DESTINATION include include/tilewright)
+  install(TARGETS TilewrightKernelPlugin LIBRARY DESTINATION lib)
   install(EXPORT TilewrightTargets NAMESPACE Tilewright::
     DESTINATION lib/cmake/Tilewright)
   write_basic_package_version_file(TilewrightConfigVersion.cmake

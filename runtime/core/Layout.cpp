@@ -126,6 +126,34 @@ PageGrid::PageGrid(const fb::LayoutT &layout)
       bytes(layout.tiled ? tileBytes(layout.format)
                          : width * elementSize(*storageType(layout.format))) {}
 
+Window windowOf(const fb::LayoutT &layout, size_t page, size_t count) {
+  PageGrid grid(layout);
+  size_t shard = page / (grid.down * grid.across);
+  size_t top = page / grid.across % grid.down * grid.height;
+  size_t left = page % grid.across * grid.width;
+  return {shard / layout.grid_cols * layout.shard_rows + top,
+          shard % layout.grid_cols * layout.shard_cols + left,
+          std::min(grid.height, layout.shard_rows - top),
+          std::min(count * grid.width, layout.shard_cols - left)};
+}
+
+std::optional<size_t> findElementIn(const fb::ValueT &value, size_t page) {
+  const fb::LayoutT &layout = *value.layout;
+  if (page >= PageGrid(layout).count || countElements(value.shape) == 0) {
+    return std::nullopt;
+  }
+  Window window = windowOf(layout, page, 1);
+  std::vector<AxisMap::Run> rows, cols;
+  AxisMap(value.shape, layout.row_strides)
+      .findRuns(window.row, window.rows, rows);
+  AxisMap(value.shape, layout.col_strides)
+      .findRuns(window.col, window.cols, cols);
+  if (rows.empty() || cols.empty()) {
+    return std::nullopt;
+  }
+  return rows[0].offset + cols[0].offset;
+}
+
 std::string checkLayout(const fb::LayoutT &layout, const Shape &shape,
                         const fb::BufferT &buffer) {
   if (layout.format > fb::DataFormat::MAX ||

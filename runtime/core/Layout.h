@@ -59,6 +59,21 @@ struct PageGrid {
   size_t bytes;
 };
 
+/// A part of a layout's matrix.
+struct Window {
+  size_t row;
+  size_t col;
+  size_t rows;
+  size_t cols;
+};
+
+/// What `count` pages that lie side by side cover, without their shard's
+/// padding.
+Window windowOf(const fb::LayoutT &layout, size_t page, size_t count);
+
+/// The row-major position of an element in a page, unless it is all padding.
+std::optional<size_t> findElementIn(const fb::ValueT &value, size_t page);
+
 /// Returns what is impossible about a layout, or an empty string.
 std::string checkLayout(const fb::LayoutT &layout, const Shape &shape,
                         const fb::BufferT &buffer);

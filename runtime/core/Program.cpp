@@ -1,5 +1,6 @@
 #include "runtime/core/Program.h"
 
+#include "runtime/core/Layout.h"
 #include "runtime/core/LoadedProgram.h"
 #include "runtime/core/Npy.h"
 #include "runtime/core/Transfer.h"
@@ -168,9 +169,33 @@ private:
       TW_TRY_VALUE(tensor, read(command.inputs[0]));
       return writeToDevice(*device, loaded.placed(to.buffer), to, tensor);
     }
+    TW_TRY(checkWritten(from));
     TW_TRY_VALUE(tensor, readFromDevice(*device, loaded.placed(from.buffer),
                                         from, to.type, to.shape));
     host.emplace(command.outputs[0], tensor);
+    return {};
+  }
+
+  /// Fails if a page that holds an element was left untouched.
+  Status checkWritten(const fb::ValueT &value) const {
+    for (uint64_t page : device->unwrittenPages(loaded.placed(value.buffer))) {
+      std::optional<size_t> element = findElementIn(value, page);
+      if (!element) {
+        continue;
+      }
+      std::string writer = "some dispatch";
+      for (const fb::CommandT *command : allCommands(program)) {
+        if (std::ranges::any_of(command->outputs, [&](uint32_t output) {
+              return program.values[output]->buffer == value.buffer;
+            })) {
+          writer = describeCommand(program, *command);
+        }
+      }
+      return makeError(ErrorKind::Kernel,
+                       "page {}, which holds element {}, was never written; a "
+                       "kernel of {} should have written it",
+                       page, formatIndex(value.shape, *element), writer);
+    }
     return {};
   }
 

@@ -115,23 +115,18 @@ private:
   }
 
   Status moveStrip(size_t page, size_t count, std::byte *pages, size_t stride) {
-    size_t shard = page / (grid.down * grid.across);
-    size_t top = page / grid.across % grid.down * grid.height;
-    size_t left = page % grid.across * grid.width;
+    Window window = windowOf(layout, page, count);
     size_t width = count * grid.width;
-    std::pair span(shard % layout.grid_cols * layout.shard_cols + left,
-                   std::min(width, layout.shard_cols - left));
-    if (span != runsSpan) {
+    if (std::pair span(window.col, window.cols); span != runsSpan) {
       cols.findRuns(span.first, span.second, runs);
       runsSpan = span;
     }
-    size_t shardTop = shard / layout.grid_cols * layout.shard_rows;
     line.resize(layout.tiled ? width * storedSize : 0);
     std::byte *dense = layout.tiled ? line.data() : pages;
     for (size_t row = 0; row < grid.height; ++row) {
       std::optional<AxisMap::Run> start;
-      if (top + row < layout.shard_rows) {
-        start = rows.runAt(shardTop + top + row);
+      if (row < window.rows) {
+        start = rows.runAt(window.row + row);
       }
       if constexpr (kToDevice) {
         if (!start || runs.size() != 1 || runs[0].count != width) {

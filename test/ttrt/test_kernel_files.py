@@ -121,6 +121,13 @@ def test_a_spin_times_out_and_the_next_file_runs(ttrt, product):
     assert [each["result"] for each in ttrt.results()] == ["error", "pass"]
 
 
+def test_an_output_that_was_never_written(ttrt, product):
+    ttrt(*RUN)
+    ttrt.edit("*_noc1_*.cpp", "noc_async_write(", "if (false) noc_async_write(")
+    said = ttrt(*RUN, "--load-kernels", status=1)
+    assert re.search(r"element \[0, 0\], was never written; .* dispatch %\d+ \(ttir.multiply", said)
+
+
 def test_dprint_core_filter(ttrt, product):
     ttrt(*RUN)
     path = ttrt.edit("*_noc0_*.cpp", "kernel_main() {", 'kernel_main() { DPRINT << "hi" << ENDL();')
