@@ -156,7 +156,9 @@ py::dict statisticsOf(const Program &program) {
 
 Program loadProgram(const Binary &binary, size_t index, bool onMetalium,
                     unsigned threads, std::optional<double> timeout) {
-  DeviceOptions options = {binary.chip().arch, threads, {}};
+  DeviceOptions options;
+  options.arch = binary.chip().arch;
+  options.threads = threads;
   options.debug.timeoutSeconds = timeout;
   return call([&]() -> Result<Program> {
     TW_TRY_VALUE(executor, Executor::open(onMetalium ? Backend::Metalium

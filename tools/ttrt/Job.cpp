@@ -113,8 +113,10 @@ void Job::fail(Outcome outcome, std::string_view reason) {
 }
 
 Result<Executor> Job::openDevice(fb::Arch arch) const {
-  DeviceOptions device = {options.arch.value_or(arch), options.threads,
-                          options.debug};
+  DeviceOptions device;
+  device.arch = options.arch.value_or(arch);
+  device.threads = options.threads;
+  device.debug = options.debug;
   device.debug.print = [&to = console](auto line) { to.say(line); };
   device.debug.note = [&to = console](auto line) { to.note(line); };
   return Executor::open(options.backend, device);
