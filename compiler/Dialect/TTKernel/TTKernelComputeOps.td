@@ -20,9 +20,11 @@ def TTKernel_PackTileOp : TTKernel_Compute<"/common", "pack_tile",
 def TTKernel_PackReconfigDataFormatOp : TTKernel_Compute<"/common",
   "pack_reconfig_data_format", "Gives the packer a buffer's format",
   (ins CB:$cb)>;
-def TTKernel_ReconfigDataFormatOp : TTKernel_Compute<"/common",
-  "reconfig_data_format", "Gives the unpackers two buffers' formats",
-  (ins CB:$src_a, CB:$src_b), "reconfig_data_format<true>">;
+def TTKernel_ReconfigDataFormatOp : TTKernel_CallBase<"reconfig_data_format",
+  "Gives the unpackers two buffers' formats, which may be `integers`",
+  (ins CB:$src_a, CB:$src_b, UnitAttr:$integers), (outs),
+  [{getIntegers() ? "reconfig_data_format<true>" : "reconfig_data_format"}],
+  [{"compute_kernel_api/common.h"}]>;
 
 def TTKernel_UnaryOpInitCommonOp : TTKernel_Compute<
   "/eltwise_unary/eltwise_unary", "unary_op_init_common",
