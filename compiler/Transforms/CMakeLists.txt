@@ -1,0 +1,11 @@
+tilewright_tablegen(Passes.td "Passes.h.inc -gen-pass-decls -name Metal")
+
+tilewright_compiler_sources(
+  Addresses.cpp
+  Allocate.cpp
+  DescribeInputs.cpp
+  Fuse.cpp
+  Optimize.cpp
+  Place.cpp
+  Programs.cpp
+  Setup.cpp)

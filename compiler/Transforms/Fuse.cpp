@@ -1,0 +1,227 @@
+#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Planning/TileProgram.h"
+#include "compiler/Transforms/Passes.h"
+#include "compiler/Transforms/Programs.h"
+
+#include "mlir/IR/IRMapping.h"
+
+#include <set>
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_FUSE
+#include "compiler/Transforms/Passes.h.inc"
+
+namespace {
+
+using OpSet = llvm::SmallSetVector<Operation *, 16>;
+
+bool isFusible(Operation *op) {
+  return op && findDeviceOp(op) && !isa<ttir::ConstantOp, ttir::ToLayoutOp>(op);
+}
+
+/// Whether an op is as decomposition and --ttir-optimize leave it.
+bool isCore(Operation *op) {
+  RankedTensorType result = getTensorType(op->getResult(0));
+  auto matmul = dyn_cast<ttir::MatmulOp>(op);
+  if (matmul && (matmul.getTransposeA() || matmul.getTransposeB() ||
+                 result.getRank() < 2)) {
+    return false;
+  }
+  return isa<ttir::RemapOp>(op) || llvm::all_of(op->getOperands(), [&](Value v) {
+           ArrayRef<int64_t> shape = getTensorType(v).getShape();
+           return std::ssize(shape) == result.getRank() &&
+                  (!op->hasTrait<ttir::Elementwise>() || shape == result.getShape()) &&
+                  (!matmul || shape.drop_back(2) == result.getShape().drop_back(2));
+         });
+}
+
+/// The device computes 64-bit types in 32 bits.
+LogicalResult checkFits(ttir::ConstantOp constant) {
+  auto values = cast<DenseElementsAttr>(constant.getValue());
+  Type type = values.getElementType();
+  if (type.getIntOrFloatBitWidth() != 64 ||
+      llvm::none_of(constant->getUsers(), isFusible)) {
+    return success();
+  }
+  for (Attribute value : llvm::make_range(
+           values.value_begin<Attribute>(),
+           values.value_begin<Attribute>() + (values.isSplat() ? 1 : values.size()))) {
+    auto number = dyn_cast<FloatAttr>(value);
+    bool fits = number ? std::isfinite(number.getValueAsDouble()) ==
+                             std::isfinite(float(number.getValueAsDouble()))
+                : type.isUnsignedInteger()
+                    ? cast<IntegerAttr>(value).getValue().isIntN(32)
+                    : cast<IntegerAttr>(value).getValue().isSignedIntN(32);
+    if (!fits) {
+      return emitError(constant.getLoc())
+             << "the constant " << value << " overflows the 32 bits in which "
+             << "the device computes " << type << "; run the ops that use it "
+             << "on the CPU, with hoist-ops or cpu-fallback=all";
+    }
+  }
+  return success();
+}
+
+class RegionGrower {
+public:
+  RegionGrower(const Target &target, bool fuse) : target(target), fuse(fuse) {}
+
+  /// Returns the ops to group with `root`, users before their producers.
+  OpSet grow(Operation *root) const {
+    OpSet group;
+    group.insert(root);
+    // These have no user outside the group, and so are not computed twice.
+    OpSet absorbed = group;
+    int64_t cost = *estimate(group);
+    // Latest first, so that all of an op's users are decided before it is.
+    auto isLater = [](Operation *a, Operation *b) { return b->isBeforeInBlock(a); };
+    std::set<Operation *, decltype(isLater)> candidates(isLater);
+    auto offerProducers = [&](Operation *op) {
+      for (Value operand : op->getOperands()) {
+        if (isFusible(operand.getDefiningOp())) {
+          candidates.insert(operand.getDefiningOp());
+        }
+      }
+    };
+    offerProducers(root);
+    while (!candidates.empty()) {
+      Operation *op = candidates.extract(candidates.begin()).value();
+      bool dies = llvm::all_of(op->getUsers(), [&](Operation *user) {
+        return absorbed.contains(user);
+      });
+      if (!(dies || isa<ttir::RemapOp, ttir::TypecastOp>(op)) || !mayJoin(op, group)) {
+        continue;
+      }
+      OpSet alone;
+      alone.insert(op);
+      int64_t saved = *estimate(alone) / (dies ? 1 : llvm::range_size(op->getUses()));
+      group.insert(op);
+      std::optional<int64_t> newCost = estimate(group);
+      if (!newCost || *newCost > cost + saved) {
+        group.pop_back();
+        continue;
+      }
+      cost = *newCost;
+      if (dies) {
+        absorbed.insert(op);
+      }
+      offerProducers(op);
+    }
+    return group;
+  }
+
+private:
+  std::optional<int64_t> estimate(const OpSet &group) const {
+    std::optional<TileProgram> program = TileProgram::build(
+        group.front()->getResult(0),
+        [&](Operation *op) { return group.contains(op); }, target);
+    return program ? std::optional(program->getCost(target)) : std::nullopt;
+  }
+
+  bool mayJoin(Operation *op, const OpSet &group) const {
+    Operation *root = group.front();
+    if (!fuse && (op->getLoc() != root->getLoc() ||
+                  ttir::getOrigin(op) != ttir::getOrigin(root))) {
+      return false;
+    }
+    // A dispatch has one compute configuration, which remaps do not use.
+    return isa<ttir::RemapOp>(op) || llvm::all_of(group, [&](Operation *other) {
+             return isa<ttir::RemapOp>(other) ||
+                    llvm::all_of(std::array{kMathFidelityAttrName,
+                                            kFp32DestAccAttrName,
+                                            kMathApproxAttrName},
+                                 [&](StringRef name) {
+                                   return op->getAttr(name) == other->getAttr(name);
+                                 });
+           });
+  }
+
+  const Target &target;
+  bool fuse;
+};
+
+/// Replaces the group's first op by a region with copies of them all.
+void outline(const OpSet &group) {
+  Operation *root = group.front();
+  OpBuilder builder(root);
+  auto region = RegionOp::create(builder, root->getLoc(), root->getResultTypes(),
+                                 ValueRange(), Value());
+  Block *body = builder.createBlock(&region.getBodyRegion());
+  IRMapping mapping;
+  for (Operation *op : llvm::reverse(group)) {
+    for (Value operand : op->getOperands()) {
+      if (mapping.contains(operand)) {
+        continue;
+      }
+      if (getSplat(operand) && !isa<ttir::ToLayoutOp>(op)) {
+        builder.clone(*operand.getDefiningOp(), mapping);
+        continue;
+      }
+      region.getInputsMutable().append(operand);
+      mapping.map(operand, body->addArgument(getTensorType(operand).dropEncoding(),
+                                             operand.getLoc()));
+    }
+    if (isa<ttir::ToLayoutOp>(op)) {
+      mapping.map(op->getResult(0), body->getArgument(0));
+    } else {
+      builder.clone(*op, mapping);
+    }
+  }
+  YieldOp::create(builder, root->getLoc(), mapping.lookup(root->getResult(0)));
+  root->replaceAllUsesWith(region);
+}
+
+LogicalResult checkInput(Operation *op) {
+  if (auto constant = dyn_cast<ttir::ConstantOp>(op)) {
+    return checkFits(constant);
+  }
+  if (std::optional<std::string> reason = explainUnsupported(op)) {
+    return op->emitOpError("cannot run on the device: ")
+           << *reason << "; --ttir-to-ttmetal-pipeline lowers any op";
+  }
+  if (!isCore(op)) {
+    return op->emitOpError("needs --ttir-decompose and --ttir-optimize first; "
+                           "--ttir-to-ttmetal-pipeline runs them");
+  }
+  return success();
+}
+
+struct Fuse final : impl::FuseBase<Fuse> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    for (func::FuncOp program : getPrograms(getOperation())) {
+      if (failed(formRegions(program, enable))) {
+        return signalPassFailure();
+      }
+    }
+  }
+};
+
+} // namespace
+
+LogicalResult formRegions(func::FuncOp program, bool fuse) {
+  FailureOr<Target> target = Target::get(program->getParentOfType<ModuleOp>());
+  auto ops = llvm::filter_to_vector(
+      llvm::make_pointer_range(program.front()),
+      [](Operation *op) { return isa<ttir::TTIRDialect>(op->getDialect()); });
+  if (failed(target) ||
+      llvm::any_of(ops, [](Operation *op) { return failed(checkInput(op)); })) {
+    return failure();
+  }
+  RegionGrower grower(*target, fuse);
+  for (Operation *op : llvm::reverse(ops)) {
+    if (!op->use_empty() && !isa<ttir::ConstantOp>(op)) {
+      OpSet group;
+      group.insert(op);
+      outline(isFusible(op) ? grower.grow(op) : group);
+    }
+    if (op->use_empty()) {
+      op->erase();
+    }
+  }
+  return success();
+}
+
+} // namespace mlir::tt

@@ -1,0 +1,216 @@
+#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Planning/TileProgram.h"
+#include "compiler/Transforms/Passes.h"
+#include "compiler/Transforms/Programs.h"
+
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_OPTIMIZE
+#include "compiler/Transforms/Passes.h.inc"
+
+namespace {
+
+using llvm::APFloat;
+constexpr auto kToNearest = APFloat::rmNearestTiesToEven;
+
+Value inherit(Value value, Operation *from) {
+  for (StringRef name : ttir::kInheritedAttrs) {
+    if (Attribute attr = from->getAttr(name)) {
+      value.getDefiningOp()->setAttr(name, attr);
+    }
+  }
+  return value;
+}
+
+Value createSplat(PatternRewriter &rewriter, Operation *op, Attribute element) {
+  auto value = DenseElementsAttr::get(getTensorType(op->getResult(0)), element);
+  return inherit(ttir::ConstantOp::create(rewriter, op->getLoc(), value), op);
+}
+
+/// Whether every value of one type is a value of the other.
+bool isWidening(Type from, Type to) {
+  if (from == to || from.isInteger(1)) {
+    return true;
+  }
+  return from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth() &&
+         isa<FloatType>(from) == isa<FloatType>(to) &&
+         (from.isUnsignedInteger() || !to.isUnsignedInteger());
+}
+
+LogicalResult foldCast(ttir::TypecastOp op, PatternRewriter &rewriter) {
+  Value input = op->getOperand(0);
+  auto elementOf = [](Value value) {
+    return getTensorType(value).getElementType();
+  };
+  if (TypedAttr splat = getSplat(input)) {
+    rewriter.replaceOp(
+        op, createSplat(rewriter, op, ttir::castScalar(splat, elementOf(op))));
+    return success();
+  }
+  if (input.getType() == op.getType()) {
+    rewriter.replaceOp(op, input);
+    return success();
+  }
+  auto first = input.getDefiningOp<ttir::TypecastOp>();
+  if (!first ||
+      !isWidening(elementOf(first->getOperand(0)), elementOf(input))) {
+    return failure();
+  }
+  rewriter.modifyOpInPlace(op,
+                           [&] { op->setOperand(0, first->getOperand(0)); });
+  return success();
+}
+
+/// The arithmetic that every back end rounds alike.
+template <typename Op, APFloat::opStatus (APFloat::*compute)(
+                           const APFloat &, APFloat::roundingMode)>
+LogicalResult foldArithmetic(Op op, PatternRewriter &rewriter) {
+  auto lhs = dyn_cast_if_present<FloatAttr>(getSplat(op->getOperand(0)));
+  auto rhs = dyn_cast_if_present<FloatAttr>(getSplat(op->getOperand(1)));
+  if (!lhs || !rhs) {
+    return failure();
+  }
+  APFloat value = lhs.getValue();
+  (value.*compute)(rhs.getValue(), kToNearest);
+  rewriter.replaceOp(
+      op, createSplat(rewriter, op, FloatAttr::get(lhs.getType(), value)));
+  return success();
+}
+
+LogicalResult expandTransposes(ttir::MatmulOp op, PatternRewriter &rewriter) {
+  if (!op.getTransposeA() && !op.getTransposeB()) {
+    return failure();
+  }
+  auto transposeIf = [&](bool transposed, Value operand) -> Value {
+    RankedTensorType type = getTensorType(operand);
+    SmallVector<int64_t> shape(type.getShape());
+    SmallVector<AffineExpr> index = getDims(op.getContext(), shape.size());
+    std::swap(shape.end()[-1], shape.end()[-2]);
+    std::swap(index.end()[-1], index.end()[-2]);
+    return transposed ? inherit(Access::of(operand, shape, index)
+                                    .createRemap(rewriter, op.getLoc(),
+                                                 type.clone(shape)),
+                                op)
+                      : operand;
+  };
+  Value lhs = transposeIf(op.getTransposeA(), op.getA());
+  Value rhs = transposeIf(op.getTransposeB(), op.getB());
+  rewriter.replaceOp(
+      op, inherit(ttir::MatmulOp::create(rewriter, op.getLoc(), op.getType(),
+                                         lhs, rhs, false, false),
+                  op));
+  return success();
+}
+
+struct SimplifyRemap final : OpRewritePattern<ttir::RemapOp> {
+  SimplifyRemap(MLIRContext *context, const Target &target)
+      : OpRewritePattern(context), target(target) {}
+
+  LogicalResult matchAndRewrite(ttir::RemapOp op,
+                                PatternRewriter &rewriter) const override {
+    Access access = Access::ofRemap(op);
+    if (access.pieces.size() == 1 && access.pieces[0].fill) {
+      rewriter.replaceOp(op, createSplat(rewriter, op, access.pieces[0].fill));
+      return success();
+    }
+    if (Value source = access.pieces[0].source;
+        source && source.getType() == op.getType() &&
+        access == Access::of(source, access.shape,
+                             getDims(getContext(), access.shape.size()))) {
+      rewriter.replaceOp(op, source);
+      return success();
+    }
+    Location loc = op.getLoc();
+    if (access.pieces.size() > kMaxPieces) {
+      splitOffTail(access, op, rewriter);
+    } else if (!composeOne(access, loc) &&
+               access.pieces.size() == op.getSources().size() &&
+               access.lookups.size() == op.getIndices().size()) {
+      return failure();
+    }
+    rewriter.replaceOp(
+        op, inherit(access.createRemap(rewriter, loc, op.getType()), op));
+    return success();
+  }
+
+private:
+  /// Inlines the first source for which that pays.
+  bool composeOne(Access &access, Location &loc) const {
+    for (auto [position, piece] : llvm::enumerate(access.pieces)) {
+      auto inner =
+          piece.source ? piece.source.getDefiningOp<ttir::RemapOp>() : nullptr;
+      if (!inner) {
+        continue;
+      }
+      Access innerAccess = Access::ofRemap(inner);
+      std::optional<Access> composed =
+          access.inlineSource(position, innerAccess);
+      if (composed && composed->pieces.size() <= kMaxPieces &&
+          composed->lookups.size() <= kMaxLookups &&
+          estimateMove(*composed, target) <=
+              estimateMove(access, target) +
+                  estimateMove(innerAccess, target) /
+                      inner.getResult().getNumUses()) {
+        loc = FusedLoc::get(getContext(), {loc, inner.getLoc()});
+        access = *composed;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /// Moves the pieces that one kernel has no room for into a remap of their
+  /// own.
+  static void splitOffTail(Access &access, ttir::RemapOp op,
+                           PatternRewriter &rewriter) {
+    Access tail = access;
+    tail.pieces.erase(tail.pieces.begin(),
+                      tail.pieces.begin() + kMaxPieces - 1);
+    // The earlier guards no longer keep these pieces in bounds.
+    for (Access::Piece &piece : tail.pieces) {
+      for (auto [axis, index] : llvm::enumerate(piece.index)) {
+        int64_t size = getTensorType(piece.source).getDimSize(axis);
+        piece.guard.append({{index, false}, {size - 1 - index, false}});
+      }
+    }
+    tail.pieces.push_back(
+        {nullptr, rewriter.getZeroAttr(op.getType().getElementType()), {}, {}});
+    tail.simplify();
+    access.pieces.resize(kMaxPieces);
+    access.pieces.back() = {
+        inherit(tail.createRemap(rewriter, op.getLoc(), op.getType()), op),
+        {},
+        getDims(op.getContext(), access.shape.size()),
+        {}};
+  }
+
+  const Target &target;
+};
+
+struct Optimize final : impl::OptimizeBase<Optimize> {
+  void runOnOperation() override {
+    FailureOr<Target> target = Target::get(getOperation());
+    if (failed(target)) {
+      return signalPassFailure();
+    }
+    RewritePatternSet patterns(&getContext());
+    patterns.add<SimplifyRemap>(&getContext(), *target);
+    patterns.add(foldCast);
+    patterns.add(expandTransposes);
+    patterns.add(foldArithmetic<ttir::AddOp, &APFloat::add>);
+    patterns.add(foldArithmetic<ttir::SubtractOp, &APFloat::subtract>);
+    patterns.add(foldArithmetic<ttir::MultiplyOp, &APFloat::multiply>);
+    patterns.add(foldArithmetic<ttir::DivOp, &APFloat::divide>);
+    FrozenRewritePatternSet frozen(std::move(patterns));
+    for (func::FuncOp program : getPrograms(getOperation())) {
+      // Stopping short of a fixed point leaves valid, slower code.
+      (void)applyPatternsGreedily(
+          program, frozen, GreedyRewriteConfig().setUseTopDownTraversal());
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::tt
