@@ -1,0 +1,11 @@
+tilewright_compiler_sources(
+  ComputeEmitter.cpp
+  DispatchBuilder.cpp
+  KernelBuilder.cpp
+  MatmulGenerator.cpp
+  MoveGenerator.cpp
+  OperandFeed.cpp
+  Padding.cpp
+  RowGenerator.cpp
+  TileReader.cpp
+  TTIRToTTMetal.cpp)

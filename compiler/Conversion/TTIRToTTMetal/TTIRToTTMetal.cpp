@@ -1,0 +1,165 @@
+#include "compiler/Conversion/TTIRToTTMetal/DispatchBuilder.h"
+#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Transforms/Passes.h"
+#include "compiler/Transforms/Programs.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <set>
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_CONVERTTTIRTOTTMETAL
+#include "compiler/Transforms/Passes.h.inc"
+
+namespace {
+
+/// The value that the region's ops give a per-op option, unless it is `auto`.
+std::optional<StringRef> getOverride(RegionOp region, StringRef name) {
+  for (Operation &op : *region.getBody()) {
+    if (isa<ttir::RemapOp, ttir::ConstantOp>(op)) {
+      continue;
+    }
+    if (auto flag = op.getAttrOfType<BoolAttr>(name)) {
+      return flag.getValue() ? "true" : "false";
+    }
+    if (auto text = op.getAttrOfType<StringAttr>(name)) {
+      return text.strref();
+    }
+  }
+  return std::nullopt;
+}
+
+bool resolve(RegionOp region, StringRef name, Choice option, bool automatic) {
+  if (std::optional<StringRef> value = getOverride(region, name)) {
+    return *value == "auto" ? automatic : *value == "true";
+  }
+  return option == Choice::Auto ? automatic : option == Choice::True;
+}
+
+/// The model's ops that a region is made of, each once.
+ArrayAttr getSourceOps(RegionOp region) {
+  MLIRContext *context = region.getContext();
+  SetVector<Attribute> ops;
+  for (Operation &op : region.getBody()->without_terminator()) {
+    if (!isa<ttir::ConstantOp>(op)) {
+      ops.insert(SourceOpAttr::get(context, ttir::getOrigin(&op),
+                                   describeLocation(op.getLoc())));
+    }
+  }
+  if (ops.empty()) {
+    ops.insert(SourceOpAttr::get(context, ttir::ToLayoutOp::getOperationName(),
+                                 describeLocation(region.getLoc())));
+  }
+  return ArrayAttr::get(context, ops.getArrayRef());
+}
+
+/// Moves a region's body into a new function of `sources`.
+void outlineSource(RegionOp region, StringRef name, ModuleOp sources) {
+  auto builder = OpBuilder::atBlockEnd(sources.getBody());
+  Value result = region.getYielded();
+  auto function = func::FuncOp::create(
+      builder, region.getLoc(), name,
+      builder.getFunctionType(region.getBody()->getArgumentTypes(),
+                              result.getType()));
+  function.getBody().takeBody(region.getBodyRegion());
+  function.front().back().erase();
+  builder.setInsertionPointToEnd(&function.front());
+  func::ReturnOp::create(builder, region.getLoc(), result);
+}
+
+struct ConvertTTIRToTTMetal final
+    : impl::ConvertTTIRToTTMetalBase<ConvertTTIRToTTMetal> {
+  using Base::Base;
+
+  ComputeSettings getSettings(RegionOp region, const TileProgram &program) const {
+    auto level = fidelity == Fidelity::Auto
+                     ? ttkernel::MathFidelity::HiFi4
+                     : static_cast<ttkernel::MathFidelity>(fidelity.getValue());
+    if (auto text = getOverride(region, kMathFidelityAttrName)) {
+      level = ttkernel::symbolizeMathFidelity(*text).value_or(
+          ttkernel::MathFidelity::HiFi4);
+    }
+    // Integers do not survive a 16-bit DST, and transposes do not need more.
+    bool wide = !program.isMove() &&
+                (program.hasIntegers() ||
+                 resolve(region, kFp32DestAccAttrName, fp32DestAcc,
+                         program.prefersWideDst()));
+    return {level, wide, resolve(region, kMathApproxAttrName, mathApprox, false)};
+  }
+
+  FailureOr<ttmetal::DispatchOp> convert(RegionOp region, const Target &target,
+                                         int64_t l1End) const {
+    if (!region.getOutput()) {
+      return region.emitOpError("has no buffer; run --ttir-allocate first");
+    }
+    std::optional<TileProgram> program = TileProgram::build(region, target);
+    if (!program) {
+      return region.emitOpError("does not fit one dispatch");
+    }
+    DispatchBuilder dispatch(region, target, getSettings(region, *program), l1End);
+    if (program->matmul) {
+      if (failed(generateMatmul(dispatch, *program))) {
+        return failure();
+      }
+    } else if (program->isMove()) {
+      generateMove(dispatch, *program);
+    } else {
+      generateRows(dispatch, *program);
+    }
+    OpBuilder builder(region);
+    return dispatch.finish(builder);
+  }
+
+  LogicalResult convert(func::FuncOp program, const Target &target,
+                        ModuleOp sources) const {
+    // Circular buffers must stay below the lowest tensor in L1.
+    std::set<int64_t> inL1 = {target.chip.getL1Size()};
+    int count = 0;
+    for (Operation &op : llvm::make_early_inc_range(program.front())) {
+      if (isa<ttir::TTIRDialect>(op.getDialect())) {
+        return op.emitOpError("has no buffer; run --ttir-allocate first");
+      }
+      auto dealloc = dyn_cast<ttmetal::DeallocOp>(op);
+      auto buffer = dealloc ? ttmetal::findBuffer(dealloc.getInput())
+                            : dyn_cast<ttmetal::AllocOp>(op);
+      if (buffer && buffer.getMemorySpace() == MemorySpace::L1) {
+        auto address = static_cast<int64_t>(buffer.getAddress());
+        dealloc ? void(inL1.erase(address)) : void(inL1.insert(address));
+      }
+      auto region = dyn_cast<RegionOp>(op);
+      if (!region) {
+        continue;
+      }
+      FailureOr<ttmetal::DispatchOp> dispatch =
+          convert(region, target, *inL1.begin());
+      if (failed(dispatch)) {
+        return failure();
+      }
+      std::string name = (program.getName() + "." + Twine(count++)).str();
+      dispatch->setSourceOpsAttr(getSourceOps(region));
+      dispatch->setSourceFunction(name);
+      outlineSource(region, name, sources);
+      region->replaceAllUsesWith(*dispatch);
+      region.erase();
+    }
+    return success();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<Target> target = Target::get(module);
+    OwningOpRef<ModuleOp> sources = ModuleOp::create(module.getLoc());
+    if (failed(target) || llvm::any_of(getPrograms(module), [&](auto program) {
+          return failed(convert(program, *target, *sources));
+        })) {
+      return signalPassFailure();
+    }
+    if (!sources->getBody()->empty()) {
+      recordText(module, kDispatchTTIRAttrName, *sources);
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::tt
