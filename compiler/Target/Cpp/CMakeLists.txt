@@ -1,0 +1,1 @@
+tilewright_compiler_sources(KernelText.cpp Readability.cpp)

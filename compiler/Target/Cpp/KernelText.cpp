@@ -1,0 +1,147 @@
+#include "compiler/Target/Cpp/KernelText.h"
+
+#include "compiler/Dialect/TTKernel/TTKernelOps.h"
+#include "compiler/Target/Cpp/Readability.h"
+#include "compiler/Transforms/Passes.h"
+
+#include "mlir/Dialect/EmitC/Transforms/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/Cpp/CppEmitter.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+#include <set>
+
+namespace mlir::tt {
+namespace {
+
+FailureOr<KernelText> readExternal(ttkernel::ExternalOp op) {
+  SmallString<128> path(op.getPath());
+  auto origin = op.getLoc()->findInstanceOf<FileLineColLoc>();
+  if (origin && llvm::sys::path::is_relative(path)) {
+    path = llvm::sys::path::parent_path(origin.getFilename());
+    llvm::sys::path::append(path, op.getPath());
+  }
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file) {
+    return emitError(op.getLoc()) << "cannot read the kernel " << path << ": "
+                                  << file.getError().message();
+  }
+  KernelText kernel{(*file)->getBuffer().str(), path.str().str()};
+  llvm::append_range(kernel.compileArgs,
+                     op.getCompileArgs().value_or(ArrayRef<int32_t>()));
+  if (DictionaryAttr defines = op.getDefinesAttr()) {
+    for (NamedAttribute define : defines) {
+      kernel.defines.emplace_back(define.getName().str(),
+                                  cast<StringAttr>(define.getValue()).str());
+    }
+  }
+  return kernel;
+}
+
+/// The headers that a kernel's calls need, which also tell what kind it is.
+std::set<StringRef> getHeaders(Region &kernel) {
+  std::set<StringRef> headers;
+  kernel.walk([&](ttkernel::KernelCall call) { headers.insert(call.getHeader()); });
+  headers.erase("");
+  bool isCompute = !headers.empty() && !headers.contains(ttkernel::kDataflowHeader);
+  if (auto dispatch = dyn_cast<ttmetal::DispatchOp>(kernel.getParentOp())) {
+    isCompute = isa<ttkernel::TensixConfigAttr>(
+        dispatch.getKernelConfigs()[kernel.getRegionNumber()]);
+  }
+  headers.insert(isCompute ? "compute_kernel_api/common.h" : ttkernel::kDataflowHeader);
+  return headers;
+}
+
+FailureOr<std::string> print(func::FuncOp function,
+                             const std::set<StringRef> &headers) {
+  std::string body;
+  llvm::raw_string_ostream stream(body);
+  if (failed(emitc::translateToCpp(function, stream))) {
+    return failure();
+  }
+  std::string text = "#include <cstdint>\n";
+  if (headers.contains("compute_kernel_api/reduce.h")) {
+    // The header's default template arguments need these, though none is used.
+    text += "#define REDUCE_OP PoolType::SUM\n"
+            "#define REDUCE_DIM ReduceDim::REDUCE_COL\n";
+  }
+  for (StringRef header : headers) {
+    text += "#include \"" + header.str() + "\"\n";
+  }
+  body = applyNames(body);
+  if (headers.contains(ttkernel::kDataflowHeader)) {
+    return text + "\n" + body;
+  }
+  return text + "\nnamespace NAMESPACE {\n" + body +
+         "\nvoid MAIN { kernel_main(); }\n} // namespace NAMESPACE\n";
+}
+
+} // namespace
+
+FailureOr<std::vector<KernelText>> translateKernels(ArrayRef<Region *> kernels) {
+  std::vector<KernelText> texts(kernels.size());
+  if (kernels.empty()) {
+    return texts;
+  }
+  MLIRContext *context = kernels.front()->getContext();
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
+  auto builder = OpBuilder::atBlockEnd(module->getBody());
+  SmallVector<std::pair<size_t, func::FuncOp>> generated;
+  for (auto [index, kernel] : llvm::enumerate(kernels)) {
+    if (auto external = dyn_cast<ttkernel::ExternalOp>(kernel->front().front())) {
+      FailureOr<KernelText> text = readExternal(external);
+      if (failed(text)) {
+        return failure();
+      }
+      texts[index] = std::move(*text);
+      continue;
+    }
+    auto function = func::FuncOp::create(
+        builder, kernel->getLoc(), "kernel" + std::to_string(index),
+        builder.getFunctionType(kernel->getArgumentTypes(), {}));
+    IRMapping mapping;
+    kernel->cloneInto(&function.getBody(), mapping);
+    generated.emplace_back(index, function);
+  }
+
+  PassManager manager(context);
+  OpPassManager &perKernel = manager.nest<func::FuncOp>();
+  perKernel.addPass(createCSEPass());
+  perKernel.addPass(createConvertTTKernelToEmitC());
+  perKernel.addPass(createMarkNamesPass());
+  perKernel.addPass(emitc::createFormExpressionsPass());
+  if (failed(manager.run(*module))) {
+    return failure();
+  }
+  for (auto [index, function] : generated) {
+    function.setName("kernel_main");
+    FailureOr<std::string> text = print(function, getHeaders(*kernels[index]));
+    if (failed(text)) {
+      return failure();
+    }
+    texts[index].text = std::move(*text);
+  }
+  return texts;
+}
+
+LogicalResult translateToCpp(ModuleOp module, raw_ostream &os) {
+  SmallVector<Region *> kernels;
+  module.walk([&](ttkernel::ReturnOp op) { kernels.push_back(op->getParentRegion()); });
+  if (kernels.empty()) {
+    return emitError(module.getLoc(), "there is no kernel to translate: expected "
+                     "a dispatch, or a function that ends in ttkernel.return");
+  }
+  FailureOr<std::vector<KernelText>> texts = translateKernels(kernels);
+  if (failed(texts)) {
+    return failure();
+  }
+  llvm::interleave(*texts, os, [&](const KernelText &kernel) { os << kernel.text; },
+                   "\n// -----\n\n");
+  return success();
+}
+
+} // namespace mlir::tt

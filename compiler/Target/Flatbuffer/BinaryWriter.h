@@ -1,0 +1,42 @@
+#pragma once
+
+#include "compiler/Dialect/TTMetal/TTMetalOps.h"
+#include "schema/Container.h"
+#include "schema/program_generated.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+
+namespace mlir::tt {
+
+namespace fb = tilewright::fb;
+
+/// The tables that all programs of a binary share. Equal entries are stored
+/// once.
+class SharedTables {
+public:
+  explicit SharedTables(fb::BinaryT &binary) : binary(binary) {}
+
+  /// Translates every kernel of the module.
+  LogicalResult addKernels(ModuleOp module);
+  uint32_t getKernelSource(Region &kernel) const {
+    return kernelSources.lookup(&kernel);
+  }
+
+  int32_t addConstant(DenseElementsAttr value);
+  fb::Blob addBlob(StringRef bytes);
+
+  std::string payload;
+
+private:
+  fb::BinaryT &binary;
+  DenseMap<Region *, uint32_t> kernelSources;
+  DenseMap<Attribute, int32_t> constants;
+};
+
+/// Turns one TTMetal function into commands. `names` has its SSA names.
+FailureOr<std::unique_ptr<fb::ProgramT>>
+writeProgram(func::FuncOp function, const Target &target, SharedTables &tables,
+             AsmState &names);
+
+} // namespace mlir::tt

@@ -1,0 +1,331 @@
+#include "compiler/Dialect/TTIR/TTIRDialect.h"
+#include "compiler/Target/Flatbuffer/BinaryWriter.h"
+#include "compiler/Target/Flatbuffer/MemoryChecks.h"
+#include "compiler/Transforms/Programs.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/AsmState.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tt {
+namespace {
+
+using namespace ttmetal;
+
+template <typename T> T &append(std::vector<std::unique_ptr<T>> &list) {
+  return *list.emplace_back(std::make_unique<T>());
+}
+
+/// The compiler's enums are declared in the order of the schema's.
+template <typename To, typename From> To toSchema(From value) {
+  return static_cast<To>(value);
+}
+
+fb::ElementType toSchema(Type type) {
+  using enum fb::ElementType;
+  if (isa<FloatType>(type)) {
+    return type.isF32() ? F32 : type.isBF16() ? BF16 : type.isF16() ? F16 : F64;
+  }
+  if (type.isInteger(1)) {
+    return Bool;
+  }
+  return static_cast<fb::ElementType>(
+      static_cast<unsigned>(type.isUnsignedInteger() ? U8 : I8) +
+      llvm::Log2_32(type.getIntOrFloatBitWidth() / 8));
+}
+
+std::unique_ptr<fb::LayoutT> toSchema(const DeviceLayout &layout) {
+  auto result = std::make_unique<fb::LayoutT>();
+  result->format = toSchema<fb::DataFormat>(layout.format);
+  result->tiled = layout.tiled;
+  llvm::append_range(result->row_strides, layout.strides[0]);
+  llvm::append_range(result->col_strides, layout.strides[1]);
+  result->grid_rows = layout.grid[0];
+  result->grid_cols = layout.grid[1];
+  result->shard_rows = layout.shard[0];
+  result->shard_cols = layout.shard[1];
+  return result;
+}
+
+void setConfig(fb::KernelConfigUnion &config, Attribute attr) {
+  if (auto noc = dyn_cast<ttkernel::NocConfigAttr>(attr)) {
+    config.Set(fb::NocConfigT{{}, toSchema<fb::Noc>(noc.getNoc())});
+  } else if (auto link = dyn_cast<ttkernel::EthernetConfigAttr>(attr)) {
+    config.Set(fb::EthernetConfigT{{}, toSchema<fb::EthernetRole>(link.getRole()),
+                                   toSchema<fb::Noc>(link.getNoc())});
+  } else {
+    auto tensix = cast<ttkernel::TensixConfigAttr>(attr);
+    fb::TensixConfigT result;
+    result.math_fidelity = toSchema<fb::MathFidelity>(tensix.getMathFidelity());
+    result.fp32_dest_acc_en = tensix.getFp32DestAccEn();
+    result.math_approx_mode = tensix.getMathApproxMode();
+    for (ttkernel::UnpackToDestMode mode : tensix.getUnpackToDestMode()) {
+      result.unpack_to_dest_mode.push_back(toSchema<fb::UnpackToDestMode>(mode));
+    }
+    config.Set(std::move(result));
+  }
+}
+
+void addSourceOp(fb::CommandT &command, StringRef name, StringRef location) {
+  fb::SourceOpT &op = append(command.source_ops);
+  op.name = name;
+  op.location = location;
+}
+
+class ProgramWriter {
+public:
+  ProgramWriter(const Target &target, SharedTables &tables, AsmState &names)
+      : target(target), tables(tables), names(names) {}
+
+  FailureOr<std::unique_ptr<fb::ProgramT>> write(func::FuncOp function) {
+    program->name = function.getName();
+    for (BlockArgument argument : function.getArguments()) {
+      if (!isa<RankedTensorType>(argument.getType()) || isOnDevice(argument.getType())) {
+        return emitError(argument.getLoc())
+               << "a program takes host tensors, not " << argument.getType()
+               << "; copy it to the device with ttmetal.host_write";
+      }
+      addArgument(function, argument);
+    }
+    for (Operation &op : function.front()) {
+      if (failed(write(&op))) {
+        return failure();
+      }
+    }
+    return std::move(program);
+  }
+
+private:
+  fb::ValueT &addValue(Type valueType) {
+    auto type = cast<RankedTensorType>(valueType);
+    fb::ValueT &value = append(program->values);
+    value.shape = type.getShape();
+    value.type = toSchema(type.getElementType());
+    return value;
+  }
+
+  fb::ValueT &addValue(Value ssa) {
+    values[ssa] = program->values.size();
+    fb::ValueT &value = addValue(ssa.getType());
+    llvm::raw_string_ostream name(value.name);
+    ssa.printAsOperand(name, names);
+    if (isOnDevice(ssa.getType())) {
+      value.layout = toSchema(DeviceLayout(cast<RankedTensorType>(ssa.getType())));
+      value.buffer = buffers.lookup(findBuffer(ssa));
+    }
+    return value;
+  }
+
+  /// A value joins the table when it is first used.
+  uint32_t getValue(Value ssa) {
+    if (!values.contains(ssa)) {
+      addValue(ssa);
+    }
+    return values[ssa];
+  }
+
+  void addArgument(func::FuncOp function, BlockArgument argument) {
+    program->inputs.push_back(program->values.size());
+    fb::ValueT &value = addValue(argument);
+    auto attr = [&](StringRef name) {
+      return function.getArgAttr(argument.getArgNumber(), name);
+    };
+    value.kind = isParameter(argument) ? fb::ValueKind::Parameter : fb::ValueKind::Input;
+    value.mutated = attr(ttir::kMutatedAttr) != nullptr;
+    if (auto name = dyn_cast_if_present<StringAttr>(attr(ttir::kNameAttr))) {
+      value.name = name.str();
+    }
+    for (auto [name, distribution] :
+         {std::pair(kNormalAttrName, fb::Distribution::Normal),
+          std::pair(kUniformAttrName, fb::Distribution::Uniform)}) {
+      if (auto pair = dyn_cast_if_present<DenseF64ArrayAttr>(attr(name));
+          pair && pair.size() == 2) {
+        value.sample = std::make_unique<fb::SampleT>(
+            fb::SampleT{{}, distribution, pair[0], pair[1]});
+      }
+    }
+  }
+
+  LogicalResult setConstant(fb::ValueT &value, Attribute attr, Location loc) {
+    auto elements = dyn_cast<DenseElementsAttr>(attr);
+    if (!elements) {
+      return emitError(loc, "a constant must be a dense tensor");
+    }
+    value.kind = fb::ValueKind::Constant;
+    value.constant = tables.addConstant(elements);
+    return success();
+  }
+
+  template <typename Action>
+  fb::CommandT &addCommand(Action action, ValueRange inputs = {},
+                           ValueRange outputs = {}) {
+    fb::CommandT &command = append(program->main);
+    command.action.Set(std::move(action));
+    for (Value input : inputs) {
+      command.inputs.push_back(getValue(input));
+    }
+    for (Value output : outputs) {
+      command.outputs.push_back(getValue(output));
+    }
+    return command;
+  }
+
+  LogicalResult write(Operation *op) {
+    return TypeSwitch<Operation *, LogicalResult>(op)
+        .Case<AllocOp, DeallocOp, HostWriteOp, HostReadOp, EndInitOp, DispatchOp,
+              arith::ConstantOp, func::ReturnOp>([&](auto typed) { return emit(typed); })
+        .Case<ViewOp, tensor::EmptyOp>([](auto) { return success(); })
+        .Default([](Operation *other) {
+          return emitError(other->getLoc())
+                 << "'" << other->getName() << "' is not a TTMetal op; lower it with "
+                 << "--ttir-to-ttmetal-pipeline first";
+        });
+  }
+
+  LogicalResult emit(AllocOp op) {
+    DeviceLayout layout(op.getType());
+    uint32_t index = buffers[op] = program->buffers.size();
+    fb::BufferT &buffer = append(program->buffers);
+    buffer.address = op.getAddress();
+    buffer.page_size = layout.getPageBytes(target);
+    buffer.page_count = layout.getPageCount();
+    if (layout.sharded) {
+      buffer.shard_grid_rows = layout.grid[0];
+      buffer.shard_grid_cols = layout.grid[1];
+    }
+    if (layout.space == MemorySpace::L1) {
+      buffer.memory_space = fb::MemorySpace::L1;
+      buffer.arena = fb::Arena::Absolute;
+    } else {
+      buffer.arena = op.getPersistent() ? fb::Arena::Persistent : fb::Arena::Transient;
+      uint64_t &size = op.getPersistent() ? program->persistent_size : program->transient_size;
+      size = std::max(size, op.getAddress() + op.getSize());
+    }
+    addCommand(fb::AllocateT{{}, index});
+    return success();
+  }
+
+  LogicalResult emit(DeallocOp op) {
+    addCommand(fb::DeallocateT{{}, buffers.lookup(findBuffer(op.getInput()))});
+    return success();
+  }
+
+  LogicalResult emit(HostWriteOp op) {
+    if (op.getInput()) {
+      addCommand(fb::HostWriteT{}, op.getInput(), op.getResult());
+      return success();
+    }
+    addCommand(fb::HostWriteT{}, {}, op.getResult())
+        .inputs.push_back(program->values.size());
+    fb::ValueT &value = addValue(op.getType());
+    value.name = "constant at " + describeLocation(op.getLoc());
+    return setConstant(value, op.getValueAttr(), op.getLoc());
+  }
+
+  LogicalResult emit(HostReadOp op) {
+    addCommand(fb::HostReadT{}, op.getInput(), op.getResult());
+    return success();
+  }
+
+  LogicalResult emit(arith::ConstantOp op) {
+    if (!isa<RankedTensorType>(op.getType())) {
+      return emitError(op.getLoc(), "a program's constants must be tensors");
+    }
+    return setConstant(addValue(op.getResult()), op.getValue(), op.getLoc());
+  }
+
+  LogicalResult emit(EndInitOp) {
+    llvm::move(program->main, std::back_inserter(program->init));
+    program->main.clear();
+    return success();
+  }
+
+  LogicalResult emit(func::ReturnOp op) {
+    for (Value result : op.getOperands()) {
+      if (isOnDevice(result.getType())) {
+        return emitError(op.getLoc(), "a program returns host tensors; copy "
+                                      "the result with ttmetal.host_read");
+      }
+      // What nothing has written is all zeros.
+      if (result.getDefiningOp<tensor::EmptyOp>() && !values.contains(result) &&
+          failed(setConstant(addValue(result),
+                             Builder(op.getContext()).getZeroAttr(result.getType()),
+                             op.getLoc()))) {
+        return failure();
+      }
+      program->outputs.push_back(getValue(result));
+    }
+    return success();
+  }
+
+  void writeKernel(DispatchOp op, unsigned index, fb::KernelT &kernel) {
+    CoreRangeAttr range = op.getCoreRange(index);
+    kernel.source = tables.getKernelSource(op.getKernels()[index]);
+    kernel.cores = std::make_unique<fb::CoreRange>(
+        range.getOffset()[0], range.getOffset()[1], range.getSize()[0], range.getSize()[1]);
+    setConfig(kernel.config, op.getKernelConfigs()[index]);
+    ArrayRef<Attribute> args = op.getKernelArgs(index);
+    for (int64_t core = 0; core < range.getCoreCount(); ++core) {
+      for (Attribute arg : args) {
+        auto common = dyn_cast<IntegerAttr>(arg);
+        auto each = dyn_cast<DenseI32ArrayAttr>(arg);
+        kernel.runtime_args.push_back(common ? common.getValue().getZExtValue()
+                                      : each ? each[core]
+                                             : 0);
+      }
+    }
+    for (auto [position, arg] : llvm::enumerate(args)) {
+      if (auto address = dyn_cast<AddressAttr>(arg)) {
+        kernel.relocations.emplace_back(
+            position, buffers.lookup(findBuffer(op.getOperand(address.getOperand()))));
+      }
+    }
+  }
+
+  LogicalResult emit(DispatchOp op) {
+    fb::DispatchT dispatch;
+    for (unsigned index = 0; index < op.getKernels().size(); ++index) {
+      writeKernel(op, index, append(dispatch.kernels));
+    }
+    for (ttkernel::CBType type : op.getCircularBuffers()) {
+      fb::CircularBufferT &cb = append(dispatch.circular_buffers);
+      cb.index = type.getIndex();
+      cb.format = toSchema<fb::DataFormat>(type.getFormat());
+      cb.address = type.getAddress();
+      cb.page_size = type.getPageSize();
+      cb.page_count = type.getSizeBytes() / type.getPageSize();
+      if (AllocOp aliased = findAliasedBuffer(op, type)) {
+        cb.buffer = buffers.lookup(aliased);
+      }
+    }
+    llvm::append_range(dispatch.semaphores, op.getSemaphores().value_or(ArrayRef<int32_t>()));
+    dispatch.source_function = op.getSourceFunction().value_or("");
+    fb::CommandT &command = addCommand(std::move(dispatch), op.getInputs(), op.getResults());
+    if (ArrayAttr sources = op.getSourceOpsAttr()) {
+      for (auto source : sources.getAsRange<SourceOpAttr>()) {
+        addSourceOp(command, source.getOpName(), source.getLocation());
+      }
+    } else {
+      addSourceOp(command, op.getOperationName(), describeLocation(op.getLoc()));
+    }
+    return success();
+  }
+
+  const Target &target;
+  SharedTables &tables;
+  AsmState &names;
+  std::unique_ptr<fb::ProgramT> program = std::make_unique<fb::ProgramT>();
+  DenseMap<Value, uint32_t> values;
+  DenseMap<Operation *, uint32_t> buffers;
+};
+
+} // namespace
+
+FailureOr<std::unique_ptr<fb::ProgramT>>
+writeProgram(func::FuncOp function, const Target &target, SharedTables &tables,
+             AsmState &names) {
+  return ProgramWriter(target, tables, names).write(function);
+}
+
+} // namespace mlir::tt
