@@ -1,8 +1,10 @@
-add_library(TilewrightCompiler STATIC Registration.cpp)
+add_library(TilewrightCompiler STATIC Driver.cpp Registration.cpp)
 target_include_directories(TilewrightCompiler SYSTEM PUBLIC ${MLIR_INCLUDE_DIRS})
 target_link_libraries(TilewrightCompiler PUBLIC MLIR LLVM TilewrightSchema)
 # The time goes to MLIR's own library, so optimising harder only slows the build.
 target_compile_options(TilewrightCompiler PUBLIC -O1 -fno-exceptions)
+target_compile_definitions(TilewrightCompiler PRIVATE
+  TILEWRIGHT_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(TilewrightCompiler PRIVATE
   <mlir/Bytecode/BytecodeOpInterface.h>
   <mlir/Dialect/Arith/IR/Arith.h>
@@ -28,3 +30,10 @@ add_subdirectory(Import)
 add_subdirectory(Conversion/LinalgToLLVM)
 add_subdirectory(Conversion/TTIRToLinalg)
 add_subdirectory(Target/Dylib)
+add_subdirectory(Planning)
+add_subdirectory(Transforms)
+add_subdirectory(Conversion/TTIRToTTMetal)
+add_subdirectory(Conversion/TTKernelToEmitC)
+add_subdirectory(Target/Cpp)
+add_subdirectory(Target/Flatbuffer)
+add_subdirectory(Pipelines)

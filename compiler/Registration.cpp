@@ -7,8 +7,10 @@
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Import/Import.h"
+#include "compiler/Pipelines/Pipelines.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -22,12 +24,15 @@ void registerDialects(DialectRegistry &registry) {
   registry.insert<ttir::TTIRDialect>();
   registerReaderDialects(registry);
   registerCpuDialects(registry);
-  registry.insert<arith::ArithDialect, func::FuncDialect, scf::SCFDialect,
-                  tensor::TensorDialect>();
+
+  registry.insert<arith::ArithDialect, emitc::EmitCDialect, func::FuncDialect,
+                  scf::SCFDialect, tensor::TensorDialect>();
 }
 
 void registerPasses() {
   registerTransformsPasses();
+  registerMetalPasses();
+  registerPipelines();
   registerPass(createImportPass);
   registerPass(createDecomposePass);
   registerPass([] { return createCpuHoistTransformPass(); });

@@ -1,0 +1,55 @@
+#include "compiler/Pipelines/Pipelines.h"
+
+#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace mlir::tt {
+
+template <typename Derived>
+static void describeDevice(OpPassManager &manager,
+                           const DeviceOptions<Derived> &options) {
+  manager.addPass(createLoadSystemDesc({options.systemDescPath, options.arch}));
+  manager.addPass(createImplicitDevice({llvm::to_vector(options.deviceShape)}));
+}
+
+void buildMetalPipeline(OpPassManager &manager, const PipelineOptions &options) {
+  manager.addPass(createRecordSource());
+  describeDevice(manager, options);
+
+  // Down to core ops, each on the device or in a function for the CPU.
+  manager.addPass(createDecomposePass());
+  manager.addPass(createDescribeInputs());
+  manager.addPass(createPlace({options.cpuFallback}));
+
+  // Group the device's ops into dispatches.
+  manager.addPass(createCSEPass());
+  manager.addPass(createOptimize());
+  manager.addPass(createCSEPass());
+  manager.addPass(createFuse({options.enableFusion}));
+
+  // Plan memory, then write the kernels.
+  manager.addPass(createAllocate({options.weightDtype}));
+  manager.addPass(createConvertTTIRToTTMetal(
+      {options.fidelity, options.fp32DestAcc, options.mathApprox}));
+}
+
+void registerPipelines() {
+  for (StringRef name : {"ttir-to-ttmetal-pipeline", "ttir-to-ttmetal-backend-pipeline"}) {
+    PassPipelineRegistration<PipelineOptions>(name, "Lowers TTIR to TTMetal",
+                                              buildMetalPipeline);
+  }
+  struct RegisterOptions : DeviceOptions<RegisterOptions> {};
+  PassPipelineRegistration<RegisterOptions>(
+      "ttcore-register-device",
+      "Runs --ttir-load-system-desc and --ttir-implicit-device",
+      [](OpPassManager &manager, const RegisterOptions &options) {
+        describeDevice(manager, options);
+      });
+  PassPipelineRegistration<>("ttcore-mark-functions-as-forward",
+                             "Does nothing: every public function is a program",
+                             [](OpPassManager &) {});
+}
+
+} // namespace mlir::tt

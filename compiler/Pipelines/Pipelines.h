@@ -1,0 +1,61 @@
+#pragma once
+
+#include "compiler/Transforms/Passes.h"
+
+#include "mlir/Pass/PassOptions.h"
+
+namespace mlir::tt {
+
+/// The options that describe the machine.
+template <typename Derived>
+struct DeviceOptions : PassPipelineOptions<Derived> {
+  /// By name, for a tool to make flags of them.
+  using llvm::cl::SubCommand::OptionsMap;
+  template <typename T> using Option = mlir::detail::PassOptions::Option<T>;
+  template <typename T>
+  using ListOption = mlir::detail::PassOptions::ListOption<T>;
+
+  Option<std::string> systemDescPath{
+      *this, "system-desc-path",
+      llvm::cl::desc("A .ttsys file from `ttrt query`; else a built-in chip")};
+  Option<std::string> arch{
+      *this, "mock-system-desc-arch",
+      llvm::cl::desc("The built-in chip: wormhole_b0 (default) or blackhole")};
+  ListOption<int64_t> deviceShape{
+      *this, "override-device-shape",
+      llvm::cl::desc("ROWS,COLS of cores to use; else the whole grid")};
+};
+
+/// The options of the Metal pipeline and of ttmlir-compile.
+struct PipelineOptions : DeviceOptions<PipelineOptions> {
+  Option<Fidelity> fidelity{
+      *this, "math-fidelity", llvm::cl::desc("Phases of each multiplication"),
+      llvm::cl::init(Fidelity::Auto), getFidelityValues()};
+  Option<Choice> fp32DestAcc{*this, "fp32-dest-acc",
+                             llvm::cl::desc("Use a 32-bit DST"),
+                             llvm::cl::init(Choice::Auto), getChoiceValues()};
+  Option<Choice> mathApprox{
+      *this, "math-approx",
+      llvm::cl::desc("Call the vendor's coarse SFPU functions"),
+      llvm::cl::init(Choice::Auto), getChoiceValues()};
+  Option<CpuFallback> cpuFallback{
+      *this, "cpu-fallback", llvm::cl::desc("What runs on the CPU"),
+      llvm::cl::init(CpuFallback::Auto), getCpuFallbackValues()};
+  ListOption<std::string> hoistOps{
+      *this, "hoist-ops",
+      llvm::cl::desc("Op or location names to run on the CPU")};
+  Option<bool> enableFusion{
+      *this, "enable-fusion",
+      llvm::cl::desc("Let ops share a dispatch (default true)"),
+      llvm::cl::init(true)};
+  Option<WeightDtype> weightDtype{
+      *this, "weight-dtype", llvm::cl::desc("How to store matmul weights"),
+      llvm::cl::init(WeightDtype::Keep), getWeightDtypeValues()};
+};
+
+/// Imported TTIR to TTMetal.
+void buildMetalPipeline(OpPassManager &manager, const PipelineOptions &options);
+
+void registerPipelines();
+
+} // namespace mlir::tt

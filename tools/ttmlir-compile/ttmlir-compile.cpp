@@ -1,0 +1,51 @@
+#include "compiler/Driver.h"
+#include "compiler/Pipelines/Pipelines.h"
+#include "compiler/Registration.h"
+#include "compiler/Target/Flatbuffer/Flatbuffer.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+namespace cl = llvm::cl;
+
+constexpr StringLiteral kOverview = R"(Compiles a TTIR model to a binary that ttrt runs.
+
+Example:
+  ttmlir-compile model.mlir -o model.ttm --math-fidelity=hifi2
+)";
+
+/// Makes each option of the pipeline a flag of the tool.
+static void addFlags(tt::PipelineOptions &options, cl::OptionCategory &category) {
+  for (auto &[name, option] : options.OptionsMap) {
+    option->Subs.clear();
+    option->addCategory(category);
+    option->addArgument();
+  }
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  tt::registerPasses();
+  tt::setVersion("ttmlir-compile");
+  cl::OptionCategory category("Options");
+  cl::opt<std::string> input(cl::Positional, cl::desc("<model.mlir>"),
+                             cl::Required, cl::cat(category));
+  cl::opt<std::string> output("o", cl::desc("The binary to write"),
+                              cl::value_desc("file"), cl::Required, cl::cat(category));
+  tt::PipelineOptions options;
+  addFlags(options, category);
+  registerPassManagerCLOptions();
+  cl::HideUnrelatedOptions(category);
+  if (!cl::ParseCommandLineOptions(argc, argv, kOverview, &llvm::errs())) {
+    return tt::kBadUsage;
+  }
+  return failed(tt::processFile(input, output, [&](ModuleOp module, raw_ostream &os) {
+    PassManager manager(module.getContext());
+    tt::buildMetalPipeline(manager, options);
+    return success(succeeded(applyPassManagerCLOptions(manager)) &&
+                   succeeded(manager.run(module)) &&
+                   succeeded(tt::translateToFlatbuffer(module, os)));
+  }));
+}

@@ -1,0 +1,59 @@
+#include "compiler/Driver.h"
+#include "compiler/Registration.h"
+#include "compiler/Target/Cpp/KernelText.h"
+#include "compiler/Target/Flatbuffer/Flatbuffer.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+namespace cl = llvm::cl;
+
+constexpr StringLiteral kOverview = R"(Turns lowered IR into a binary or into source text.
+
+Example:
+  ttmlir-opt --ttir-to-ttmetal-pipeline model.mlir |
+    ttmlir-translate --ttmetal-to-flatbuffer -o model.ttm
+)";
+
+namespace {
+struct Translation {
+  StringLiteral flag;
+  StringLiteral description;
+  LogicalResult (*run)(ModuleOp, raw_ostream &);
+};
+} // namespace
+
+constexpr Translation kTranslations[] = {
+    {"ttmetal-to-flatbuffer", "TTMetal to a .ttm binary",
+     [](ModuleOp module, raw_ostream &os) {
+       return tt::translateToFlatbuffer(module, os);
+     }},
+    {"ttkernel-to-cpp", "Each kernel to Metalium C++", tt::translateToCpp},
+};
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  tt::registerPasses();
+  tt::setVersion("ttmlir-translate");
+  cl::OptionCategory category("Options");
+  cl::opt<std::string> input(cl::Positional, cl::desc("<input file>"),
+                             cl::init("-"), cl::cat(category));
+  cl::opt<std::string> output("o", cl::desc("Output file"), cl::value_desc("file"),
+                              cl::init("-"), cl::cat(category));
+  cl::opt<const Translation *> translation(cl::desc("Translation, one of:"),
+                                           cl::cat(category));
+  for (const Translation &each : kTranslations) {
+    translation.getParser().addLiteralOption(each.flag, &each, each.description);
+  }
+  cl::HideUnrelatedOptions(category);
+  if (!cl::ParseCommandLineOptions(argc, argv, kOverview, &llvm::errs())) {
+    return tt::kBadUsage;
+  }
+  if (!translation) {
+    llvm::errs() << "error: name a translation, such as --"
+                 << kTranslations[0].flag << "\n";
+    return tt::kBadUsage;
+  }
+  return failed(tt::processFile(input, output, translation.getValue()->run));
+}
