@@ -16,7 +16,8 @@ void setVersion(StringRef tool) {
   });
 }
 
-LogicalResult processFile(StringRef input, StringRef output, ModuleAction action) {
+LogicalResult processFile(StringRef input, StringRef output,
+                          ModuleAction action) {
   std::string message;
   std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(input, &message);
   if (!file) {

@@ -14,7 +14,8 @@ static void describeDevice(OpPassManager &manager,
   manager.addPass(createImplicitDevice({llvm::to_vector(options.deviceShape)}));
 }
 
-void buildMetalPipeline(OpPassManager &manager, const PipelineOptions &options) {
+void buildMetalPipeline(OpPassManager &manager,
+                        const PipelineOptions &options) {
   manager.addPass(createRecordSource());
   describeDevice(manager, options);
 
@@ -36,7 +37,8 @@ void buildMetalPipeline(OpPassManager &manager, const PipelineOptions &options) 
 }
 
 void registerPipelines() {
-  for (StringRef name : {"ttir-to-ttmetal-pipeline", "ttir-to-ttmetal-backend-pipeline"}) {
+  for (StringRef name :
+       {"ttir-to-ttmetal-pipeline", "ttir-to-ttmetal-backend-pipeline"}) {
     PassPipelineRegistration<PipelineOptions>(name, "Lowers TTIR to TTMetal",
                                               buildMetalPipeline);
   }

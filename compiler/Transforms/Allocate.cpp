@@ -64,7 +64,8 @@ private:
       if (!plan || !plan->matmul || plan->matmul->depth % kTileSide != 0) {
         return false;
       }
-      BlockArgument inside = region.getBody()->getArgument(use.getOperandNumber());
+      BlockArgument inside =
+          region.getBody()->getArgument(use.getOperandNumber());
       auto reads = [&](const TileRead &read) {
         return llvm::any_of(read.pieces, [&](const TileRead::Piece &piece) {
           return piece.place.tensor == inside;
@@ -82,8 +83,9 @@ private:
     if (isOnDevice(type) || !getStoredType(type.getElementType())) {
       return type;
     }
-    bool isTagged = func::FuncOp(program).getArgAttr(
-                        argument.getArgNumber(), ttir::kWeightDtypeAttr) != nullptr;
+    bool isTagged =
+        func::FuncOp(program).getArgAttr(argument.getArgNumber(),
+                                         ttir::kWeightDtypeAttr) != nullptr;
     bool compress = (weightDtype == WeightDtype::Tagged && isTagged) ||
                     (weightDtype == WeightDtype::Bfp8 &&
                      (isTagged || isParameter(argument)));
@@ -98,13 +100,14 @@ private:
     if (auto argument = dyn_cast<BlockArgument>(value)) {
       return isParameter(argument);
     }
-    return isa<ttir::ConstantOp>(value.getDefiningOp()) || fixed.contains(value);
+    return isa<ttir::ConstantOp>(value.getDefiningOp()) ||
+           fixed.contains(value);
   }
 
   /// Addresses and sizes are assigned once all lifetimes are known.
   Value createBuffer(Location loc, RankedTensorType type) {
-    return ttmetal::AllocOp::create(builder, loc, type, /*address=*/0, /*size=*/1,
-                                    DeviceLayout(type).space);
+    return ttmetal::AllocOp::create(builder, loc, type, /*address=*/0,
+                                    /*size=*/1, DeviceLayout(type).space);
   }
 
   Value getOnDevice(Value value) {
@@ -125,7 +128,8 @@ private:
     auto constant = value.getDefiningOp<ttir::ConstantOp>();
     copy = ttmetal::HostWriteOp::create(
         builder, value.getLoc(), type, constant ? nullptr : value,
-        createBuffer(value.getLoc(), type), constant ? constant.getValue() : nullptr);
+        createBuffer(value.getLoc(), type),
+        constant ? constant.getValue() : nullptr);
     if (once) {
       fixed.insert(copy);
     }
@@ -197,20 +201,23 @@ private:
         return failure();
       }
     }
-    bool once = !changesLayout && llvm::all_of(region.getInputs(), [&](Value input) {
-      return fixed.contains(input);
-    });
+    bool once =
+        !changesLayout && llvm::all_of(region.getInputs(), [&](Value input) {
+          return fixed.contains(input);
+        });
     if (once) {
       region->moveBefore(endInit);
       builder.setInsertionPoint(region);
     }
     Value result = region;
     if (Value source = changesLayout ? nullptr : getViewed(region)) {
-      result = ttmetal::ViewOp::create(builder, region.getLoc(), region.getType(), source);
+      result = ttmetal::ViewOp::create(builder, region.getLoc(),
+                                       region.getType(), source);
       region.replaceAllUsesWith(result);
       region.erase();
     } else {
-      region.getOutputMutable().assign(createBuffer(region.getLoc(), region.getType()));
+      region.getOutputMutable().assign(
+          createBuffer(region.getLoc(), region.getType()));
     }
     if (once) {
       fixed.insert(result);

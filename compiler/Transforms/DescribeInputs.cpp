@@ -29,9 +29,11 @@ void collectNeeds(Value value, Needs &needs, DenseSet<Value> &seen) {
     unsigned position = use.getOperandNumber();
     auto remap = dyn_cast<ttir::RemapOp>(user);
     if (remap && position >= remap.getSources().size()) {
-      int64_t limit = remap.getIndexLimits()[position - remap.getSources().size()];
+      int64_t limit =
+          remap.getIndexLimits()[position - remap.getSources().size()];
       needs.indexLimit = std::min(limit, needs.indexLimit.value_or(limit));
-    } else if (auto matmul = dyn_cast<ttir::MatmulOp>(user); matmul && position == 1) {
+    } else if (auto matmul = dyn_cast<ttir::MatmulOp>(user);
+               matmul && position == 1) {
       ArrayRef<int64_t> shape = getTensorType(value).getShape();
       needs.fanIn =
           std::max(needs.fanIn, shape.take_back(2)[matmul.getTransposeB()]);
@@ -45,7 +47,8 @@ void collectNeeds(Value value, Needs &needs, DenseSet<Value> &seen) {
       Needs further;
       collectNeeds(user->getResult(0), further, seen);
       needs.positive |= further.positive;
-      needs.indexLimit = needs.indexLimit ? needs.indexLimit : further.indexLimit;
+      needs.indexLimit =
+          needs.indexLimit ? needs.indexLimit : further.indexLimit;
     }
   }
 }
@@ -62,7 +65,8 @@ struct DescribeInputs final : impl::DescribeInputsBase<DescribeInputs> {
                              DenseF64ArrayAttr::get(&getContext(), {a, b}));
         };
         if (needs.indexLimit) {
-          describe(kUniformAttrName, 0, static_cast<double>(*needs.indexLimit + 1));
+          describe(kUniformAttrName, 0,
+                   static_cast<double>(*needs.indexLimit + 1));
         } else if (!isa<FloatType>(getTensorType(argument).getElementType())) {
           continue;
         } else if (needs.positive) {

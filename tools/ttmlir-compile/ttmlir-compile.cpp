@@ -10,14 +10,16 @@
 using namespace mlir;
 namespace cl = llvm::cl;
 
-constexpr StringLiteral kOverview = R"(Compiles a TTIR model to a binary that ttrt runs.
+constexpr StringLiteral kOverview =
+    R"(Compiles a TTIR model to a binary that ttrt runs.
 
 Example:
   ttmlir-compile model.mlir -o model.ttm --math-fidelity=hifi2
 )";
 
 /// Makes each option of the pipeline a flag of the tool.
-static void addFlags(tt::PipelineOptions &options, cl::OptionCategory &category) {
+static void addFlags(tt::PipelineOptions &options,
+                     cl::OptionCategory &category) {
   for (auto &[name, option] : options.OptionsMap) {
     option->Subs.clear();
     option->addCategory(category);
@@ -33,7 +35,8 @@ int main(int argc, char **argv) {
   cl::opt<std::string> input(cl::Positional, cl::desc("<model.mlir>"),
                              cl::Required, cl::cat(category));
   cl::opt<std::string> output("o", cl::desc("The binary to write"),
-                              cl::value_desc("file"), cl::Required, cl::cat(category));
+                              cl::value_desc("file"), cl::Required,
+                              cl::cat(category));
   tt::PipelineOptions options;
   addFlags(options, category);
   registerPassManagerCLOptions();
@@ -41,11 +44,12 @@ int main(int argc, char **argv) {
   if (!cl::ParseCommandLineOptions(argc, argv, kOverview, &llvm::errs())) {
     return tt::kBadUsage;
   }
-  return failed(tt::processFile(input, output, [&](ModuleOp module, raw_ostream &os) {
-    PassManager manager(module.getContext());
-    tt::buildMetalPipeline(manager, options);
-    return success(succeeded(applyPassManagerCLOptions(manager)) &&
-                   succeeded(manager.run(module)) &&
-                   succeeded(tt::translateToFlatbuffer(module, os)));
-  }));
+  return failed(
+      tt::processFile(input, output, [&](ModuleOp module, raw_ostream &os) {
+        PassManager manager(module.getContext());
+        tt::buildMetalPipeline(manager, options);
+        return success(succeeded(applyPassManagerCLOptions(manager)) &&
+                       succeeded(manager.run(module)) &&
+                       succeeded(tt::translateToFlatbuffer(module, os)));
+      }));
 }

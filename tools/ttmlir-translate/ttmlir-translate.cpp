@@ -9,7 +9,8 @@
 using namespace mlir;
 namespace cl = llvm::cl;
 
-constexpr StringLiteral kOverview = R"(Turns lowered IR into a binary or into source text.
+constexpr StringLiteral kOverview =
+    R"(Turns lowered IR into a binary or into source text.
 
 Example:
   ttmlir-opt --ttir-to-ttmetal-pipeline model.mlir |
@@ -39,12 +40,14 @@ int main(int argc, char **argv) {
   cl::OptionCategory category("Options");
   cl::opt<std::string> input(cl::Positional, cl::desc("<input file>"),
                              cl::init("-"), cl::cat(category));
-  cl::opt<std::string> output("o", cl::desc("Output file"), cl::value_desc("file"),
-                              cl::init("-"), cl::cat(category));
+  cl::opt<std::string> output("o", cl::desc("Output file"),
+                              cl::value_desc("file"), cl::init("-"),
+                              cl::cat(category));
   cl::opt<const Translation *> translation(cl::desc("Translation, one of:"),
                                            cl::cat(category));
   for (const Translation &each : kTranslations) {
-    translation.getParser().addLiteralOption(each.flag, &each, each.description);
+    translation.getParser().addLiteralOption(each.flag, &each,
+                                             each.description);
   }
   cl::HideUnrelatedOptions(category);
   if (!cl::ParseCommandLineOptions(argc, argv, kOverview, &llvm::errs())) {

@@ -7,17 +7,21 @@ using namespace ttkernel;
 DispatchBuilder::DispatchBuilder(RegionOp region, const Target &target,
                                  ComputeSettings settings, int64_t l1End)
     : region(region), target(target), settings(settings),
-      reader(region.getLoc(), NocConfigAttr::get(region.getContext(), Noc::Noc0)),
+      reader(region.getLoc(),
+             NocConfigAttr::get(region.getContext(), Noc::Noc0)),
       compute(region.getLoc(), nullptr),
-      writer(region.getLoc(), NocConfigAttr::get(region.getContext(), Noc::Noc1)),
+      writer(region.getLoc(),
+             NocConfigAttr::get(region.getContext(), Noc::Noc1)),
       l1Next(target.chip.getL1UnreservedBase()), l1End(l1End) {}
 
 CircularBuffer DispatchBuilder::addBuffer(Role role, DataType format,
                                           int64_t tiles, bool exact) {
-  auto index = static_cast<unsigned>(role == Role::Input    ? CBPort::In0
-                                     : role == Role::Output ? CBPort::Out0
-                                                            : CBPort::Intermed0);
-  while (llvm::any_of(buffers, [&](CBType cb) { return cb.getIndex() == index; })) {
+  auto index =
+      static_cast<unsigned>(role == Role::Input    ? CBPort::In0
+                            : role == Role::Output ? CBPort::Out0
+                                                   : CBPort::Intermed0);
+  while (llvm::any_of(buffers,
+                      [&](CBType cb) { return cb.getIndex() == index; })) {
     index = (index + 1) % kMaxCircularBuffers;
   }
   MLIRContext *context = region.getContext();
@@ -125,9 +129,9 @@ FailureOr<ttmetal::DispatchOp> DispatchBuilder::finish(OpBuilder &builder) {
     compute.lower(addBuffer(Role::Intermediate, DataType::BFloat16, 1));
   }
   MLIRContext *context = builder.getContext();
-  compute.config = TensixConfigAttr::get(context, settings.fidelity,
-                                         settings.wideDst, settings.approximate,
-                                         unpackModes);
+  compute.config =
+      TensixConfigAttr::get(context, settings.fidelity, settings.wideDst,
+                            settings.approximate, unpackModes);
   SmallVector<KernelBuilder *> kernels = {&reader, &writer};
   if (usesCompute) {
     kernels.insert(kernels.begin() + 1, &compute);
@@ -140,8 +144,9 @@ FailureOr<ttmetal::DispatchOp> DispatchBuilder::finish(OpBuilder &builder) {
   auto dispatch = ttmetal::DispatchOp::create(
       builder, region.getLoc(), region.getType(), region.getInputs(),
       region.getOutput(), each([&](auto &) { return range; }),
-      each([](auto &kernel) { return kernel.config; }),
-      each([&](auto &kernel) { return builder.getArrayAttr(kernel.arguments); }),
+      each([](auto &kernel) { return kernel.config; }), each([&](auto &kernel) {
+        return builder.getArrayAttr(kernel.arguments);
+      }),
       semaphores.empty() ? nullptr : builder.getDenseI32ArrayAttr(semaphores),
       /*source_ops=*/nullptr, /*source_function=*/nullptr, kernels.size());
   for (auto [kernel, body] : llvm::zip(kernels, dispatch.getKernels())) {

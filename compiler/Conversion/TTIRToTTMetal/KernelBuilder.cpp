@@ -8,7 +8,8 @@ template <typename Op> Int Int::build(Int a, Int b) {
   KernelBuilder &kernel = *(a.kernel ? a.kernel : b.kernel);
   Op op = kernel.call<Op>(a, b);
   // Saying that nothing wraps spares the C++ its casts to unsigned.
-  if constexpr (Op::template hasTrait<arith::ArithIntegerOverflowFlagsInterface::Trait>()) {
+  if constexpr (Op::template hasTrait<
+                    arith::ArithIntegerOverflowFlagsInterface::Trait>()) {
     op.setOverflowFlags(arith::IntegerOverflowFlags::nsw);
   }
   return {kernel, op};
@@ -44,8 +45,9 @@ Int operator/(Int a, int64_t b) {
   if (!a.value || b == 1) {
     return a.value ? a : Int(a.constant / b);
   }
-  return llvm::isPowerOf2_64(b) ? Int::build<arith::ShRSIOp>(a, llvm::Log2_64(b))
-                                : Int::build<arith::DivSIOp>(a, b);
+  return llvm::isPowerOf2_64(b)
+             ? Int::build<arith::ShRSIOp>(a, llvm::Log2_64(b))
+             : Int::build<arith::DivSIOp>(a, b);
 }
 
 Int operator%(Int a, int64_t b) {
@@ -133,7 +135,8 @@ void KernelBuilder::loop(const Twine &name, Int begin, Int end,
 }
 
 Value KernelBuilder::compare(arith::CmpIPredicate predicate, Int a, Int b) {
-  return builder.createOrFold<arith::CmpIOp>(loc, predicate, lower(a), lower(b));
+  return builder.createOrFold<arith::CmpIOp>(loc, predicate, lower(a),
+                                             lower(b));
 }
 
 Value KernelBuilder::both(Value a, Value b) {
@@ -142,7 +145,8 @@ Value KernelBuilder::both(Value a, Value b) {
 
 void KernelBuilder::when(Value condition, function_ref<void()> then,
                          function_ref<void()> otherwise) {
-  if (std::optional<int64_t> known = condition ? getConstantIntValue(condition) : 1) {
+  if (std::optional<int64_t> known =
+          condition ? getConstantIntValue(condition) : 1) {
     if (function_ref<void()> taken = *known ? then : otherwise) {
       taken();
     }
@@ -212,8 +216,8 @@ int64_t KernelBuilder::addArgument(Attribute value) {
 
 Int KernelBuilder::argument(const Twine &name, Attribute value) {
   return {*this, once("argument " + name, [&] {
-            return lower(callInt<ttkernel::GetArgValOp>(addArgument(value))
-                             .named(name));
+            return lower(
+                callInt<ttkernel::GetArgValOp>(addArgument(value)).named(name));
           })};
 }
 

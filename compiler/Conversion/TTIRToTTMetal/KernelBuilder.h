@@ -66,7 +66,8 @@ public:
   Value pointer(Int address, unsigned width, const Twine &name);
 
   /// Runs `body` for each value from `begin` up to `end`.
-  void loop(const Twine &name, Int begin, Int end, function_ref<void(Int)> body);
+  void loop(const Twine &name, Int begin, Int end,
+            function_ref<void(Int)> body);
   void loop(const Twine &name, Int count, function_ref<void(Int)> body) {
     loop(name, 0, count, body);
   }

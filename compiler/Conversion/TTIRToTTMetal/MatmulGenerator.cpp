@@ -39,7 +39,8 @@ public:
         TileReader reader(dispatch, dispatch.reader, node.read);
         extras.try_emplace(id, reader,
                            dispatch.addBuffer(Role::Intermediate,
-                                              reader.getFormat(), kEpilogueTiles));
+                                              reader.getFormat(),
+                                              kEpilogueTiles));
       }
     }
     if (failed(choosePlan())) {
@@ -71,7 +72,8 @@ private:
                .dstSlots = settings.wideDst ? 4 : 8,
                .fidelityPhases = static_cast<int64_t>(settings.fidelity) + 1,
                // One tile is left for alignment and for DispatchBuilder's use.
-               .l1Bytes = dispatch.getFreeL1() - getTileBytes(DataType::Float32)};
+               .l1Bytes =
+                   dispatch.getFreeL1() - getTileBytes(DataType::Float32)};
     std::optional<MatmulPlan> chosen =
         MatmulPlan::choose(problem, dispatch.target);
     if (!chosen) {
@@ -86,7 +88,8 @@ private:
                                    2 * plan.blockRows * plan.blockDepth, false);
     rhsBuffer = dispatch.addBuffer(Role::Input, rhs.getFormat(),
                                    2 * plan.blockCols * plan.blockDepth, false);
-    output = dispatch.addBuffer(Role::Output, resultFormat, 2 * subblock, false);
+    output =
+        dispatch.addBuffer(Role::Output, resultFormat, 2 * subblock, false);
     partials = output;
     if (kBlocks > 1 || problem.hasEpilogue) {
       partials = dispatch.addBuffer(Role::Intermediate, partialFormat,
@@ -96,14 +99,16 @@ private:
     groupsAcross = std::min(dispatch.target.cols / plan.groupCols, items);
     groupsDown = std::min(dispatch.target.rows / plan.groupRows,
                           llvm::divideCeilSigned(items, groupsAcross));
-    dispatch.setCores(groupsDown * plan.groupRows, groupsAcross * plan.groupCols);
+    dispatch.setCores(groupsDown * plan.groupRows,
+                      groupsAcross * plan.groupCols);
     return success();
   }
 
   void forEachItem(KernelBuilder &kernel, function_ref<void(Int)> body) {
     auto bound = [&](int64_t next) {
       return dispatch.perCore([&](int64_t row, int64_t col) {
-        int64_t group = row / plan.groupRows * groupsAcross + col / plan.groupCols;
+        int64_t group =
+            row / plan.groupRows * groupsAcross + col / plan.groupCols;
         return items * (group + next) / (groupsDown * groupsAcross);
       });
     };
@@ -123,9 +128,11 @@ private:
                               }));
     SmallVector<Int> panel = kernel.delinearize(
         item, {problem.batch, plan.panelRows, plan.panelCols});
-    return {panel[0].named("batch"),
-            (panel[1] * (plan.groupRows * plan.blockRows) + row).named("first_row"),
-            (panel[2] * (plan.groupCols * plan.blockCols) + col).named("first_col")};
+    return {
+        panel[0].named("batch"),
+        (panel[1] * (plan.groupRows * plan.blockRows) + row).named("first_row"),
+        (panel[2] * (plan.groupCols * plan.blockCols) + col)
+            .named("first_col")};
   }
 
   bool overhangs(bool down) const {
@@ -134,8 +141,9 @@ private:
   }
 
   Int clamp(Int position, bool down) const {
-    return overhangs(down) ? min(position, (down ? problem.rows : problem.cols) - 1)
-                           : position;
+    return overhangs(down)
+               ? min(position, (down ? problem.rows : problem.cols) - 1)
+               : position;
   }
 
   /// The tiles of K in one block; the last may have fewer.
@@ -151,10 +159,10 @@ private:
   void forEachResultTile(KernelBuilder &kernel, const Origin &origin,
                          function_ref<void(Int row, Int col)> body) {
     kernel.loop("tile", plan.blockRows * plan.blockCols, [&](Int tile) {
-      SmallVector<Int> at = kernel.delinearize(
-          tile, {plan.blockRows / plan.subblockRows,
-                 plan.blockCols / plan.subblockCols, plan.subblockRows,
-                 plan.subblockCols});
+      SmallVector<Int> at =
+          kernel.delinearize(tile, {plan.blockRows / plan.subblockRows,
+                                    plan.blockCols / plan.subblockCols,
+                                    plan.subblockRows, plan.subblockCols});
       body((origin.row + at[0] * plan.subblockRows + at[2]).named("row"),
            (origin.col + at[1] * plan.subblockCols + at[3]).named("col"));
     });
@@ -177,7 +185,8 @@ private:
       feed.emit([&](Int block) {
         kernel.loop("k", getDepth(kBlock), [&](Int k) {
           kernel.loop("i", width, [&](Int i) {
-            SmallVector<Int> tile = kernel.delinearize(origin.batch, batchShape);
+            SmallVector<Int> tile =
+                kernel.delinearize(origin.batch, batchShape);
             tile.push_back(kBlock * plan.blockDepth + k);
             tile.insert(tile.end() - isLhs,
                         clamp((isLhs ? origin.row : origin.col) + i, isLhs));
@@ -188,14 +197,16 @@ private:
         if (matmul.depth % kTileSide == 0) {
           return;
         }
-        kernel.when(kernel.compare(CmpIPredicate::eq, kBlock, kBlocks - 1), [&] {
-          kernel.loop("i", width, [&](Int i) {
-            zeroPadding(kernel,
-                        addressOf(block, (problem.depth - 1) % plan.blockDepth, i),
-                        source.getFormat(), isLhs || isTransposed(),
-                        matmul.depth % kTileSide);
-          });
-        });
+        kernel.when(
+            kernel.compare(CmpIPredicate::eq, kBlock, kBlocks - 1), [&] {
+              kernel.loop("i", width, [&](Int i) {
+                zeroPadding(
+                    kernel,
+                    addressOf(block, (problem.depth - 1) % plan.blockDepth, i),
+                    source.getFormat(), isLhs || isTransposed(),
+                    matmul.depth % kTileSide);
+              });
+            });
       });
     });
   }
@@ -206,7 +217,8 @@ private:
 
   void buildReader() {
     KernelBuilder &kernel = dispatch.reader;
-    OperandFeed feed(dispatch, kernel, lhsBuffer, plan.blockRows * plan.blockDepth,
+    OperandFeed feed(dispatch, kernel, lhsBuffer,
+                     plan.blockRows * plan.blockDepth,
                      /*alongRow=*/true, plan.groupCols);
     forEachItem(kernel, [&](Int item) {
       Origin origin = locate(kernel, item);
@@ -221,7 +233,8 @@ private:
             getTileGrid(program.shape));
         for (auto &[reader, buffer] : llvm::make_second_range(extras)) {
           kernel.call<CBReserveBackOp>(buffer, 1);
-          reader.emit(tile, kernel.callInt<GetWritePtrOp>(buffer).named("address"));
+          reader.emit(tile,
+                      kernel.callInt<GetWritePtrOp>(buffer).named("address"));
         }
         kernel.call<NocAsyncReadBarrierOp>();
         for (auto &[reader, buffer] : llvm::make_second_range(extras)) {
@@ -234,7 +247,8 @@ private:
 
   void buildWriter() {
     KernelBuilder &kernel = dispatch.writer;
-    OperandFeed feed(dispatch, kernel, rhsBuffer, plan.blockCols * plan.blockDepth,
+    OperandFeed feed(dispatch, kernel, rhsBuffer,
+                     plan.blockCols * plan.blockDepth,
                      /*alongRow=*/false, plan.groupRows);
     forEachItem(kernel, [&](Int item) {
       Origin origin = locate(kernel, item);
@@ -279,7 +293,8 @@ private:
           lhsBuffer, rhsBuffer,
           (row * (plan.subblockRows * plan.blockDepth) + k).named("lhs_tile"),
           (k * plan.blockCols + col * plan.subblockCols).named("rhs_tile"), 0,
-          isTransposed(), plan.subblockCols, plan.subblockRows, plan.blockDepth);
+          isTransposed(), plan.subblockCols, plan.subblockRows,
+          plan.blockDepth);
     });
     if (problem.hasEpilogue) {
       return emitter.pack(partials, 0, subblock);
@@ -314,10 +329,11 @@ private:
   void buildCompute() {
     KernelBuilder &kernel = dispatch.compute;
     ComputeEmitter emitter(dispatch, program, /*mixedInputs=*/true,
-                           partials.type.getFormat() != output.type.getFormat());
-    kernel.call<MatmulBlockInitOp>(lhsBuffer, rhsBuffer, partials, isTransposed(),
-                                   plan.subblockCols, plan.subblockRows,
-                                   plan.blockDepth);
+                           partials.type.getFormat() !=
+                               output.type.getFormat());
+    kernel.call<MatmulBlockInitOp>(lhsBuffer, rhsBuffer, partials,
+                                   isTransposed(), plan.subblockCols,
+                                   plan.subblockRows, plan.blockDepth);
     if (problem.hasEpilogue) {
       callLibrary(kernel, "sfpu_init", {}, {});
     }

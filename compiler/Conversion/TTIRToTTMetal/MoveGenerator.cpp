@@ -42,12 +42,16 @@ static Access overShards(const Access &access, RankedTensorType type) {
     inside.push_back({rest, true});
   }
   Access result = access.at(
-      {layout.grid[0], layout.grid[1], layout.shard[0], layout.shard[1]}, index);
+      {layout.grid[0], layout.grid[1], layout.shard[0], layout.shard[1]},
+      index);
   for (Access::Piece &piece : result.pieces) {
     llvm::append_range(piece.guard, inside);
   }
   result.pieces.push_back(
-      {nullptr, getPaddingValue(layout.padding, type.getElementType()), {}, {}});
+      {nullptr,
+       getPaddingValue(layout.padding, type.getElementType()),
+       {},
+       {}});
   result.simplify();
   return result;
 }
@@ -63,7 +67,8 @@ static void writeRows(DispatchBuilder &dispatch, const CircularBuffer &buffer,
   Int firstPage = ((tile[0] * layout.grid[1] + tile[1]) * layout.shard[0] +
                    tile[2] * kTileSide)
                       .named("first_page");
-  Int faces = (countValid(layout.shard[1], tile[3]) + (kFaceSide - 1)) / kFaceSide;
+  Int faces =
+      (countValid(layout.shard[1], tile[3]) + (kFaceSide - 1)) / kFaceSide;
   writer.loop("row", countValid(layout.shard[0], tile[2]), [&](Int row) {
     writer.loop("face", faces, [&](Int face) {
       Int offset = ((tile[3] * 2 + face) * faceBytes).named("offset");

@@ -30,12 +30,13 @@ OperandFeed::OperandFeed(DispatchBuilder &dispatch, KernelBuilder &kernel,
 
 Int OperandFeed::getCoordinate(const Twine &name, bool isX, int64_t position) {
   SystemDescAttr chip = dispatch.target.chip;
-  return kernel.argument(
-      name + (isX ? "_x" : "_y"), dispatch.perCore([&](int64_t row, int64_t col) {
-        int64_t &along = alongRow ? col : row;
-        along += position - along % cores;
-        return isX ? chip.getNocX()[col] : chip.getNocY()[row];
-      }));
+  return kernel.argument(name + (isX ? "_x" : "_y"),
+                         dispatch.perCore([&](int64_t row, int64_t col) {
+                           int64_t &along = alongRow ? col : row;
+                           along += position - along % cores;
+                           return isX ? chip.getNocX()[col]
+                                      : chip.getNocY()[row];
+                         }));
 }
 
 void OperandFeed::send(Int address) {

@@ -27,7 +27,8 @@ uint32_t getIdentity(const TileProgram::Node &reduction) {
 }
 
 void maskReduction(KernelBuilder &compute, const TileProgram &program,
-                   const TileProgram::Node &reduction, unsigned slot, Int step) {
+                   const TileProgram::Node &reduction, unsigned slot,
+                   Int step) {
   std::array<Int, 2> valid = {kTileSide, kTileSide};
   bool hasPadding = false;
   for (auto [position, dim] : llvm::enumerate(program.reducedDims)) {
@@ -50,7 +51,8 @@ void zeroPadding(KernelBuilder &kernel, Int address, DataType format,
   Value elements = kernel.pointer(address, getElementBytes(format) * 8, "tile");
   kernel.loop("row", columns ? 0 : first, kTileSide, [&](Int row) {
     kernel.loop("col", columns ? first : 0, kTileSide, [&](Int col) {
-      kernel.call<ttkernel::StoreToL1Op>(0, elements, getOffsetInTile(row, col));
+      kernel.call<ttkernel::StoreToL1Op>(0, elements,
+                                         getOffsetInTile(row, col));
     });
   });
 }

@@ -51,34 +51,34 @@ private:
         feed.last = &pass;
       }
     }
-    output = dispatch.addBuffer(
-        Role::Output, DeviceLayout(dispatch.region.getType()).format,
-        kStreamTiles);
+    output = dispatch.addBuffer(Role::Output,
+                                DeviceLayout(dispatch.region.getType()).format,
+                                kStreamTiles);
     for (auto &[id, feed] : feeds) {
       const Node &node = program.nodes[id];
       feed.kept = !node.varies;
       if (node.staged) {
         // An f32 buffer carries any 32 bits unchanged.
-        feed.buffer = dispatch.addBuffer(Role::Intermediate,
-                                         dispatch.settings.wideDst
-                                             ? DataType::Float32
-                                             : DataType::BFloat16,
-                                         1);
+        feed.buffer = dispatch.addBuffer(
+            Role::Intermediate,
+            dispatch.settings.wideDst ? DataType::Float32 : DataType::BFloat16,
+            1);
       } else {
         feed.reader.emplace(dispatch, dispatch.reader, node.read);
       }
     }
     // What the streams need at most is set aside before any row is kept.
-    int64_t spare = dispatch.getFreeL1() -
-                    (std::ssize(feeds) + 1) * kStreamTiles *
-                        getTileBytes(DataType::Float32);
+    int64_t spare = dispatch.getFreeL1() - (std::ssize(feeds) + 1) *
+                                               kStreamTiles *
+                                               getTileBytes(DataType::Float32);
     for (auto &[id, feed] : feeds) {
       if (!feed.reader) {
         continue;
       }
       DataType format = feed.reader->getFormat();
       int64_t tiles = kStreamTiles;
-      int64_t rows = std::min<int64_t>(2, spare / (steps * getTileBytes(format)));
+      int64_t rows =
+          std::min<int64_t>(2, spare / (steps * getTileBytes(format)));
       if (!feed.kept && feed.first != feed.last && rows > 0) {
         feed.kept = true;
         feed.tiles = steps;
@@ -92,8 +92,9 @@ private:
   /// The tile of the index space at one step of one unit.
   SmallVector<Int> locate(KernelBuilder &kernel, Int unit, Int step) const {
     SmallVector<Int> tile = kernel.delinearize(unit, program.getUnitGrid());
-    for (auto [dim, position] : llvm::zip(
-             program.reducedDims, kernel.delinearize(step, program.getStepGrid()))) {
+    for (auto [dim, position] :
+         llvm::zip(program.reducedDims,
+                   kernel.delinearize(step, program.getStepGrid()))) {
       tile[dim] = position;
     }
     return tile;
@@ -122,7 +123,8 @@ private:
           for (Feed *feed : arrivals) {
             kernel.call<CBReserveBackOp>(feed->buffer, 1);
             feed->reader->emit(
-                tile, kernel.callInt<GetWritePtrOp>(feed->buffer).named("address"));
+                tile,
+                kernel.callInt<GetWritePtrOp>(feed->buffer).named("address"));
           }
           kernel.call<NocAsyncReadBarrierOp>();
           for (Feed *feed : arrivals) {
@@ -142,10 +144,11 @@ private:
     const CircularBuffer &first =
         feeds.empty() ? output : feeds.begin()->second.buffer;
     auto differs = [&](const CircularBuffer &from, bool stagedOnly) {
-      return llvm::any_of(llvm::make_second_range(feeds), [&](const Feed &feed) {
-        return (!stagedOnly || !feed.reader) &&
-               feed.buffer.type.getFormat() != from.type.getFormat();
-      });
+      return llvm::any_of(
+          llvm::make_second_range(feeds), [&](const Feed &feed) {
+            return (!stagedOnly || !feed.reader) &&
+                   feed.buffer.type.getFormat() != from.type.getFormat();
+          });
     };
     ComputeEmitter emitter(dispatch, program, differs(first, false),
                            differs(output, true));
@@ -212,8 +215,8 @@ private:
       }
       kernel.loop("step", steps, [&](Int step) {
         Int page = 0;
-        for (auto [position, size] :
-             llvm::zip(locate(kernel, unit, step), getTileGrid(program.shape))) {
+        for (auto [position, size] : llvm::zip(locate(kernel, unit, step),
+                                               getTileGrid(program.shape))) {
           page = page * size + position;
         }
         writeTile(dispatch, output, page.named("page"));

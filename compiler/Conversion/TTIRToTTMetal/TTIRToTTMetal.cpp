@@ -72,7 +72,8 @@ struct ConvertTTIRToTTMetal final
     : impl::ConvertTTIRToTTMetalBase<ConvertTTIRToTTMetal> {
   using Base::Base;
 
-  ComputeSettings getSettings(RegionOp region, const TileProgram &program) const {
+  ComputeSettings getSettings(RegionOp region,
+                              const TileProgram &program) const {
     auto level = fidelity == Fidelity::Auto
                      ? ttkernel::MathFidelity::HiFi4
                      : static_cast<ttkernel::MathFidelity>(fidelity.getValue());
@@ -81,11 +82,12 @@ struct ConvertTTIRToTTMetal final
           ttkernel::MathFidelity::HiFi4);
     }
     // Integers do not survive a 16-bit DST, and transposes do not need more.
-    bool wide = !program.isMove() &&
-                (program.hasIntegers() ||
-                 resolve(region, kFp32DestAccAttrName, fp32DestAcc,
-                         program.prefersWideDst()));
-    return {level, wide, resolve(region, kMathApproxAttrName, mathApprox, false)};
+    bool wide =
+        !program.isMove() && (program.hasIntegers() ||
+                              resolve(region, kFp32DestAccAttrName, fp32DestAcc,
+                                      program.prefersWideDst()));
+    return {level, wide,
+            resolve(region, kMathApproxAttrName, mathApprox, false)};
   }
 
   FailureOr<ttmetal::DispatchOp> convert(RegionOp region, const Target &target,
@@ -97,7 +99,8 @@ struct ConvertTTIRToTTMetal final
     if (!program) {
       return region.emitOpError("does not fit one dispatch");
     }
-    DispatchBuilder dispatch(region, target, getSettings(region, *program), l1End);
+    DispatchBuilder dispatch(region, target, getSettings(region, *program),
+                             l1End);
     if (program->matmul) {
       if (failed(generateMatmul(dispatch, *program))) {
         return failure();

@@ -39,19 +39,19 @@ void writeTile(DispatchBuilder &dispatch, const CircularBuffer &buffer,
   KernelBuilder &writer = dispatch.writer;
   writer.call<CBWaitFrontOp>(buffer, 1);
   writer.when(condition, [&] {
-  Int from = writer.callInt<GetReadPtrOp>(buffer).named("from");
-  writer.call<NocAsyncWriteOp>(
-      from, dispatch.getPageAddress(writer, dispatch.region, page, 0),
-      buffer.getPageBytes());
-  writer.call<NocAsyncWritesFlushedOp>();
-});
+    Int from = writer.callInt<GetReadPtrOp>(buffer).named("from");
+    writer.call<NocAsyncWriteOp>(
+        from, dispatch.getPageAddress(writer, dispatch.region, page, 0),
+        buffer.getPageBytes());
+    writer.call<NocAsyncWritesFlushedOp>();
+  });
   writer.call<CBPopFrontOp>(buffer, 1);
 }
 
 TileReader::TileReader(DispatchBuilder &dispatch, KernelBuilder &kernel,
                        const TileRead &read)
-    : dispatch(dispatch), kernel(kernel), read(read),
-      format(read.format), symbols(read.lookups.size()) {
+    : dispatch(dispatch), kernel(kernel), read(read), format(read.format),
+      symbols(read.lookups.size()) {
   int64_t lines = 0;
   for (const TileRead::Piece &piece : read.pieces) {
     if (Value tensor = piece.place.tensor) {
@@ -117,8 +117,8 @@ void TileReader::readLookups(bool variesByRun) {
                         lookup.place.offset.isFunctionOfDim(runDim))) {
       continue;
     }
-    Value entry = kernel.pointer(fetch(lookupCaches[k], lookup.place, 0, 1), 32,
-                                 "entry");
+    Value entry =
+        kernel.pointer(fetch(lookupCaches[k], lookup.place, 0, 1), 32, "entry");
     Int index = kernel.callInt<LoadFromL1Op>(entry, 0).named("raw_index");
     // An unsigned index that looks negative is a very large one.
     if (getLayout(lookup.place.tensor).format == DataType::UInt32) {
@@ -133,9 +133,9 @@ void TileReader::readLookups(bool variesByRun) {
 void TileReader::selectPiece(function_ref<void(size_t)> body, size_t first) {
   Value holds;
   for (auto [expr, isEquality] : read.pieces[first].guard) {
-    holds = kernel.both(
-        holds, kernel.compare(isEquality ? CmpIPredicate::eq : CmpIPredicate::sge,
-                              evaluate(expr), 0));
+    holds = kernel.both(holds, kernel.compare(isEquality ? CmpIPredicate::eq
+                                                         : CmpIPredicate::sge,
+                                              evaluate(expr), 0));
   }
   if (!holds) {
     return body(first);
@@ -156,11 +156,11 @@ void TileReader::fill(TypedAttr value, Int to, int64_t elements) {
   // Runs of two or more start on a word.
   unsigned width = read.runStep * elementBytes == 2 ? 16 : 32;
   Value words = kernel.pointer(to, width, "words");
-  kernel.loop("word", llvm::divideCeilSigned(elements * elementBytes, width / 8),
-              [&](Int word) {
-                kernel.call<StoreToL1Op>(width == 16 ? bits >> 16 : bits, words,
-                                         word);
-              });
+  kernel.loop(
+      "word", llvm::divideCeilSigned(elements * elementBytes, width / 8),
+      [&](Int word) {
+        kernel.call<StoreToL1Op>(width == 16 ? bits >> 16 : bits, words, word);
+      });
 }
 
 void TileReader::readRun(size_t position, Int to) {

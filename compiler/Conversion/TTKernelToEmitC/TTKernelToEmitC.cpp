@@ -25,7 +25,8 @@ std::string spellPointer(L1AddrPtrType type) {
 }
 
 std::string spellGenerator(AddrGenType type) {
-  return type.getDram() ? "InterleavedAddrGen<true>" : "InterleavedAddrGen<false>";
+  return type.getDram() ? "InterleavedAddrGen<true>"
+                        : "InterleavedAddrGen<false>";
 }
 
 std::string spellPort(CBType type) {
@@ -48,8 +49,11 @@ struct KernelTypeConverter final : TypeConverter {
     populateEmitCSizeTTypeConversions(*this);
     addConversion([=](CBType) { return opaque("::tt::CB"); });
     addConversion([=](NocAddrType) { return opaque("uint64_t"); });
-    addConversion([=](AddrGenType type) { return opaque(spellGenerator(type)); });
-    addConversion([=](L1AddrPtrType type) { return opaque(spellPointer(type) + "const"); });
+    addConversion(
+        [=](AddrGenType type) { return opaque(spellGenerator(type)); });
+    addConversion([=](L1AddrPtrType type) {
+      return opaque(spellPointer(type) + "const");
+    });
   }
 };
 
@@ -59,17 +63,19 @@ struct LowerCall final : OpInterfaceConversionPattern<KernelCall> {
   LogicalResult matchAndRewrite(KernelCall op, ArrayRef<Value> operands,
                                 Rewriter &rewriter) const override {
     SmallVector<Type> results;
-    if (failed(getTypeConverter()->convertTypes(op->getResultTypes(), results))) {
+    if (failed(
+            getTypeConverter()->convertTypes(op->getResultTypes(), results))) {
       return failure();
     }
-    rewriter.replaceOpWithNewOp<emitc::CallOpaqueOp>(op, results,
-                                                     op.getFunction(), operands);
+    rewriter.replaceOpWithNewOp<emitc::CallOpaqueOp>(
+        op, results, op.getFunction(), operands);
     return success();
   }
 };
 
 /// Builds what replaces an op from its converted operands and result type.
-using Lowering = std::function<LogicalResult(Operation *, ValueRange, Type, Rewriter &)>;
+using Lowering =
+    std::function<LogicalResult(Operation *, ValueRange, Type, Rewriter &)>;
 
 struct LowerWith final : ConversionPattern {
   LowerWith(const TypeConverter &types, MLIRContext *context, StringRef name,
@@ -79,9 +85,10 @@ struct LowerWith final : ConversionPattern {
 
   LogicalResult matchAndRewrite(Operation *op, ArrayRef<Value> operands,
                                 Rewriter &rewriter) const override {
-    Type result = op->getNumResults()
-                      ? getTypeConverter()->convertType(op->getResult(0).getType())
-                      : nullptr;
+    Type result =
+        op->getNumResults()
+            ? getTypeConverter()->convertType(op->getResult(0).getType())
+            : nullptr;
     return lower(op, operands, result, rewriter);
   }
 
@@ -90,15 +97,18 @@ struct LowerWith final : ConversionPattern {
 
 Value subscript(Rewriter &rewriter, Location loc, Value pointer, Value index) {
   return emitc::SubscriptOp::create(
-      rewriter, loc, emitc::LValueType::get(rewriter.getI32Type()), pointer, index);
+      rewriter, loc, emitc::LValueType::get(rewriter.getI32Type()), pointer,
+      index);
 }
 
 template <emitc::CmpPredicate predicate>
 LogicalResult lowerMinMax(Operation *op, ValueRange args, Type type,
                           Rewriter &rewriter) {
-  Value first = emitc::CmpOp::create(rewriter, op->getLoc(), rewriter.getI1Type(),
-                                     predicate, args[0], args[1]);
-  rewriter.replaceOpWithNewOp<emitc::ConditionalOp>(op, type, first, args[0], args[1]);
+  Value first =
+      emitc::CmpOp::create(rewriter, op->getLoc(), rewriter.getI1Type(),
+                           predicate, args[0], args[1]);
+  rewriter.replaceOpWithNewOp<emitc::ConditionalOp>(op, type, first, args[0],
+                                                    args[1]);
   return success();
 }
 
@@ -106,7 +116,8 @@ void populatePatterns(const TypeConverter &types, RewritePatternSet &patterns,
                       int &generators) {
   patterns.add<LowerCall>(types, patterns.getContext());
   auto add = [&](StringRef name, Lowering lower) {
-    patterns.add<LowerWith>(types, patterns.getContext(), name, std::move(lower));
+    patterns.add<LowerWith>(types, patterns.getContext(), name,
+                            std::move(lower));
   };
   add(ttkernel::ReturnOp::getOperationName(),
       [](Operation *op, ValueRange, Type, Rewriter &rewriter) {
@@ -117,7 +128,8 @@ void populatePatterns(const TypeConverter &types, RewritePatternSet &patterns,
       [](Operation *op, ValueRange args, Type type, Rewriter &rewriter) {
         rewriter.replaceOpWithNewOp<emitc::CallOpaqueOp>(
             op, type,
-            "reinterpret_cast<" + spellPointer(cast<L1PointerOp>(op).getType()) + ">",
+            "reinterpret_cast<" +
+                spellPointer(cast<L1PointerOp>(op).getType()) + ">",
             args);
         return success();
       });
@@ -185,8 +197,8 @@ LogicalResult convertKernel(func::FuncOp kernel) {
   auto builder = OpBuilder::atBlockBegin(&body);
   for (BlockArgument argument : body.getArguments()) {
     if (auto cb = dyn_cast<CBType>(argument.getType())) {
-      Location loc = withName(kernel.getLoc(),
-                              builder.getStringAttr(stringifyEnum(cb.getPort())));
+      Location loc = withName(
+          kernel.getLoc(), builder.getStringAttr(stringifyEnum(cb.getPort())));
       Value port = emitc::ConstantOp::create(
           builder, loc, types.convertType(cb),
           emitc::OpaqueAttr::get(context, spellPort(cb)));
@@ -210,7 +222,8 @@ struct ConvertTTKernelToEmitC final
     : impl::ConvertTTKernelToEmitCBase<ConvertTTKernelToEmitC> {
   void runOnOperation() override {
     getOperation()->walk([&](func::FuncOp function) {
-      if (!function.isExternal() && isa<ttkernel::ReturnOp>(function.front().back()) &&
+      if (!function.isExternal() &&
+          isa<ttkernel::ReturnOp>(function.front().back()) &&
           failed(convertKernel(function))) {
         signalPassFailure();
       }

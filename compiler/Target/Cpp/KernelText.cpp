@@ -45,14 +45,17 @@ FailureOr<KernelText> readExternal(ttkernel::ExternalOp op) {
 /// The headers that a kernel's calls need, which also tell what kind it is.
 std::set<StringRef> getHeaders(Region &kernel) {
   std::set<StringRef> headers;
-  kernel.walk([&](ttkernel::KernelCall call) { headers.insert(call.getHeader()); });
+  kernel.walk(
+      [&](ttkernel::KernelCall call) { headers.insert(call.getHeader()); });
   headers.erase("");
-  bool isCompute = !headers.empty() && !headers.contains(ttkernel::kDataflowHeader);
+  bool isCompute =
+      !headers.empty() && !headers.contains(ttkernel::kDataflowHeader);
   if (auto dispatch = dyn_cast<ttmetal::DispatchOp>(kernel.getParentOp())) {
     isCompute = isa<ttkernel::TensixConfigAttr>(
         dispatch.getKernelConfigs()[kernel.getRegionNumber()]);
   }
-  headers.insert(isCompute ? "compute_kernel_api/common.h" : ttkernel::kDataflowHeader);
+  headers.insert(isCompute ? "compute_kernel_api/common.h"
+                           : ttkernel::kDataflowHeader);
   return headers;
 }
 
@@ -82,7 +85,8 @@ FailureOr<std::string> print(func::FuncOp function,
 
 } // namespace
 
-FailureOr<std::vector<KernelText>> translateKernels(ArrayRef<Region *> kernels) {
+FailureOr<std::vector<KernelText>>
+translateKernels(ArrayRef<Region *> kernels) {
   std::vector<KernelText> texts(kernels.size());
   if (kernels.empty()) {
     return texts;
@@ -92,7 +96,8 @@ FailureOr<std::vector<KernelText>> translateKernels(ArrayRef<Region *> kernels) 
   auto builder = OpBuilder::atBlockEnd(module->getBody());
   SmallVector<std::pair<size_t, func::FuncOp>> generated;
   for (auto [index, kernel] : llvm::enumerate(kernels)) {
-    if (auto external = dyn_cast<ttkernel::ExternalOp>(kernel->front().front())) {
+    if (auto external =
+            dyn_cast<ttkernel::ExternalOp>(kernel->front().front())) {
       FailureOr<KernelText> text = readExternal(external);
       if (failed(text)) {
         return failure();
@@ -130,17 +135,20 @@ FailureOr<std::vector<KernelText>> translateKernels(ArrayRef<Region *> kernels) 
 
 LogicalResult translateToCpp(ModuleOp module, raw_ostream &os) {
   SmallVector<Region *> kernels;
-  module.walk([&](ttkernel::ReturnOp op) { kernels.push_back(op->getParentRegion()); });
+  module.walk(
+      [&](ttkernel::ReturnOp op) { kernels.push_back(op->getParentRegion()); });
   if (kernels.empty()) {
-    return emitError(module.getLoc(), "there is no kernel to translate: expected "
+    return emitError(module.getLoc(),
+                     "there is no kernel to translate: expected "
                      "a dispatch, or a function that ends in ttkernel.return");
   }
   FailureOr<std::vector<KernelText>> texts = translateKernels(kernels);
   if (failed(texts)) {
     return failure();
   }
-  llvm::interleave(*texts, os, [&](const KernelText &kernel) { os << kernel.text; },
-                   "\n// -----\n\n");
+  llvm::interleave(
+      *texts, os, [&](const KernelText &kernel) { os << kernel.text; },
+      "\n// -----\n\n");
   return success();
 }
 

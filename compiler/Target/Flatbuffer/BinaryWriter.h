@@ -6,7 +6,6 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-
 namespace mlir::tt {
 
 namespace fb = tilewright::fb;
@@ -35,8 +34,9 @@ private:
 };
 
 /// Turns one TTMetal function into commands. `names` has its SSA names.
-FailureOr<std::unique_ptr<fb::ProgramT>>
-writeProgram(func::FuncOp function, const Target &target, SharedTables &tables,
-             AsmState &names);
+FailureOr<std::unique_ptr<fb::ProgramT>> writeProgram(func::FuncOp function,
+                                                      const Target &target,
+                                                      SharedTables &tables,
+                                                      AsmState &names);
 
 } // namespace mlir::tt

@@ -18,7 +18,8 @@ public:
     for (Value operand : op->getOperands()) {
       AllocOp buffer = findBuffer(operand);
       if (isOnDevice(operand.getType()) && !live.contains(buffer)) {
-        InFlightDiagnostic diag = emitError(op->getLoc())
+        InFlightDiagnostic diag =
+            emitError(op->getLoc())
             << "'" << op->getName() << "' uses a tensor "
             << (buffer ? "whose buffer is no longer allocated"
                        : "that does not come from a ttmetal.alloc");
@@ -80,12 +81,14 @@ private:
       }
     }
     live.insert(buffer);
-    return layout.sharded ? checkCores(buffer.getLoc(), layout.grid[0], layout.grid[1])
-                          : success();
+    return layout.sharded
+               ? checkCores(buffer.getLoc(), layout.grid[0], layout.grid[1])
+               : success();
   }
 
   /// What is wrong with where a circular buffer lies, or nothing.
-  std::string findConflict(DispatchOp dispatch, CBType cb, CBType previous) const {
+  std::string findConflict(DispatchOp dispatch, CBType cb,
+                           CBType previous) const {
     int64_t address = cb.getAddress();
     if (address < target.chip.getL1UnreservedBase() ||
         address + cb.getSizeBytes() > target.chip.getL1Size()) {
@@ -95,12 +98,14 @@ private:
       return ("overlaps " + stringifyEnum(previous.getPort())).str();
     }
     AllocOp aliased = findAliasedBuffer(dispatch, cb);
-    if (aliased && cb.getSizeBytes() > static_cast<int64_t>(aliased.getSize())) {
+    if (aliased &&
+        cb.getSizeBytes() > static_cast<int64_t>(aliased.getSize())) {
       return "is larger than the tensor that it lies over";
     }
     for (AllocOp buffer : live) {
       if (buffer != aliased && buffer.getMemorySpace() == MemorySpace::L1 &&
-          overlap(address, cb.getSizeBytes(), buffer.getAddress(), buffer.getSize())) {
+          overlap(address, cb.getSizeBytes(), buffer.getAddress(),
+                  buffer.getSize())) {
         return "overlaps the tensor at " + std::to_string(buffer.getAddress());
       }
     }
@@ -118,19 +123,22 @@ private:
     SmallVector<CBType> buffers = dispatch.getCircularBuffers();
     CBType previous;
     for (CBType cb : buffers) {
-      std::string conflict = findConflict(dispatch, cb, std::exchange(previous, cb));
+      std::string conflict =
+          findConflict(dispatch, cb, std::exchange(previous, cb));
       if (conflict.empty()) {
         continue;
       }
       int64_t base = target.chip.getL1UnreservedBase();
       InFlightDiagnostic diag =
           emitError(dispatch.getLoc())
-          << "circular buffer " << stringifyEnum(cb.getPort()) << " " << conflict
-          << "; kernels may use the " << target.chip.getL1Size() - base
-          << " bytes from " << base << " to " << target.chip.getL1Size();
+          << "circular buffer " << stringifyEnum(cb.getPort()) << " "
+          << conflict << "; kernels may use the "
+          << target.chip.getL1Size() - base << " bytes from " << base << " to "
+          << target.chip.getL1Size();
       for (CBType each : buffers) {
         diag.attachNote() << stringifyEnum(each.getPort()) << " has "
-                          << each.getSizeBytes() << " bytes at " << each.getAddress();
+                          << each.getSizeBytes() << " bytes at "
+                          << each.getAddress();
       }
       return diag;
     }

@@ -7,7 +7,8 @@
 namespace mlir::tt {
 
 /// Checks what op verifiers cannot, since it takes the chip and the order of
-/// the ops: that buffers and kernels fit, do not overlap, and are live when used.
+/// the ops: that buffers and kernels fit, do not overlap, and are live when
+/// used.
 LogicalResult checkMemory(func::FuncOp program, const Target &target);
 
 /// The sharded L1 operand that a circular buffer lies over, if there is one.

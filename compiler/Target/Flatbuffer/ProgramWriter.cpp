@@ -52,7 +52,8 @@ void setConfig(fb::KernelConfigUnion &config, Attribute attr) {
   if (auto noc = dyn_cast<ttkernel::NocConfigAttr>(attr)) {
     config.Set(fb::NocConfigT{{}, toSchema<fb::Noc>(noc.getNoc())});
   } else if (auto link = dyn_cast<ttkernel::EthernetConfigAttr>(attr)) {
-    config.Set(fb::EthernetConfigT{{}, toSchema<fb::EthernetRole>(link.getRole()),
+    config.Set(fb::EthernetConfigT{{},
+                                   toSchema<fb::EthernetRole>(link.getRole()),
                                    toSchema<fb::Noc>(link.getNoc())});
   } else {
     auto tensix = cast<ttkernel::TensixConfigAttr>(attr);
@@ -61,7 +62,8 @@ void setConfig(fb::KernelConfigUnion &config, Attribute attr) {
     result.fp32_dest_acc_en = tensix.getFp32DestAccEn();
     result.math_approx_mode = tensix.getMathApproxMode();
     for (ttkernel::UnpackToDestMode mode : tensix.getUnpackToDestMode()) {
-      result.unpack_to_dest_mode.push_back(toSchema<fb::UnpackToDestMode>(mode));
+      result.unpack_to_dest_mode.push_back(
+          toSchema<fb::UnpackToDestMode>(mode));
     }
     config.Set(std::move(result));
   }
@@ -81,7 +83,8 @@ public:
   FailureOr<std::unique_ptr<fb::ProgramT>> write(func::FuncOp function) {
     program->name = function.getName();
     for (BlockArgument argument : function.getArguments()) {
-      if (!isa<RankedTensorType>(argument.getType()) || isOnDevice(argument.getType())) {
+      if (!isa<RankedTensorType>(argument.getType()) ||
+          isOnDevice(argument.getType())) {
         return emitError(argument.getLoc())
                << "a program takes host tensors, not " << argument.getType()
                << "; copy it to the device with ttmetal.host_write";
@@ -111,7 +114,8 @@ private:
     llvm::raw_string_ostream name(value.name);
     ssa.printAsOperand(name, names);
     if (isOnDevice(ssa.getType())) {
-      value.layout = toSchema(DeviceLayout(cast<RankedTensorType>(ssa.getType())));
+      value.layout =
+          toSchema(DeviceLayout(cast<RankedTensorType>(ssa.getType())));
       value.buffer = buffers.lookup(findBuffer(ssa));
     }
     return value;
@@ -131,7 +135,8 @@ private:
     auto attr = [&](StringRef name) {
       return function.getArgAttr(argument.getArgNumber(), name);
     };
-    value.kind = isParameter(argument) ? fb::ValueKind::Parameter : fb::ValueKind::Input;
+    value.kind =
+        isParameter(argument) ? fb::ValueKind::Parameter : fb::ValueKind::Input;
     value.mutated = attr(ttir::kMutatedAttr) != nullptr;
     if (auto name = dyn_cast_if_present<StringAttr>(attr(ttir::kNameAttr))) {
       value.name = name.str();
@@ -173,12 +178,14 @@ private:
 
   LogicalResult write(Operation *op) {
     return TypeSwitch<Operation *, LogicalResult>(op)
-        .Case<AllocOp, DeallocOp, HostWriteOp, HostReadOp, EndInitOp, DispatchOp,
-              arith::ConstantOp, func::ReturnOp>([&](auto typed) { return emit(typed); })
+        .Case<AllocOp, DeallocOp, HostWriteOp, HostReadOp, EndInitOp,
+              DispatchOp, arith::ConstantOp, func::ReturnOp>(
+            [&](auto typed) { return emit(typed); })
         .Case<ViewOp, tensor::EmptyOp>([](auto) { return success(); })
         .Default([](Operation *other) {
           return emitError(other->getLoc())
-                 << "'" << other->getName() << "' is not a TTMetal op; lower it with "
+                 << "'" << other->getName()
+                 << "' is not a TTMetal op; lower it with "
                  << "--ttir-to-ttmetal-pipeline first";
         });
   }
@@ -198,8 +205,10 @@ private:
       buffer.memory_space = fb::MemorySpace::L1;
       buffer.arena = fb::Arena::Absolute;
     } else {
-      buffer.arena = op.getPersistent() ? fb::Arena::Persistent : fb::Arena::Transient;
-      uint64_t &size = op.getPersistent() ? program->persistent_size : program->transient_size;
+      buffer.arena =
+          op.getPersistent() ? fb::Arena::Persistent : fb::Arena::Transient;
+      uint64_t &size = op.getPersistent() ? program->persistent_size
+                                          : program->transient_size;
       size = std::max(size, op.getAddress() + op.getSize());
     }
     addCommand(fb::AllocateT{{}, index});
@@ -249,9 +258,10 @@ private:
       }
       // What nothing has written is all zeros.
       if (result.getDefiningOp<tensor::EmptyOp>() && !values.contains(result) &&
-          failed(setConstant(addValue(result),
-                             Builder(op.getContext()).getZeroAttr(result.getType()),
-                             op.getLoc()))) {
+          failed(setConstant(
+              addValue(result),
+              Builder(op.getContext()).getZeroAttr(result.getType()),
+              op.getLoc()))) {
         return failure();
       }
       program->outputs.push_back(getValue(result));
@@ -263,7 +273,8 @@ private:
     CoreRangeAttr range = op.getCoreRange(index);
     kernel.source = tables.getKernelSource(op.getKernels()[index]);
     kernel.cores = std::make_unique<fb::CoreRange>(
-        range.getOffset()[0], range.getOffset()[1], range.getSize()[0], range.getSize()[1]);
+        range.getOffset()[0], range.getOffset()[1], range.getSize()[0],
+        range.getSize()[1]);
     setConfig(kernel.config, op.getKernelConfigs()[index]);
     ArrayRef<Attribute> args = op.getKernelArgs(index);
     for (int64_t core = 0; core < range.getCoreCount(); ++core) {
@@ -278,7 +289,8 @@ private:
     for (auto [position, arg] : llvm::enumerate(args)) {
       if (auto address = dyn_cast<AddressAttr>(arg)) {
         kernel.relocations.emplace_back(
-            position, buffers.lookup(findBuffer(op.getOperand(address.getOperand()))));
+            position,
+            buffers.lookup(findBuffer(op.getOperand(address.getOperand()))));
       }
     }
   }
@@ -299,15 +311,18 @@ private:
         cb.buffer = buffers.lookup(aliased);
       }
     }
-    llvm::append_range(dispatch.semaphores, op.getSemaphores().value_or(ArrayRef<int32_t>()));
+    llvm::append_range(dispatch.semaphores,
+                       op.getSemaphores().value_or(ArrayRef<int32_t>()));
     dispatch.source_function = op.getSourceFunction().value_or("");
-    fb::CommandT &command = addCommand(std::move(dispatch), op.getInputs(), op.getResults());
+    fb::CommandT &command =
+        addCommand(std::move(dispatch), op.getInputs(), op.getResults());
     if (ArrayAttr sources = op.getSourceOpsAttr()) {
       for (auto source : sources.getAsRange<SourceOpAttr>()) {
         addSourceOp(command, source.getOpName(), source.getLocation());
       }
     } else {
-      addSourceOp(command, op.getOperationName(), describeLocation(op.getLoc()));
+      addSourceOp(command, op.getOperationName(),
+                  describeLocation(op.getLoc()));
     }
     return success();
   }
@@ -322,9 +337,10 @@ private:
 
 } // namespace
 
-FailureOr<std::unique_ptr<fb::ProgramT>>
-writeProgram(func::FuncOp function, const Target &target, SharedTables &tables,
-             AsmState &names) {
+FailureOr<std::unique_ptr<fb::ProgramT>> writeProgram(func::FuncOp function,
+                                                      const Target &target,
+                                                      SharedTables &tables,
+                                                      AsmState &names) {
   return ProgramWriter(target, tables, names).write(function);
 }
 
