@@ -51,9 +51,7 @@ def _list(values: Sequence[int]) -> str:
 
 
 # By an attribute's name, or by `op.name` where ops differ.
-_SPELLINGS: dict[str, Callable[[Any], str]] = {
-    name: spelling
-    for spelling, names in (
+_NAMES: list[tuple[Callable[[Any], str], str]] = [
         (_f32, "epsilon max min value"),
         (_list, "begins dim_arg ends shape slice_static.step"),
         (_typed("i32"), "batch_offset batch_norm_inference.dimension begin end groups step"),
@@ -64,9 +62,8 @@ _SPELLINGS: dict[str, Callable[[Any], str]] = {
         (_array("i32"), "dilation kernel operandSegmentSizes padding scale_factor stride"),
         (_array("i64"), "batch_dims_lhs batch_dims_rhs contract_dims_lhs contract_dims_rhs"),
         (_array("i64"), "broadcast_dimensions normalized_shape permutation repeat_dimensions"),
-    )
-    for name in names.split()
-}
+]
+_SPELLINGS = {name: spelling for spelling, names in _NAMES for name in names.split()}
 
 
 def properties(op: str, operand_count: int, attributes: Mapping[str, Any]) -> str:
