@@ -17,19 +17,27 @@ def _traffic(work: str, moved: int, least: int, limit: float) -> Row:
 def dram(bench: Bench) -> Rows:
     stats = bench.stats(bench.compile(matmul_model(2048, 2048, 2048)))
     moved = stats["dram_read_bytes"] + stats["dram_write_bytes"]
-    yield _traffic("Matmul, 2048³: DRAM bytes against the least", moved, 3 * 2048**2 * BF16_BYTES, 1.1)
+    yield _traffic(
+        "Matmul, 2048³: DRAM bytes against the least", moved, 3 * 2048**2 * BF16_BYTES, 1.1
+    )
     yield Row("Matmul, 2048³: cores", "", stats["cores_used"], at_least=64)
 
     stats = bench.stats(bench.compile(matmul_model(32, 4096, 4096)))
     operands = (32 + 4096) * 4096 * BF16_BYTES
     work = "Decode matmul, 32x4096x4096"
-    yield _traffic(f"{work}: bytes read against its operands", stats["dram_read_bytes"], operands, 1.01)
+    yield _traffic(
+        f"{work}: bytes read against its operands", stats["dram_read_bytes"], operands, 1.01
+    )
     yield Row(f"{work}: cores", "", stats["cores_used"], at_least=56)
 
     g = Graph()
     x, scale = argument(g, (8192, 1024)), argument(g, [1024])
     norm = {"normalized_shape": [1024], "epsilon": 1e-5}
-    for result in (g.softmax(x, dimension=1), g.rms_norm(x, scale, **norm), g.layer_norm(x, scale, scale, **norm)):
+    for result in (
+        g.softmax(x, dimension=1),
+        g.rms_norm(x, scale, **norm),
+        g.layer_norm(x, scale, scale, **norm),
+    ):
         read = bench.stats(bench.compile(to_mlir(result)))["dram_read_bytes"]
         # A second pass would make this 2. The margin is for the weights.
         work = f"{result.op}, 8192x1024: bytes read against its input"

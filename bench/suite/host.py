@@ -88,7 +88,9 @@ def models(bench: Bench) -> Rows:
         memory.append((stats["peak_bytes"] / allowed, stats["peak_bytes"], allowed, path.stem))
         if cost.flops(function) >= 1e9:
             ours = min(stats["run_seconds"])
-            theirs = bench.best(partial(reference.evaluate, function, reference.make_inputs(function, 0)))
+            theirs = bench.best(
+                partial(reference.evaluate, function, reference.make_inputs(function, 0))
+            )
             slowdowns.append(ours / theirs)
             work = f"Simulated {path.stem}: time against NumPy"
             yield Row(work, versus(ours, theirs), ours / theirs, at_most=10)

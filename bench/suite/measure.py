@@ -123,9 +123,13 @@ class Bench:
         )
         return Usage(time.perf_counter() - start, int(report.read_text()) * 1024)
 
-    def stats(self, binary: Path, *args: object, command: str = "run", cache: Path | None = None) -> Any:
+    def stats(
+        self, binary: Path, *args: object, command: str = "run", cache: Path | None = None
+    ) -> Any:
         """The program's entry in the result file, with `peak_bytes` added."""
-        usage = self.tool("ttrt", command, binary, "--result-file", "result.json", *args, cache=cache)
+        usage = self.tool(
+            "ttrt", command, binary, "--result-file", "result.json", *args, cache=cache
+        )
         (stats,) = json.loads((self.folder / "result.json").read_text())[0]["programs"]
         return stats | {"peak_bytes": usage.peak_bytes}
 

@@ -9,6 +9,7 @@ function(tilewright_kernel_headers folder)
 endfunction()
 
 tilewright_kernel_headers(include)
+add_subdirectory(perf)
 add_subdirectory(sfpu)
 
 # Clang loads this and supplies its LLVM, so it links nothing, and it cannot

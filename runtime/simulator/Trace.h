@@ -73,6 +73,8 @@ struct CoreTrace {
 /// One launch, with an entry for each core that had a kernel.
 struct LaunchTrace {
   std::vector<CoreTrace> cores;
+  /// Of the launch's semaphores, by id.
+  std::vector<uint32_t> semaphoreAddresses;
 };
 
 } // namespace tilewright

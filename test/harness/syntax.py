@@ -52,16 +52,16 @@ def _list(values: Sequence[int]) -> str:
 
 # By an attribute's name, or by `op.name` where ops differ.
 _NAMES: list[tuple[Callable[[Any], str], str]] = [
-        (_f32, "epsilon max min value"),
-        (_list, "begins dim_arg ends shape slice_static.step"),
-        (_typed("i32"), "batch_offset batch_norm_inference.dimension begin end groups step"),
-        (_typed("i32"), "gather.dim index.dim"),
-        (_typed("i64"), "arange_dimension batch_dim channel_dim height_dim width_dim"),
-        (_typed("si32"), "dim dim0 dim1 dimension"),
-        (_typed("si64"), "arange.end arange.step start"),
-        (_array("i32"), "dilation kernel operandSegmentSizes padding scale_factor stride"),
-        (_array("i64"), "batch_dims_lhs batch_dims_rhs contract_dims_lhs contract_dims_rhs"),
-        (_array("i64"), "broadcast_dimensions normalized_shape permutation repeat_dimensions"),
+    (_f32, "epsilon max min value"),
+    (_list, "begins dim_arg ends shape slice_static.step"),
+    (_typed("i32"), "batch_offset batch_norm_inference.dimension begin end groups step"),
+    (_typed("i32"), "gather.dim index.dim"),
+    (_typed("i64"), "arange_dimension batch_dim channel_dim height_dim width_dim"),
+    (_typed("si32"), "dim dim0 dim1 dimension"),
+    (_typed("si64"), "arange.end arange.step start"),
+    (_array("i32"), "dilation kernel operandSegmentSizes padding scale_factor stride"),
+    (_array("i64"), "batch_dims_lhs batch_dims_rhs contract_dims_lhs contract_dims_rhs"),
+    (_array("i64"), "broadcast_dimensions normalized_shape permutation repeat_dimensions"),
 ]
 _SPELLINGS = {name: spelling for spelling, names in _NAMES for name in names.split()}
 

@@ -205,6 +205,15 @@ public:
     return *this;
   }
 
+  Subcommand &profiles() {
+    group = "Profiles";
+    text("--report", "FILE.html", options.reportFile,
+         "Write a page to explore");
+    text("--trace", "FILE.json", options.traceFile,
+         "Write a trace for Perfetto");
+    return *this;
+  }
+
   void common() {
     group = "Files";
     flag("--save-artifacts", options.saveArtifacts, "Keep artifacts");
@@ -353,11 +362,26 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
       .checks()
       .debugging()
       .common();
+  Subcommand(app, options, "perf", "Run, and model the time on a card",
+             "ttrt perf model.mlir --report report.html")
+      .paths("A .ttm, .ttnn or .mlir file, or a folder to search for binaries")
+      .profiles()
+      .device()
+      .running()
+      .tensors()
+      .checks()
+      .debugging()
+      .common();
 
   try {
     app.parse(argc, argv);
     if (options.subcommand.empty()) {
-      throw CLI::RequiredError("A subcommand (query, read, check or run)");
+      throw CLI::RequiredError(
+          "A subcommand (query, read, check, run or perf)");
+    }
+    if (options.subcommand == "perf" && options.backend != Backend::Simulator) {
+      throw CLI::ValidationError("--device",
+                                 "perf needs the simulator's events");
     }
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? kPassed : kBadUsage;

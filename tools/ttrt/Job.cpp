@@ -85,14 +85,16 @@ Status performAll(const Options &options, Console &console,
     TW_TRY(artifacts.clean());
   }
   TW_TRY_VALUE(files, findFiles(options));
+  Profiler profiler;
   for (const FoundFile &file : files) {
     Job job = {options,   console,   artifacts,
                file.path, file.name, files.size() > 1};
     job.report.path = file.path;
+    job.profiler = options.subcommand == "perf" ? &profiler : nullptr;
     if (Status status = perform(job); !status.ok()) {
       job.fail(Outcome::Error, status.message());
     }
-    if (options.subcommand == "run" || options.subcommand == "check") {
+    if (options.subcommand != "query" && options.subcommand != "read") {
       constexpr const char *kVerdicts[] = {"SKIP", "PASS", "FAIL", "ERROR"};
       console.say(fmt::format(
           "{} {}", kVerdicts[static_cast<size_t>(job.report.outcome)],
@@ -100,7 +102,7 @@ Status performAll(const Options &options, Console &console,
     }
     reports.push_back(std::move(job.report));
   }
-  return {};
+  return profiler.write(options.reportFile, options.traceFile);
 }
 
 } // namespace
@@ -119,6 +121,9 @@ Result<Executor> Job::openDevice(fb::Arch arch) const {
   device.debug = options.debug;
   device.debug.print = [&to = console](auto line) { to.say(line); };
   device.debug.note = [&to = console](auto line) { to.note(line); };
+  if (profiler) {
+    TW_TRY(profiler->attach(device));
+  }
   return Executor::open(options.backend, device);
 }
 

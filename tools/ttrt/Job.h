@@ -5,6 +5,7 @@
 #include "tools/ttrt/Console.h"
 #include "tools/ttrt/Options.h"
 #include "tools/ttrt/Report.h"
+#include "tools/ttrt/perf/Profile.h"
 
 namespace tilewright::ttrt {
 
@@ -17,6 +18,8 @@ struct Job {
   fs::path name;
   /// Whether other files are being worked on too.
   bool oneOfSeveral = false;
+  /// Only for `perf`.
+  Profiler *profiler = nullptr;
   FileReport report = {};
 
   /// Says and records why the file does not pass. The work may go on.

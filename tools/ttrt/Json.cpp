@@ -28,6 +28,9 @@ Json toJson(const ProgramReport &report) {
                {"dram_read_bytes", first.counters.dramReadBytes},
                {"dram_write_bytes", first.counters.dramWriteBytes},
                {"noc_bytes", first.counters.nocBytes}};
+  if (report.modelledCycles) {
+    json["modelled_cycles"] = *report.modelledCycles;
+  }
   for (const auto &[step, use] : report.memory) {
     json["memory"].push_back({{"step", step},
                               {"dram_bytes", use.dramBytes},

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 enum ExitStatus { kPassed = 0, kError = 1, kBadUsage = 2, kCheckFailed = 42 };
 
 struct Options {
-  /// `query`, `read`, `check` or `run`.
+  /// `query`, `read`, `check`, `run` or `perf`.
   std::string subcommand;
   std::vector<std::string> paths;
   /// What to say about flags that were accepted, but do nothing.
@@ -54,6 +54,9 @@ struct Options {
   DebugEnvironment debug;
   bool memory = false;
   bool checkMemoryLeak = false;
+
+  std::string reportFile;
+  std::string traceFile;
 };
 
 /// Returns the options, or the status to exit with after --help or a mistake.

@@ -18,6 +18,8 @@ struct ProgramReport {
   MemoryUse peak;
   /// Only with --memory.
   std::vector<MemoryStep> memory;
+  /// Only from `perf`.
+  std::optional<uint64_t> modelledCycles;
 };
 
 /// From best to worst.

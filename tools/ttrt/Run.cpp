@@ -1,4 +1,4 @@
-// The `run` subcommand.
+// The `run` and `perf` subcommands.
 
 #include "runtime/core/Compiler.h"
 #include "runtime/core/Npy.h"
@@ -80,6 +80,9 @@ public:
     TW_TRY_VALUE(outputs, runLoops(program, inputs));
     job.console.say(
         formatSummary(job.report.programs.back(), describeDevice(), outputs));
+    if (job.profiler) {
+      job.console.say(formatProfile(job.profiler->last()));
+    }
 
     if (options.saveArtifacts) {
       TW_TRY(saveArtifacts(folder, "output", outputs));
@@ -113,18 +116,27 @@ private:
           description.name, describeCommand(description, step.command)));
       return Status();
     };
+    // A debugger writes to the terminal too.
+    if (options.debug.gdb) {
+      observer.before = nullptr;
+    }
+    if (job.profiler) {
+      observer.after = job.profiler->begin(job.path, binary, description);
+    }
     std::vector<Tensor> outputs;
     for (unsigned loop = 0; loop < options.loops; ++loop) {
       outputs.clear();
-      // A debugger writes to the terminal too.
-      TW_TRY_VALUE(results, program.run(inputs, options.debug.gdb ? Observer()
-                                                                  : observer));
+      TW_TRY_VALUE(results, program.run(inputs, observer));
+      observer.after = nullptr;
       outputs = std::move(results);
       RunStatistics statistics = program.statistics();
       report.runSeconds.push_back(statistics.seconds);
       if (loop == 0) {
         report.firstLoop = std::move(statistics);
       }
+    }
+    if (job.profiler) {
+      report.modelledCycles = job.profiler->finish().cycles;
     }
     MemoryProfile profile = profileMemory(description, binary.chip());
     report.peak = profile.peak;

@@ -120,6 +120,10 @@ Status Machine::run(const Launch &newLaunch,
     for (Core *core : active) {
       trace.cores.push_back(std::move(*core->trace));
     }
+    for (uint32_t id = 0; id < launch->semaphores.size(); ++id) {
+      trace.semaphoreAddresses.push_back(semaphoreBase() +
+                                         id * kSemaphoreStride);
+    }
     options.trace(*launch, std::move(trace));
   }
   std::ranges::for_each(cores, &Core::finish);

@@ -1,0 +1,1 @@
+target_sources(TilewrightRuntime PRIVATE Estimate.cpp Network.cpp)

@@ -1,0 +1,1 @@
+tilewright_unit_test(perf-test EstimateTest.cpp)

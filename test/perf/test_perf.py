@@ -1,0 +1,129 @@
+"""`ttrt perf`: its figures, its trace, and its report in a real browser."""
+
+import html
+import json
+import os
+import re
+import shutil
+
+import pytest
+
+from harness.graph import Graph, to_mlir
+from harness.tools import BIN, ROOT, call
+
+HOSTILE = "</script><img src=x onerror=document.title=1>"
+BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
+
+# Run inside the page, after its own script.
+PROBE = """
+const texts = (selector) => [...document.querySelectorAll(selector)].map((n) => n.textContent);
+const seen = { title: document.title, images: document.images.length, heading: texts("h1")[0] };
+seen.times = texts("tbody td:nth-child(3)").map(parseFloat);
+document.querySelectorAll("th button")[2].click();
+seen.reversed = texts("tbody td:nth-child(3)").map(parseFloat);
+seen.bars = ["timeline", "dram", "l1"].map((id) => document.getElementById(id).children.length);
+seen.cells = texts("#grid > div").length;
+seen.details = [...document.querySelectorAll("tbody tr")].map((row) => {
+  row.click();
+  return { sources: texts("#sources")[0], kernels: texts("#kernels pre").join() };
+});
+document.body.appendChild(document.createElement("output")).textContent = JSON.stringify(seen);
+"""
+
+
+def perf(folder, model, *args):
+    done = call("ttrt", "perf", model, *args, cwd=folder)
+    return done.stdout, json.loads((folder / "perf_results.json").read_text())[0]["programs"][0]
+
+
+def matmul(folder, size):
+    g = Graph()
+    path = folder / f"matmul{size}.mlir"
+    path.write_text(to_mlir(g.matmul(*(g.input((size, size), "bf16") for _ in range(2)))))
+    return path
+
+
+def test_time_follows_the_work_and_not_the_host(tmp_path):
+    def cycles(size, fidelity, *args):
+        options = ["--compile-options", f"math-fidelity={fidelity}"]
+        return perf(tmp_path, matmul(tmp_path, size), *options, *args)[1]["modelled_cycles"]
+
+    full = cycles(1024, "hifi4", "--threads", 1)
+    # 32^3 tile products of 64 cycles each, over 64 cores.
+    assert 32**3 < full < 4 * 32**3
+    assert cycles(1024, "hifi4", "--threads", 2, "--loops", 2) == full
+    assert cycles(1024, "lofi") < full
+    assert cycles(256, "hifi4") < full / 2
+
+
+def test_lists_ops_by_modelled_time(tmp_path):
+    text, stats = perf(tmp_path, ROOT / "examples/mnist.mlir")
+    rows = re.findall(r"^ +([\d.]+) +[\d.]+% +(\S+) ", text, re.MULTILINE)
+    times = [float(time) for time, _ in rows]
+    assert times == sorted(times, reverse=True)
+    assert sum(times) == pytest.approx(stats["modelled_cycles"] / 1000, abs=0.1 * len(times))
+    assert "modelled" in text and "bound by" in text and "mnist.mlir:" in text
+
+
+def test_trace_has_slices_that_never_overlap(tmp_path):
+    _, stats = perf(tmp_path, ROOT / "examples/convnet.mlir", "--trace", "trace.json")
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    named = {event["tid"] for event in events if event["name"] == "thread_name"}
+    ends = {}
+    for event in (event for event in events if event["ph"] == "X"):
+        assert round(event["ts"] * 1000) >= ends.get(event["tid"], 0)
+        ends[event["tid"]] = round((event["ts"] + event["dur"]) * 1000)
+    assert set(ends) == named and len(named) > 1
+    assert max(ends.values()) == ends[0] == pytest.approx(stats["modelled_cycles"], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "cause"),
+    [
+        (["--device", "metalium"], 2, "needs the simulator"),
+        (["--arch", "blackhole"], 1, "not blackhole"),
+        (["--report", "absent/report.html"], 1, "absent/report.html"),
+    ],
+)
+def test_refusals(tmp_path, args, status, cause):
+    assert (
+        cause
+        in call("ttrt", "perf", matmul(tmp_path, 32), *args, cwd=tmp_path, status=status).stderr
+    )
+
+
+@pytest.mark.skipif(not BROWSER, reason="there is no chromium on PATH")
+def test_report_in_a_browser(tmp_path):
+    g = Graph()
+    x = g.input((256, 256), "bf16")
+    text = to_mlir(g.softmax(g.matmul(g.exp(x), x), dimension=0), function=f'"{HOSTILE}"')
+    (tmp_path / "model.mlir").write_text(re.sub(r'("ttir.exp".*)', rf'\1 loc("{HOSTILE}")', text))
+    _, stats = perf(tmp_path, "model.mlir", "--report", "report.html")
+    page = tmp_path / "report.html"
+    assert not re.search(r"https?://", page.read_text())
+    page.write_text(page.read_text() + f"<script>{PROBE}</script>")
+
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
+    profile = f"--user-data-dir={tmp_path / 'profile'}"
+    dom = call(
+        BROWSER, *(f"--{flag}" for flag in flags.split()), profile, page.as_uri(), timeout=120
+    ).stdout
+    seen = json.loads(html.unescape(re.search("<output>(.*)</output>", dom)[1]))
+
+    assert "modelled" in seen["title"] and seen["images"] == 0 and HOSTILE in seen["heading"]
+    assert seen["times"] == sorted(seen["times"], reverse=True) != seen["reversed"]
+    assert seen["reversed"] == sorted(seen["times"])
+    assert seen["bars"] == [stats["dispatches"]] * 3 and seen["cells"] == 64
+    assert any(HOSTILE in detail["sources"] for detail in seen["details"])
+    assert any(
+        '"ttir.matmul"(' in d["sources"] and "matmul_" in d["kernels"] for d in seen["details"]
+    )
+
+
+def test_the_documented_error_is_that_of_the_frozen_costs():
+    output = call(BIN.parent / "bench/fit-cost-model").stdout
+    errors = re.findall(r"(\S+) rows: mean error (\S+), worst (\S+)", output)
+    assert len(errors) == 2
+    for rows, mean, worst in errors:
+        assert f"| {rows} | {mean} | {worst} |" in (ROOT / "docs/performance.md").read_text()
