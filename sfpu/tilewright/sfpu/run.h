@@ -14,9 +14,11 @@
 namespace tw::detail {
 
 #ifdef TRISC_MATH
-/// Out of line, since all the math thread's code must fit 24 KiB.
+/// Out of line, since all the math thread's code must fit 24 KiB. The compiler
+/// must learn nothing from the callers either: it crashes on loading a value
+/// whose bits it partly knows.
 template <Op O, Type T, int Variant>
-__attribute__((noinline, noclone)) void run(uint32_t a, uint32_t b, uint32_t c,
+__attribute__((noipa)) void run(uint32_t a, uint32_t b, uint32_t c,
                                             uint32_t d) {
   // Addresses count from slot 0, so that operands may lie in any order.
   llk_math_eltwise_unary_sfpu_params<false>(apply<O, T, Variant>, 0,
