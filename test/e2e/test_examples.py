@@ -1,7 +1,5 @@
 """The models of examples/, and proof that these tests would notice a wrong op in them."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -66,7 +64,7 @@ def evaluate_with(results, victim, wrong):
     changed = {victim: Estimate(victim.dtype, convert(wrong, victim.dtype))}
     for value in ops_of(*results):
         if any(operand in changed for operand in value.operands):
-            operands = (replace(changed.get(o, o.estimate), variants=()) for o in value.operands)
+            operands = (changed.get(o, o.estimate) for o in value.operands)
             changed[value] = OPS[value.op](*operands, **value.attributes)
     return [changed.get(r, r.estimate).exact.astype(STORAGE[r.dtype]) for r in results]
 

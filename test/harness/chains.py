@@ -19,7 +19,7 @@ Step = Callable[[Graph, Value], Value | None]
 
 LENGTHS = (1, 31, 32, 33, 700)
 SMALL_LENGTHS = (1, 2, 3)
-MAX_TILES = 150
+MAX_TILES = 100
 MAX_MAGNITUDE = 1e4
 
 
@@ -176,7 +176,7 @@ def _cache(g: Graph, x: Value) -> Value:
 
 def _condition(g: Graph, x: Value) -> Value:
     """Equality is only meaningful between values that nothing has rounded."""
-    if x.estimate.variants or _coin(g):
+    if x.estimate.vary or _coin(g):
         test = g.apply(_pick(g, ("ge", "gt", "le", "lt")), x, _partner(g, x))
     else:
         test = g.apply(_pick(g, ("eq", "ne")), g.floor(x), g.floor(_partner(g, x)))
@@ -191,7 +191,7 @@ def _reduce_truth(op: str, g: Graph, x: Value) -> Value:
 
 
 def _argmax(g: Graph, x: Value) -> Value | None:
-    if x.estimate.variants:
+    if x.estimate.vary:
         return None
     return g.typecast(g.argmax(x, dim_arg=[_axis(g, x)], keep_dim=_coin(g)), dtype=x.dtype)
 

@@ -7,6 +7,7 @@ and is zero where nothing rounds.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ STORAGE: dict[str, Any] = {
 }
 # The relative error of one rounding. The device computes f64 in 32 bits.
 ROUNDING = {"bf16": 2.0**-8, "f16": 2.0**-11, "f32": 2.0**-23, "f64": 2.0**-23}
-VARIANTS = 10
+VARIANTS = 16
 SPREAD_FACTOR = 2
 # The hardware flushes denormals.
 SMALLEST = 2.0**-125
@@ -61,8 +62,13 @@ def convert(values: npt.ArrayLike, dtype: str) -> Array:
 class Estimate:
     dtype: str
     exact: Array
-    # Empty when only the exact result is right.
-    variants: tuple[Array, ...] = ()
+    # Works out the variants when they are first needed. None when only `exact` is right.
+    vary: Callable[[], list[Array]] | None = None
+
+    @cached_property
+    def variants(self) -> list[Array]:
+        with np.errstate(all="ignore"):
+            return self.vary() if self.vary else []
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -108,6 +114,18 @@ class Estimate:
         )
 
 
+def _stray(exact: Array, variants: list[Array], bound: Array) -> list[Array]:
+    """Moves each variant by `bound`, away from the exact result so that errors do not cancel."""
+    rng = np.random.default_rng([exact.size, int(np.sum(bound).view(np.uint64))])
+    moved = []
+    for index, variant in enumerate(variants or [exact] * VARIANTS):
+        # Errors may be biased, as truncation is, so two variants start all one way.
+        coins = rng.integers(0, 2, exact.shape, bool) if index > 1 else index
+        upward = np.where(variant == exact, coins, variant > exact)
+        moved.append(np.asarray(variant + np.where(upward, bound, -bound)))
+    return moved
+
+
 def derive(
     function: Callable[..., Any],
     *operands: Estimate,
@@ -128,24 +146,16 @@ def derive(
         return result.astype(np.float64 if is_float(result_type) else STORAGE[result_type])
 
     with np.errstate(all="ignore"):
+        exact = evaluate([widen(operand.exact) for operand in operands])
+    inherits = any(operand.vary for operand in operands)
+    errs = error if is_float(result_type) else None
+
+    def vary() -> list[Array]:
         arrays = [widen(operand.exact) for operand in operands]
-        exact = evaluate(arrays)
-        variants = []
-        if any(operand.variants for operand in operands):
-            variants = [
-                evaluate(
-                    [
-                        o.variants[i] if o.variants else a
-                        for o, a in zip(operands, arrays, strict=True)
-                    ]
-                )
-                for i in range(VARIANTS)
-            ]
-        if error and is_float(result_type):
-            bound = np.nan_to_num(error(exact, *arrays), posinf=0)
-            rng = np.random.default_rng([exact.size, int(np.sum(bound).view(np.uint64))])
-            # Errors may be biased, as truncation is, so two variants err all one way.
-            signs = [1, -1, *(rng.choice([-1, 1], exact.shape) for _ in range(VARIANTS - 2))]
-            bases = variants or [exact] * VARIANTS
-            variants = [np.asarray(v + s * bound) for v, s in zip(bases, signs, strict=True)]
-    return Estimate(result_type, exact, tuple(variants))
+        choices = [o.variants or [a] * VARIANTS for o, a in zip(operands, arrays, strict=True)]
+        variants = [evaluate(list(row)) for row in zip(*choices, strict=True)] if inherits else []
+        if not errs:
+            return variants
+        return _stray(exact, variants, np.nan_to_num(errs(exact, *arrays), posinf=0))
+
+    return Estimate(result_type, exact, vary if inherits or errs else None)

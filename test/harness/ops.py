@@ -127,7 +127,7 @@ def clamp_scalar(x: Estimate, min: float, max: float) -> Estimate:
 def typecast(x: Estimate, dtype: str) -> Estimate:
     cast = derive(lambda a: convert(a, dtype), x, dtype=dtype)
     # An inexact operand may round to the other neighbour.
-    return _rounded(np.positive, cast) if x.variants and is_float(dtype) else cast
+    return _rounded(np.positive, cast) if x.vary and is_float(dtype) else cast
 
 
 # Reductions and products

@@ -19,7 +19,7 @@ namespace tw::detail {
 /// whose bits it partly knows.
 template <Op O, Type T, int Variant>
 __attribute__((noipa)) void run(uint32_t a, uint32_t b, uint32_t c,
-                                            uint32_t d) {
+                                uint32_t d) {
   // Addresses count from slot 0, so that operands may lie in any order.
   llk_math_eltwise_unary_sfpu_params<false>(apply<O, T, Variant>, 0,
                                             int(VectorMode::None), a, b, c, d);
