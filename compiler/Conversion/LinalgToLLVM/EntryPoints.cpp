@@ -12,8 +12,16 @@ std::string cpuSymbolName(StringRef functionName) {
   return symbol;
 }
 
-LogicalResult cpu::dropDestinations(ModuleOp module) {
+/// Keeps a function named `exp` or `free` apart from the C library's.
+constexpr StringLiteral kBodySuffix = ".body";
+
+LogicalResult cpu::prepareFunctions(ModuleOp module) {
   for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isPublic()) {
+      function.setName((function.getName() + kBodySuffix).str());
+    }
+    function.removeArgAttrsAttr();
+    function.removeResAttrsAttr();
     if (!function->removeAttr(kArgRanksAttr)) {
       continue;
     }
@@ -38,7 +46,7 @@ static void addEntryPoint(LLVM::LLVMFuncOp function) {
   ImplicitLocOpBuilder b(function.getLoc(), function);
   Type pointer = b.getType<LLVM::LLVMPointerType>();
   auto entry = LLVM::LLVMFuncOp::create(
-      b, cpuSymbolName(function.getName()),
+      b, cpuSymbolName(function.getName().drop_back(kBodySuffix.size())),
       LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(), pointer));
   b.setInsertionPointToStart(entry.addEntryBlock(b));
   SmallVector<Value> buffers;
@@ -56,7 +64,7 @@ LogicalResult cpu::addEntryPoints(ModuleOp module) {
     if (function.isExternal()) {
       continue;
     }
-    if (function.isPublic()) {
+    if (function.getName().ends_with(kBodySuffix)) {
       if (!function.getResultTypes().empty() ||
           !llvm::all_of(function.getArgumentTypes(),
                         llvm::IsaPred<LLVM::LLVMPointerType>)) {

@@ -158,6 +158,18 @@ LogicalResult buildKernels(ModuleOp module) {
 }
 
 LogicalResult storeBFloatsAsIntegers(ModuleOp module) {
+  // Canonicalisation merges the two steps from an integer to a 16-bit float.
+  module.walk([](Operation *op) {
+    if (isa<arith::SIToFPOp, arith::UIToFPOp>(op) &&
+        op->getResult(0).getType().isFloat(16)) {
+      OpBuilder builder(op->getNextNode());
+      Value wide = op->getResult(0);
+      auto narrow =
+          arith::TruncFOp::create(builder, op->getLoc(), wide.getType(), wide);
+      wide.replaceAllUsesExcept(narrow, narrow);
+      wide.setType(builder.getF32Type());
+    }
+  });
   RewritePatternSet patterns(module.getContext());
   arith::populateExpandBFloat16Patterns(patterns);
   walkAndApplyPatterns(module, std::move(patterns));

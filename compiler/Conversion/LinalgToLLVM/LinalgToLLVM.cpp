@@ -76,7 +76,7 @@ void addLinalgToLLVM(OpPassManager &pm) {
   auto addStep = [&](StringRef name, StepPass::Step step) {
     pm.addPass(std::make_unique<StepPass>(name, step));
   };
-  addStep("DropDestinations", cpu::dropDestinations);
+  addStep("PrepareFunctions", cpu::prepareFunctions);
   addStep("FuseElementwise", cpu::fuseElementwise);
   addBufferization(pm);
   addStep("BuildKernels", cpu::buildKernels);

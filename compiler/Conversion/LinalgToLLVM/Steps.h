@@ -10,9 +10,9 @@ class LinalgOp;
 
 namespace mlir::tt::cpu {
 
-/// Removes the destinations of hoisted functions. Bufferization puts the
-/// results' buffers in their place.
-LogicalResult dropDestinations(ModuleOp module);
+/// Marks the functions to export, and removes their destinations. Bufferization
+/// puts the results' buffers in their place.
+LogicalResult prepareFunctions(ModuleOp module);
 
 /// Fuses elementwise ops wherever no element is then computed twice.
 LogicalResult fuseElementwise(ModuleOp module);

@@ -1,0 +1,171 @@
+// RUN: ttmlir-opt --split-input-file --verify-diagnostics %s
+
+func.func @unknown_op(%x: tensor<4xf32>) {
+  // expected-error @+1 {{unknown op 'ttir.sigmod'; did you mean 'ttir.sigmoid'?}}
+  %0 = "ttir.sigmod"(%x) : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @unknown_op_in_custom_form(%x: tensor<4xf32>) {
+  // expected-error @+1 {{unknown op 'ttir.rellu'; did you mean 'ttir.relu'?}}
+  %0 = ttir.rellu %x : tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @unknown_property(%x: tensor<4xf32>) {
+  // expected-error @+1 {{attribute 'dimention'; did you mean 'dimension'?}}
+  %0 = "ttir.softmax"(%x) <{dimention = 0 : si32}> : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @property_on_a_plain_op(%x: tensor<4xf32>) {
+  // expected-error @+1 {{unknown or unsupported attribute 'fast'}}
+  %0 = "ttir.exp"(%x) <{fast = true}> : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @unknown_tag(%x: tensor<4xf32>) {
+  // expected-error @+1 {{attribute 'ttir.should_host'; did you mean 'ttir.should_hoist'?}}
+  %0 = "ttir.exp"(%x) {ttir.should_host} : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @bad_value(%x: tensor<4xf32>) {
+  // expected-error @+1 {{one of none, tanh}}
+  %0 = "ttir.gelu"(%x) {approximate = "sigmoid"} : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @channels_first(%x: tensor<1x2x2x1xf32>) {
+  // expected-error @+1 {{unsupported attribute 'channel_last'}}
+  %0 = "ttir.upsample2d"(%x) <{scale_factor = 1 : si32}> {channel_last = false} : (tensor<1x2x2x1xf32>) -> tensor<1x2x2x1xf32>
+  return
+}
+
+// -----
+
+func.func @habit_of_2024_today(%x: tensor<4x64xf32>) {
+  // expected-error @+1 {{gives shape [4, 1], but is declared [4, 32]}}
+  %0 = "ttir.sum"(%x) <{dim_arg = [1 : i32], keep_dim = true}> : (tensor<4x64xf32>) -> tensor<4x32xf32>
+  return
+}
+
+// -----
+
+func.func @collective(%x: tensor<4xf32>) {
+  // expected-error @+1 {{is a collective, and only one device is supported}}
+  %0 = "ttir.all_reduce"(%x) <{cluster_axis = 0 : ui32}> : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @stablehlo(%x: tensor<4xf32>) {
+  // expected-error @+1 {{'stablehlo.abs' is StableHLO, not TTIR; convert}}
+  %0 = stablehlo.abs %x : tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @stablehlo_generic(%x: tensor<4xf32>) {
+  // expected-error @+1 {{'stablehlo.abs' is StableHLO, not TTIR; convert}}
+  %0 = "stablehlo.abs"(%x) : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @tosa(%x: tensor<4xf32>) {
+  // expected-error @+1 {{convert the tosa dialect to TTIR first}}
+  %0 = tosa.abs %x : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @dynamic(%x: tensor<4xf32>) {
+  // expected-error @+1 {{has a dynamic shape}}
+  %0 = "ttir.exp"(%x) : (tensor<4xf32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @empty(%x: tensor<4xf32>) {
+  // expected-error @+1 {{is an empty tensor}}
+  %0 = "ttir.index"(%x) <{dim = 0, begin = 2, end = 2, step = 1}> : (tensor<4xf32>) -> tensor<0xf32>
+  return
+}
+
+// -----
+
+func.func @rank() {
+  // expected-error @+1 {{past the limit of rank 8}}
+  %0 = ttir.ones : tensor<1x1x1x1x1x1x1x1x1xf32>
+  return
+}
+
+// -----
+
+func.func @size() {
+  // expected-error @+1 {{past the limit of 2^40 elements}}
+  %0 = ttir.ones : tensor<4294967296x4294967296xf32>
+  return
+}
+
+// -----
+
+func.func @scalar(%x: f32) {
+  // expected-error @+1 {{takes and gives only tensors}}
+  %0 = ttir.exp %x : f32
+  return
+}
+
+// -----
+
+func.func @recursion(%x: tensor<4xf32>) {
+  // expected-error @+1 {{is recursive}}
+  call @recursion(%x) : (tensor<4xf32>) -> ()
+  return
+}
+
+// -----
+
+func.func private @elsewhere(tensor<4xf32>)
+func.func @declaration(%x: tensor<4xf32>) {
+  // expected-error @+1 {{calls @elsewhere, which has no body}}
+  call @elsewhere(%x) : (tensor<4xf32>) -> ()
+  return
+}
+
+// -----
+
+// expected-error @+1 {{has a dynamic shape}}
+func.func @unranked(%x: tensor<*xf32>) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{unknown argument attribute 'ttir.nmae'; did you mean 'ttir.name'?}}
+func.func @argument(%x: tensor<4xf32> {ttir.nmae = "x"}) {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{mesh 'mesh' has several devices}}
+module attributes {ttcore.meshes = #ttcore.meshes<[<"mesh" = 1x2>]>} {}
