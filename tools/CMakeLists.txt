@@ -1,5 +1,6 @@
 if(TILEWRIGHT_BUILD_COMPILER)
   add_subdirectory(ttmlir-compile)
+  add_subdirectory(ttmlir-lsp-server)
   add_subdirectory(ttmlir-opt)
   add_subdirectory(ttmlir-translate)
 endif()

@@ -3,5 +3,6 @@ tilewright_compiler_sources(
   Names.cpp
   Programs.cpp
   ReaderDialects.cpp
+  Remaps.cpp
   Source.cpp
   Upgrade.cpp)

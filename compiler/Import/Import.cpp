@@ -113,7 +113,8 @@ static LogicalResult upgrade(Operation *op) {
   }
   StringRef name = op->getName().getStringRef();
   if (op->getName().getDialectNamespace() == "ttir") {
-    return failure(failed(checkTypes(op->getResultTypes(), op->getLoc())) ||
+    return failure(failed(checkTypes(op->getOperandTypes(), op->getLoc())) ||
+                   failed(checkTypes(op->getResultTypes(), op->getLoc())) ||
                    failed(import::upgradeOp(op)));
   }
   if (std::string advice = import::explainForeignOp(name); !advice.empty()) {
@@ -140,7 +141,7 @@ LogicalResult importModule(ModuleOp module) {
   });
   if (!llvm::all_of(ops,
                     [](Operation *op) { return succeeded(upgrade(op)); }) ||
-      failed(verify(module))) {
+      failed(verify(module)) || failed(import::checkRemaps(module))) {
     return failure();
   }
   module.walk([](Operation *op) {

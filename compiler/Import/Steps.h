@@ -16,6 +16,10 @@ LogicalResult upgradeOp(Operation *op);
 /// Whether `op` makes an empty tensor, such as a destination.
 bool isEmpty(Operation *op);
 
+/// Checks that each `remap` of a verified module stays within its operands at
+/// the corners of its result. That finds most mistakes, but proves nothing.
+LogicalResult checkRemaps(ModuleOp module);
+
 /// In a verified module, inlines calls and turns in-place updates into values.
 LogicalResult flattenPrograms(ModuleOp module);
 

@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from op_cases import elementwise, movement, network, windows
-from op_cases.common import Maker
 
 from harness.cases import find_mistakes, to_function
 from harness.tools import ROOT
+from op_cases import elementwise, movement, network, windows
+from op_cases.common import Maker
 
 FLOATS = ["bf16", "f16", "f32", "f64"]
 INTEGERS = [f"{sign}i{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]

@@ -73,7 +73,11 @@ PREDICATES = {
     "lt": np.less,
     "ne": np.not_equal,
 }
-BITWISE = {"bitwise_and": np.bitwise_and, "bitwise_or": np.bitwise_or, "bitwise_xor": np.bitwise_xor}
+BITWISE = {
+    "bitwise_and": np.bitwise_and,
+    "bitwise_or": np.bitwise_or,
+    "bitwise_xor": np.bitwise_xor,
+}
 
 
 def functions(m):
@@ -83,7 +87,9 @@ def functions(m):
     x, y, base = m.random(3, 37), m.random(3, 37), m.positive(3, 37)
     yield m.apply("gelu", _gelu_tanh, x, approximate="tanh")
     yield m.apply("leaky_relu", lambda x: np.maximum(x, x / 8), x, parameter=0.125)
-    yield m.apply("selu", lambda x: 2 * np.where(x > 0, x, np.expm1(x) / 2), x, scale=2.0, alpha=0.5)
+    yield m.apply(
+        "selu", lambda x: 2 * np.where(x > 0, x, np.expm1(x) / 2), x, scale=2.0, alpha=0.5
+    )
     yield m.apply("atan2", np.arctan2, x, y)
     yield m.apply("div", np.divide, x, y)
     yield m.apply("pow", np.power, base, y)
@@ -151,7 +157,9 @@ def integers(m):
 def casts(m):
     if is_float(m.dtype):
         ties = [1 + 2.0**-8, 1 + 3 * 2.0**-8, 1 + 2.0**-11, 0.5, -0.5, -1.75]
-        x = tensor([0, *ties, 127.5, 255.5, 300, -200, 4e4, 7e4, 2.0**31, -3e9, 2e19, -np.inf], m.dtype)
+        x = tensor(
+            [0, *ties, 127.5, 255.5, 300, -200, 4e4, 7e4, 2.0**31, -3e9, 2e19, -np.inf], m.dtype
+        )
     else:
         x = tensor([0, 1, -1, 127, 128, 257, 259, -32769, 2**24 + 1, 2**31 - 1], m.dtype)
     for dtype in STORAGE:
@@ -160,7 +168,11 @@ def casts(m):
 
 
 def mixed_types(m):
-    x, whole, flags = m.random(3, 37), m.indices(37, low=-9, high=9), m.indices(37, high=2, dtype="i1")
+    x, whole, flags = (
+        m.random(3, 37),
+        m.indices(37, low=-9, high=9),
+        m.indices(37, high=2, dtype="i1"),
+    )
     half = tensor(m.rng.uniform(-2, 2, 37), "bf16")
     yield m.apply("add", np.add, x, half)
     yield m.apply("multiply", np.multiply, x, whole)

@@ -25,15 +25,23 @@ def views(m):
     yield m.move("transpose", np.transpose, m.random(130, 141), dim0=0, dim1=1)
     yield m.move("permute", lambda x: x.transpose(2, 0, 3, 1), x, permutation=[2, 0, 3, 1])
     yield m.move("reverse", lambda x: x[:, ::-1, :, ::-1], x, dimensions=[1, 3])
-    yield m.move("broadcast", lambda x: np.tile(x, (2, 1, 4, 1)), flat, broadcast_dimensions=[2, 1, 4, 1])
-    yield m.move("broadcast", lambda x: np.tile(x.T[:, None], (1, 4, 1)), m.random(2, 3), dimension=[2, 0])
+    yield m.move(
+        "broadcast", lambda x: np.tile(x, (2, 1, 4, 1)), flat, broadcast_dimensions=[2, 1, 4, 1]
+    )
+    yield m.move(
+        "broadcast", lambda x: np.tile(x.T[:, None], (1, 4, 1)), m.random(2, 3), dimension=[2, 0]
+    )
     yield m.move("repeat", lambda x: np.tile(x, (2, 3, 2)), flat, repeat_dimensions=[2, 3, 2])
     yield m.move("repeat_interleave", lambda x: x.repeat(3, -1), x, repeats=3, dim=-1)
     bounds = {"begins": [0, -2, 3, 1], "ends": [9, 3, -9, -1], "step": [1, 1, -2, 3]}
     yield m.move("slice_static", lambda x: x[:, 1:, ::-2, 1:-1:3], x, **bounds)
-    yield m.move("slice", lambda x: x[:2, :, :2], flat, begins=[0] * 3, ends=[2, 1, 2], step=[1] * 3)
+    yield m.move(
+        "slice", lambda x: x[:2, :, :2], flat, begins=[0] * 3, ends=[2, 1, 2], step=[1] * 3
+    )
     yield m.move("index", lambda x: x[..., 1:8:2], x, dim=3, begin=1, end=8, step=2)
-    yield m.move("index_select", lambda x: x[..., [1, 2, 5, 6, 9]], x, dim=3, begin=1, length=2, stride=4)
+    yield m.move(
+        "index_select", lambda x: x[..., [1, 2, 5, 6, 9]], x, dim=3, begin=1, length=2, stride=4
+    )
     yield m.move("select", lambda x: x[:, 1:], x, dim=1, begin=1, length=2)
     merged = "a b c d -> (c a) b d"
     yield m.move("rearrange", lambda x: np.moveaxis(x, 2, 0).reshape(8, 3, 10), x, pattern=merged)

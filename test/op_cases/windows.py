@@ -23,7 +23,9 @@ def _filters(weight, tap, groups):
 
 def convolve(x, weight, outputs, stride=1, dilation=1, low=0, groups=1):
     y = np.zeros((len(x), *outputs, len(weight)))
-    for output, tap, place in _taps(x.shape[1:-1], outputs, weight.shape[2:], stride, dilation, low):
+    for output, tap, place in _taps(
+        x.shape[1:-1], outputs, weight.shape[2:], stride, dilation, low
+    ):
         y[(slice(None), *output)] += x[(slice(None), *place)] @ _filters(weight, tap, groups).T
     return y
 

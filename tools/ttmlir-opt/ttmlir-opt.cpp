@@ -1,10 +1,10 @@
+#include "compiler/Driver.h"
 #include "compiler/Import/Import.h"
 #include "compiler/Registration.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/WithColor.h"
 
@@ -67,9 +67,7 @@ int main(int argc, char **argv) {
   DialectRegistry registry;
   tt::registerDialects(registry);
   tt::registerPasses();
-  llvm::cl::SetVersionPrinter([](raw_ostream &stream) {
-    stream << "ttmlir-opt (Tilewright) " TILEWRIGHT_VERSION "\n";
-  });
+  tt::setVersion("ttmlir-opt");
   auto [inputPath, outputPath] =
       registerAndParseCLIOptions(argc, argv, kOverview, registry);
 

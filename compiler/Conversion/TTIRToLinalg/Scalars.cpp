@@ -196,6 +196,10 @@ Value buildCombined(ImplicitLocOpBuilder &b, Combiner combiner, Value lhs,
   return buildCast(b, result, result.type, type);
 }
 
+static Scalar absolute(Scalar x) {
+  return x.type.isFloat() ? x.call<math::AbsFOp>() : maximum(x, -x);
+}
+
 /// 1 in place of the integer divisors that can trap: 0, and -1.
 static Scalar makeSafeDivisor(Scalar y) {
   Scalar one = y.number(1);
@@ -251,7 +255,7 @@ static Scalar power(Scalar x, Scalar y) {
   }
   // A negative power truncates to 0, unless the base is 1 or -1.
   Scalar zero = x.number(0);
-  Value isUnit = x.call<math::AbsIOp>().equals(one);
+  Value isUnit = absolute(x).equals(one);
   Value isNegative = y.less(zero);
   return result.unless(isNegative, zero.unless(isUnit, result));
 }
@@ -321,7 +325,7 @@ constexpr std::pair<StringLiteral, StringLiteral> kDirectOps[] = {
 
 static Value buildUnary(Operation *op, Scalar x) {
   if (isa<AbsOp>(op)) {
-    return x.type.isFloat() ? x.call<math::AbsFOp>() : x.call<math::AbsIOp>();
+    return absolute(x);
   }
   if (isa<BitwiseNotOp, LogicalNotOp>(op)) {
     return x.call<arith::XOrIOp>(buildScalar(*x.b, -1, x.value.getType()));

@@ -64,6 +64,11 @@ LogicalResult ArangeOp::verify() {
   }
   Shape shape(getType().getShape());
   int64_t count = llvm::divideCeilSigned(getEnd() - getStart(), getStep());
+  // The values are stored in the program.
+  constexpr int64_t kMaxValues = 1 << 26;
+  if (count > kMaxValues) {
+    return emitOpError("counts past the limit of ") << kMaxValues << " values";
+  }
   shape[*axis] = count == 1 ? shape[*axis] : count;
   return checkResult(*this, shape);
 }

@@ -169,3 +169,19 @@ func.func @argument(%x: tensor<4xf32> {ttir.nmae = "x"}) {
 
 // expected-error @+1 {{mesh 'mesh' has several devices}}
 module attributes {ttcore.meshes = #ttcore.meshes<[<"mesh" = 1x2>]>} {}
+
+// -----
+
+func.func @remap_out_of_bounds(%x: tensor<4xf32>) {
+  // expected-error @+1 {{reads out of bounds for element [3]}}
+  %0 = ttir.remap %x by [affine_map<(i) -> (i + 1)>] : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @remap_divisor(%x: tensor<4xf32>) {
+  // expected-error @+1 {{may divide only by positive constants}}
+  %0 = ttir.remap %x by [affine_map<(i) -> (i floordiv 0)>] : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}

@@ -29,6 +29,14 @@ DenseElementsAttr castElements(DenseElementsAttr elements, Type type) {
   if (elements.getElementType() == type) {
     return elements.reshape(result);
   }
+  // Long lists of indices are common, and need no attribute for each element.
+  if (elements.getElementType().isSignlessInteger(64) && type.isInteger() &&
+      !type.isInteger(1)) {
+    return elements.reshape(result.clone(elements.getElementType()))
+        .mapValues(type, [&](const APInt &value) {
+          return value.trunc(type.getIntOrFloatBitWidth());
+        });
+  }
   return DenseElementsAttr::get(
       result, llvm::map_to_vector(elements.getValues<Attribute>(),
                                   [&](Attribute element) -> Attribute {
@@ -193,10 +201,17 @@ Value GraphBuilder::argmax(Value input, ArrayRef<int64_t> axes) {
     // With a NaN nothing equals the maximum, and the first NaN wins.
     isBest = apply<LogicalOrOp>(isBest, apply<NeOp>(input, input));
   }
-  Shape places = inferReduction(
-      getShape(input), getOtherAxes(getRank(input), axes), /*keepAxes=*/true);
-  Value positions = reshape(iota(pick(places, axes), getI32()), places);
-  double last = countElements(places) - 1;
+  Value positions = scalar(0, getI32());
+  for (int64_t axis : axes) {
+    int64_t length = getShape(input)[axis];
+    Value line = along(iota(length, getI32()), axis, getRank(input));
+    positions = axis == axes.front()
+                    ? line
+                    : apply<AddOp>(apply<MultiplyOp>(
+                                       positions, static_cast<double>(length)),
+                                   line);
+  }
+  double last = countElements(getShape(positions)) - 1;
   return reduce<MinOp>(apply<WhereOp>(isBest, positions, last), axes);
 }
 

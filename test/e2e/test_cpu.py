@@ -1,0 +1,37 @@
+"""What is particular to the CPU path. test_ops.py has the ops themselves."""
+
+import numpy as np
+
+from harness.graph import Graph
+
+ALL = ["cpu-fallback=all"]
+
+
+def test_a_value_may_be_returned_twice_and_read_again(simulator):
+    g = Graph()
+    x = g.input((3, 40), "f32")
+    y = g.neg(x)
+    simulator.check(y, y, g.abs(y), x, g.reshape(y, shape=[120]), options=ALL)
+
+
+def test_fused_ops_still_round_each_result(simulator):
+    g = Graph()
+    x, big = g.given([0.25] * 40, "bf16"), g.given([256] * 40, "bf16")
+    (got,) = simulator.run(g.subtract(g.add(x, big), big), options=ALL).outputs
+    assert not got.any()
+
+
+def test_a_long_sum_loses_nothing(simulator):
+    g = Graph()
+    x = g.given([[2.0**24] * 2] + [[1, 1]] * 1000, "f32")
+    (got,) = simulator.run(g.sum(x, dim_arg=[0], keep_dim=False), options=ALL).outputs
+    np.testing.assert_array_equal(got, [2**24 + 1000] * 2)
+
+
+def test_device_cpu_and_device_in_a_row(runner):
+    g = Graph()
+    x = g.exp(g.input((33, 70), "bf16"))
+    total = g.sum(g.sqrt(x, tags=["should_hoist"]), dim_arg=[1], keep_dim=True)
+    stats = runner.check(g.div(x, total), options=["hoist-ops=sum"]).stats
+    assert stats["cpu_ops"] == ["ttir.sqrt", "ttir.sum"]
+    assert stats["dispatches"] >= 2
