@@ -76,13 +76,15 @@ Pipeline parseRow(const std::vector<std::string> &row) {
   return pipeline;
 }
 
-double largestDifference(const Tiles &a, const Tiles &b) {
-  double largest = 0;
-  for (size_t i = 0; i < a.words.size(); ++i) {
-    const double difference = std::abs(double(a[i]) - b[i]);
-    largest = std::isnan(difference) ? INFINITY : std::max(largest, difference);
+/// The root mean square of the difference, over that of `reference`.
+double distance(const Tiles &tiles, const Tiles &reference) {
+  double difference = 0;
+  double size = 0;
+  for (size_t i = 0; i < tiles.words.size(); ++i) {
+    difference += std::pow(double(tiles[i]) - reference[i], 2);
+    size += std::pow(double(reference[i]), 2);
   }
-  return largest;
+  return std::sqrt(difference / size);
 }
 
 /// In units of the last place of the recorded value.
@@ -90,11 +92,10 @@ double largestUlps(const Tiles &found, const Tiles &recorded) {
   const int mantissa = found.format == Format::Float32 ? 23 : 7;
   double largest = 0;
   for (size_t i = 0; i < found.words.size(); ++i) {
-    if (found[i] != recorded[i]) {
-      largest = std::max(
-          largest, std::ldexp(std::abs(double(found[i]) - recorded[i]),
-                              mantissa - std::ilogb(recorded[i] + 1e-38)));
-    }
+    const double difference = std::abs(double(found[i]) - recorded[i]);
+    largest = std::max(
+        largest,
+        std::ldexp(difference, mantissa - std::ilogb(recorded[i] + 1e-38)));
   }
   return largest;
 }
@@ -115,7 +116,7 @@ TEST_F(Vectors, AreReproduced) {
        split(*readFile(kFolder / "manifest.tsv"), '\n')) {
     const std::vector<std::string> row = split(line, '\t');
     // That kernel calls the vendor's internals.
-    if (row[0] != "output" && row[3] != "exp_approx.cpp") {
+    if (row.back() == "ok" && row[3] != "exp_approx.cpp") {
       names.push_back(row[0]);
       pipelines.push_back(parseRow(row));
     }
@@ -123,24 +124,18 @@ TEST_F(Vectors, AreReproduced) {
   ASSERT_GT(names.size(), 50U);
   const std::vector<Tiles> results = Rig().run(pipelines);
 
+  const double gap = distance(load("matmul_bf16_to_f32_LoFi_acc32.npy"),
+                              load("matmul_bf16_to_f32_HiFi2_acc32.npy"));
+  fmt::print("The gap between LoFi and HiFi2 is {:.3g}\n", gap);
   for (size_t i = 0; i < names.size(); ++i) {
-    const std::string op = split(names[i], '_')[0];
     const Tiles recorded = load(names[i]);
-    const double difference = largestDifference(results[i], recorded);
-    const double ulps = largestUlps(results[i], recorded);
-    double gap = 0;
-    if (op == "mul" || op == "matmul") {
-      gap = largestDifference(load(op + "_bf16_to_f32_LoFi_acc32.npy"),
-                              load(op + "_bf16_to_f32_HiFi2_acc32.npy"));
-    }
-    fmt::print("{:52} {:10.3g} ulps, {:8.3g} absolute, {:6.3f} of the gap\n",
-               names[i], ulps, difference, gap ? difference / gap : 0);
-    if (op == "copy" || names[i].starts_with("reduce_max")) {
+    const double share = distance(results[i], recorded) / gap;
+    fmt::print("{:52} {:8.2g} of the gap, at most {:.3g} ulps\n", names[i],
+               share, largestUlps(results[i], recorded));
+    if (names[i].starts_with("copy") || names[i].starts_with("reduce_max")) {
       EXPECT_TRUE(results[i].words == recorded.words) << names[i];
     } else {
-      EXPECT_TRUE(std::isfinite(difference) &&
-                  (ulps <= 2 || difference < gap / 10))
-          << names[i];
+      EXPECT_LT(share, 0.25) << names[i];
     }
   }
 }

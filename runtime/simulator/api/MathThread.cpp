@@ -68,8 +68,10 @@ public:
       return ~0U;
     }
     return source == SrcA
-               ? keepMantissa(fidelity == fb::MathFidelity::LoFi ? 4 : 9)
-               : keepMantissa(fidelity <= fb::MathFidelity::HiFi2 ? 6 : 10);
+               ? (fidelity == fb::MathFidelity::LoFi ? kSrcAHighBits
+                                                     : keepMantissa(9))
+               : (fidelity <= fb::MathFidelity::HiFi2 ? kSrcBHighBits
+                                                      : kTf32Bits);
   }
 
   void unpack(uint64_t tile, Tile &to) {
@@ -169,7 +171,7 @@ void reduce(Thread &thread, TwOp op, TwAxis axis, DstSection &section,
                        "of its four faces should hold the factor");
     }
   }
-  const Reduction reduction = {op, axis, keptBits(engine.dstFormat),
+  const Reduction reduction = {op, axis, engine.precision(),
                                data.format.encoding == Encoding::Word
                                    ? Unpacker::sourceBits(engine)
                                    : kBf16Bits,
@@ -272,7 +274,7 @@ void twBinary(TwOp op, TwAxis axis, uint32_t cbA, uint32_t cbB, uint32_t tileA,
         (op == TwOp::Mul ? !clears : mode.flags & kTwAccumulate) &&
         section.written >> slot & 1;
     combineTiles(op, operands[SrcA], operands[SrcB], accumulates,
-                 keptBits(engine.dstFormat),
+                 engine.precision(),
                  takeSlot(section, slot, accumulates, blank));
   }
   finishMath(thread, op, {section.slots + slot, 1});
@@ -316,7 +318,7 @@ void twMatmul(uint32_t cb0, uint32_t cb1, uint32_t tile0, uint32_t tile1,
   for (uint32_t row = 0; row < rows; ++row) {
     in0.unpack(tile0 + uint64_t{row} * inner, left);
     for (uint32_t col = 0; col < cols; ++col) {
-      multiplyTiles(left, right[col], keptBits(engine.dstFormat),
+      multiplyTiles(left, right[col], engine.precision(),
                     takeSlot(section, slot + row * cols + col, true,
                              in0.blank || blankCols >> col & 1));
     }

@@ -95,6 +95,11 @@ struct ComputeEngine {
   Packer packer;
 
   uint32_t sectionCount() const { return config->dst_full_sync_en ? 1 : 2; }
+  Precision precision() const {
+    return {keptBits(dstFormat), dstFormat == DstFormat::F32
+                                     ? 1
+                                     : uint32_t(config->math_fidelity) + 1};
+  }
   uint32_t capacity() const { return sfpuView.capacity; }
   bool isDirect(const CircularBuffer &cb) const {
     return directCbs >> cb.index & 1;

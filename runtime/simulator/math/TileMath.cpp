@@ -29,18 +29,33 @@ uint32_t faceRowStart(uint32_t faceRow) {
          face % 2 * kFaceSide;
 }
 
+float phasePart(float value, uint32_t highBits, bool low) {
+  const float high = floatOf(bitsOf(value) & highBits);
+  return low ? value - high : high;
+}
+
 /// Folds the 16 values that `element` gives into `total`, as one instruction.
 template <typename Element>
 float pool(const Reduction &reduction, float total, const float *scales,
            Element element) {
-  for (uint32_t i = 0; i < kFaceSide; ++i) {
-    total = reduction.op == TwOp::ReduceSum
-                ? total + element(i) * scales[i]
-                // A maximum uses only the scaler's exponent.
-                : std::max(total,
-                           element(i) * floatOf(bitsOf(scales[i]) & kInfinity));
+  const auto [kept, phases] = reduction.precision;
+  if (reduction.op == TwOp::ReduceMax) {
+    for (uint32_t i = 0; i < kFaceSide; ++i) {
+      // A maximum uses only the scaler's exponent.
+      total =
+          std::max(total, element(i) * floatOf(bitsOf(scales[i]) & kInfinity));
+    }
+    return roundToDst(total, kept);
   }
-  return roundToDst(total, reduction.kept);
+  for (uint32_t phase = 0; phase < phases; ++phase) {
+    for (uint32_t i = 0; i < kFaceSide; ++i) {
+      total += phases == 1 ? element(i) * scales[i]
+                           : phasePart(element(i), kSrcAHighBits, phase & 1) *
+                                 phasePart(scales[i], kSrcBHighBits, phase & 2);
+    }
+    total = roundToDst(total, kept);
+  }
+  return total;
 }
 
 } // namespace

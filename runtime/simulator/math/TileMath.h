@@ -65,21 +65,32 @@ void packTile(const Tile &from, Encoding encoding, uint32_t rowStride,
 /// Truncates a tile that is already in a register, to be an operand.
 void makeOperand(const Tile &from, uint32_t kept, Tile &to);
 
-// These round to the bits in `kept` as DST does, with ties away from zero.
+/// The bits of each operand that the first phase of a multiply takes. Phase p
+/// takes the rest of SrcA where p & 1, and the rest of SrcB where p & 2.
+constexpr uint32_t kSrcAHighBits = keepMantissa(4);
+constexpr uint32_t kSrcBHighBits = keepMantissa(6);
+
+/// How results reach DST, which rounds ties away from zero.
+struct Precision {
+  uint32_t kept;
+  /// A 16-bit DST rounds after each phase of a multiply. In a 32-bit one that
+  /// hardly shows, so the phases there are one product of masked operands.
+  uint32_t phases;
+};
 
 /// dst += left @ right
-void multiplyTiles(const Tile &left, const Tile &right, uint32_t kept,
+void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
                    Tile &dst);
 /// dst = (accumulate ? dst : 0) + (a op b), for Add, Sub and Mul.
 void combineTiles(TwOp op, const Tile &a, const Tile &b, bool accumulate,
-                  uint32_t kept, Tile &dst);
+                  Precision precision, Tile &dst);
 
 // The rest is rare, and is not vectorised by hand.
 
 struct Reduction {
   TwOp op;
   TwAxis axis;
-  uint32_t kept;
+  Precision precision;
   /// The bits that survive when a partial result goes through SrcB.
   uint32_t keptInSource;
   /// The slot holds nothing yet.

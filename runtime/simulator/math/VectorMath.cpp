@@ -213,17 +213,33 @@ HWY_INLINE void multiplySlab(const float *left, const float *right,
   }
 }
 
-void multiplyTiles(const Tile &left, const Tile &right, uint32_t kept,
+/// The part of an operand that a phase takes.
+HWY_INLINE Floats phasePart(Words words, uint32_t highBits, bool low) {
+  const Floats high = asFloats(And(words, splat(highBits)));
+  return low ? Sub(asFloats(words), high) : high;
+}
+
+void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
                    Tile &dst) {
-  const auto *a = reinterpret_cast<const float *>(left.words);
-  const auto *b = reinterpret_cast<const float *>(right.words);
   auto *c = reinterpret_cast<float *>(dst.words);
-  if (kept == ~0U) {
-    return multiplySlab<kTileSide>(a, b, ~0U, c);
+  if (precision.kept == ~0U) {
+    return multiplySlab<kTileSide>(reinterpret_cast<const float *>(left.words),
+                                   reinterpret_cast<const float *>(right.words),
+                                   ~0U, c);
   }
-  // One instruction covers a face's width of K, and DST rounds after each.
-  for (uint32_t k = 0; k < kTileSide; k += kFaceSide) {
-    multiplySlab<kFaceSide>(a + k, b + k * kTileSide, kept, c);
+  HWY_ALIGN float a[kTileElements];
+  HWY_ALIGN float b[kTileElements];
+  for (uint32_t phase = 0; phase < precision.phases; ++phase) {
+    for (uint32_t i = 0; i < kTileElements; i += kLanes) {
+      Store(phasePart(Load(du, left.words + i), kSrcBHighBits, phase & 2), df,
+            a + i);
+      Store(phasePart(Load(du, right.words + i), kSrcAHighBits, phase & 1), df,
+            b + i);
+    }
+    // One instruction covers a face's width of K, and DST rounds after each.
+    for (uint32_t k = 0; k < kTileSide; k += kFaceSide) {
+      multiplySlab<kFaceSide>(a + k, b + k * kTileSide, precision.kept, c);
+    }
   }
 }
 
@@ -248,17 +264,26 @@ HWY_INLINE Floats addOnGrid(Words a, Words b) {
 }
 
 void combineTiles(TwOp op, const Tile &a, const Tile &b, bool accumulate,
-                  uint32_t kept, Tile &dst) {
+                  Precision precision, Tile &dst) {
   const Words flip = splat(op == TwOp::Sub ? kSign : 0);
   for (uint32_t i = 0; i < kTileElements; i += kLanes) {
     const Words x = Load(du, a.words + i);
     const Words y = Load(du, b.words + i);
-    Floats result = op == TwOp::Mul ? Mul(asFloats(x), asFloats(y))
-                                    : addOnGrid(x, Xor(y, flip));
-    if (accumulate) {
-      result = Add(result, asFloats(Load(du, dst.words + i)));
+    Words total = accumulate ? Load(du, dst.words + i) : Zero(du);
+    auto add = [&](Floats term) HWY_ATTR {
+      total = toDst(Add(asFloats(total), term), precision.kept);
+    };
+    if (op != TwOp::Mul) {
+      add(addOnGrid(x, Xor(y, flip)));
+    } else if (precision.phases == 1) {
+      add(Mul(asFloats(x), asFloats(y)));
+    } else {
+      for (uint32_t phase = 0; phase < precision.phases; ++phase) {
+        add(Mul(phasePart(x, kSrcAHighBits, phase & 1),
+                phasePart(y, kSrcBHighBits, phase & 2)));
+      }
     }
-    Store(toDst(result, kept), du, dst.words + i);
+    Store(total, du, dst.words + i);
   }
 }
 
@@ -290,14 +315,14 @@ void makeOperand(const Tile &from, uint32_t kept, Tile &to) {
   HWY_DYNAMIC_DISPATCH(makeOperand)(from, kept, to);
 }
 
-void multiplyTiles(const Tile &left, const Tile &right, uint32_t kept,
+void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
                    Tile &dst) {
-  HWY_DYNAMIC_DISPATCH(multiplyTiles)(left, right, kept, dst);
+  HWY_DYNAMIC_DISPATCH(multiplyTiles)(left, right, precision, dst);
 }
 
 void combineTiles(TwOp op, const Tile &a, const Tile &b, bool accumulate,
-                  uint32_t kept, Tile &dst) {
-  HWY_DYNAMIC_DISPATCH(combineTiles)(op, a, b, accumulate, kept, dst);
+                  Precision precision, Tile &dst) {
+  HWY_DYNAMIC_DISPATCH(combineTiles)(op, a, b, accumulate, precision, dst);
 }
 
 } // namespace tilewright::sim
