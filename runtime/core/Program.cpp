@@ -204,13 +204,15 @@ private:
     statistics.coresUsed = std::max(statistics.coresUsed,
                                     countCores(*command.action.AsDispatch()));
     Status status = device->run(*loaded.launches.at(&command));
-    if (!status.ok()) {
-      // A faulty kernel may have written anywhere.
-      for (LoadedProgram *each : loaded.shared->programs) {
-        each->initializedFrom.reset();
-      }
+    if (status.ok()) {
+      return status;
     }
-    return status;
+    // A faulty kernel may have written anywhere.
+    for (LoadedProgram *each : loaded.shared->programs) {
+      each->initializedFrom.reset();
+    }
+    // Editors find a `file:line` that starts its line.
+    return {status.kind(), "\n" + status.message()};
   }
 
   Status callCpu(const fb::CommandT &command) {

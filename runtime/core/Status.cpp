@@ -3,7 +3,8 @@
 namespace tilewright {
 
 Status Status::withContext(std::string_view context) const {
-  return ok() ? *this : makeError(errorKind, "{}: {}", context, text);
+  std::string_view space = text.starts_with('\n') ? "" : " ";
+  return ok() ? *this : makeError(errorKind, "{}:{}{}", context, space, text);
 }
 
 } // namespace tilewright

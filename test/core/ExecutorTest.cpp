@@ -83,7 +83,7 @@ TEST_F(Execution, AFaultNamesItsOpAndVoidsTheParameters) {
   device->nextRun = {ErrorKind::Kernel, "deadlock"};
   EXPECT_EQ(
       program.run(std::vector{one, two}).status().message(),
-      "program @main: dispatch %3 (ttir.exp at model.mlir:3:10): deadlock");
+      "program @main: dispatch %3 (ttir.exp at model.mlir:3:10):\ndeadlock");
   device->nextRun = {};
   device->memory.clear();
   EXPECT_EQ(run(program, {one, two}), Floats({1, 2}));

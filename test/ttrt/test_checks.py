@@ -63,7 +63,7 @@ def test_golden_names_the_edited_op(ttrt, g, dtype, fusion):
     ttrt.compile([y], options=[f"enable-fusion={fusion}"])
     ttrt(*RUN, "--enable-golden")
 
-    path = ttrt.edit("*tensix*.cpp", "Sin", "Cos")
+    path = ttrt.edit("*tensix*.cpp", "sin_tile", "cos_tile")
     said = ttrt(*RUN, "--enable-golden", "--load-kernels", status=42)
     (blame,) = [line for line in said.splitlines() if "first op that went wrong" in line]
     assert f"dispatch {path.name.split('_')[2]} (" in blame

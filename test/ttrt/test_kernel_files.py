@@ -13,7 +13,7 @@ COMPUTE = "*_tensix_*.cpp"
 
 
 def make_add(ttrt):
-    return ttrt.edit(COMPUTE, "mul_tiles", "add_tiles")
+    return ttrt.edit(COMPUTE, "mul_tile", "add_tile")
 
 
 def test_walk_through(ttrt, g):
@@ -58,7 +58,7 @@ def test_no_function_name_leaves_the_folder(ttrt, g):
 def test_a_missing_file_and_a_compile_error_give_the_place(ttrt, product):
     assert re.search(r"tmp/ttmlir_main_\S+ is missing", ttrt(*RUN, "--load-kernels", status=1))
     ttrt(*RUN)
-    path = ttrt.edit(COMPUTE, "mul_tiles(", "mul_tiles(oops, ")
+    path = ttrt.edit(COMPUTE, "tile_regs_commit(", "tile_regs_commit(oops")
     line = path.read_text().partition("oops")[0].count("\n") + 1
     assert f"{path}:{line}:" in ttrt(*RUN, "--load-kernels", status=1)
 
@@ -113,7 +113,7 @@ def test_intermediates(ttrt, g):
 
 def test_a_spin_times_out_and_the_next_file_runs(ttrt, product):
     ttrt(*RUN)
-    path = ttrt.edit(COMPUTE, "mul_tiles(", "for (;;) {} mul_tiles(")
+    path = ttrt.edit(COMPUTE, "tile_regs_commit", "for (;;) {} tile_regs_commit")
     host_only = ttrt.passthrough("f32", name="next.ttm")
     said = ttrt("run", "model.ttm", host_only, "--load-kernels", "--timeout", 0.5, status=1)
     assert "program @main: dispatch %" in said and "ttir.multiply at" in said
@@ -135,12 +135,13 @@ def test_dprint_core_filter(ttrt, product):
     assert len(re.findall("hi$", ttrt(*RUN, "--load-kernels"), re.M)) == 4
     filtered = ttrt(*RUN, "--load-kernels", "--dprint-cores", "0,0;1,0")
     assert len(re.findall("hi$", filtered, re.M)) == 2
+    assert "the last core is (7,7)" in ttrt(*RUN, "--dprint-cores", "8,0", status=1)
 
 
 def test_gdb_stops_in_the_dumped_file(ttrt, product):
     ttrt(*RUN)
     (path,) = ttrt.kernels.glob(COMPUTE)
-    line = path.read_text().partition("mul_tiles(")[0].count("\n") + 1
+    line = path.read_text().partition("tile_regs_commit")[0].count("\n") + 1
     said = ttrt(*RUN, "--gdb", stdin=f"break {path.name}:{line}\ncontinue\ninfo locals\nquit\n")
-    stop = re.search(rf"Breakpoint \S+, .* at \S*{re.escape(path.name)}:{line}\n", said)
+    stop = re.search(rf"Breakpoint 3, .*\s+at \S*{re.escape(path.name)}:{line}\n", said)
     assert stop and re.search(r"\w+ = \d+", said[stop.end() :]), said

@@ -200,6 +200,15 @@ Status run(Job &job) {
   TW_TRY(selected.status());
   TW_TRY_VALUE(executor, job.openDevice(binary.chip().arch));
   TW_TRY(checkChipMatches(binary.chip(), *executor.chip()));
+  const fb::ChipDescT &chip = *executor.chip();
+  for (CoreCoord core : job.options.debug.dprintCores) {
+    if (core.x >= chip.grid_cols || core.y >= chip.grid_rows) {
+      return makeError(
+          ErrorKind::InvalidInput,
+          "--dprint-cores names ({},{}), but the last core is ({},{})", core.x,
+          core.y, chip.grid_cols - 1, chip.grid_rows - 1);
+    }
+  }
   Runner runner(job, binary, executor, selected->size() > 1);
   for (size_t index : *selected) {
     if (Status status = runner.run(index); !status.ok()) {
