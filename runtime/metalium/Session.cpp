@@ -43,7 +43,7 @@ ProcessOptions workerOptions(const Installation &installation,
       {"TT_METAL_HOME", installation.prefix / "home"},
       {"TT_METAL_CACHE", cache},
       {"TT_METAL_SLOW_DISPATCH_MODE", "1"},
-      {"TT_METAL_INSPECTOR", "0"},
+      {"TT_METAL_INSPECTOR_LOG_PATH", cache / "inspector"},
       {"TT_METAL_LOGGER_LEVEL", "Warning"},
   };
   if (!installation.ttsim.empty()) {
