@@ -8,6 +8,7 @@ BF16_BYTES = 2
 CLOCK_HZ = 1e9
 # The vendor's TFLOPS on Wormhole with automatic configuration, for bf16 at HiFi2, by size.
 PUBLISHED = {1024: 30.52, 2048: 56.70, 4096: 67.11}
+AS_PUBLISHED = ["math-fidelity=hifi2", "fp32-dest-acc=false"]
 
 
 def _traffic(work: str, moved: int, least: int, limit: float) -> Row:
@@ -24,9 +25,10 @@ def dram(bench: Bench) -> Rows:
 
     stats = bench.stats(bench.compile(matmul_model(32, 4096, 4096)))
     operands = (32 + 4096) * 4096 * BF16_BYTES
+    # Reading the weights twice would make this 2. The margin is for the activations.
     work = "Decode matmul, 32x4096x4096"
     yield _traffic(
-        f"{work}: bytes read against its operands", stats["dram_read_bytes"], operands, 1.01
+        f"{work}: bytes read against its operands", stats["dram_read_bytes"], operands, 1.1
     )
     yield Row(f"{work}: cores", "", stats["cores_used"], at_least=56)
 
@@ -51,7 +53,7 @@ def dram(bench: Bench) -> Rows:
 
 def modelled(bench: Bench) -> Rows:
     for size, published in PUBLISHED.items():
-        binary = bench.compile(matmul_model(size, size, size), ["math-fidelity=hifi2"])
+        binary = bench.compile(matmul_model(size, size, size), AS_PUBLISHED)
         cycles = bench.stats(binary, command="perf")["modelled_cycles"]
         tflops = 2 * size**3 * CLOCK_HZ / cycles / 1e12
         work = f"HiFi2 matmul, {size}³: **modelled** speed against the vendor's published"

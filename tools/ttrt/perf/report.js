@@ -136,7 +136,7 @@ function showProgram() {
   const count = program.dispatches.length;
   $("title").textContent = `@${program.name} in ${program.file}`;
   $("summary").textContent =
-    `${micros(program.time)} on the device, in ${count} dispatch${count === 1 ? "" : "es"}. ` +
+    `${micros(program.time)} of modelled device time, in ${count} dispatch${count === 1 ? "" : "es"}. ` +
     "This leaves out the host's work, and work on parameters that is done only once.";
   document.querySelector("main").hidden = count === 0;
   if (count > 0) {
