@@ -1,1 +1,1 @@
-tilewright_compiler_sources(Pipelines.cpp)
+tilewright_compiler_sources(Pipelines.cpp TTNNPipelines.cpp)

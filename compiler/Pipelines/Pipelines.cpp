@@ -26,7 +26,7 @@ void buildMetalPipeline(OpPassManager &manager,
 
   // Group the device's ops into dispatches.
   manager.addPass(createCSEPass());
-  manager.addPass(createOptimize());
+  manager.addPass(createOptimize({options.enableFusion}));
   manager.addPass(createCSEPass());
   manager.addPass(createFuse({options.enableFusion}));
 

@@ -105,8 +105,8 @@ LogicalResult expandTransposes(ttir::MatmulOp op, PatternRewriter &rewriter) {
 }
 
 struct SimplifyRemap final : OpRewritePattern<ttir::RemapOp> {
-  SimplifyRemap(MLIRContext *context, const Target &target)
-      : OpRewritePattern(context), target(target) {}
+  SimplifyRemap(MLIRContext *context, const Target &target, bool fuse)
+      : OpRewritePattern(context), target(target), fuse(fuse) {}
 
   LogicalResult matchAndRewrite(ttir::RemapOp op,
                                 PatternRewriter &rewriter) const override {
@@ -141,7 +141,7 @@ private:
     for (auto [position, piece] : llvm::enumerate(access.pieces)) {
       auto inner =
           piece.source ? piece.source.getDefiningOp<ttir::RemapOp>() : nullptr;
-      if (!inner) {
+      if (!inner || (!fuse && inner.getLoc() != loc)) {
         continue;
       }
       Access innerAccess = Access::ofRemap(inner);
@@ -187,16 +187,19 @@ private:
   }
 
   const Target &target;
+  bool fuse;
 };
 
 struct Optimize final : impl::OptimizeBase<Optimize> {
+  using Base::Base;
+
   void runOnOperation() override {
     FailureOr<Target> target = Target::get(getOperation());
     if (failed(target)) {
       return signalPassFailure();
     }
     RewritePatternSet patterns(&getContext());
-    patterns.add<SimplifyRemap>(&getContext(), *target);
+    patterns.add<SimplifyRemap>(&getContext(), *target, fuse);
     patterns.add(foldCast);
     patterns.add(expandTransposes);
     patterns.add(foldArithmetic<ttir::AddOp, &APFloat::add>);

@@ -62,6 +62,9 @@ def Optimize : ModulePass<"ttir-optimize"> {
     Two remaps become one where the device would move the data faster so. A
     matmul's transposes become remaps, which fusion folds into its reads.
   }];
+  let options = [
+    Option<"fuse", "enable-fusion", "bool", "true",
+           "Compose remaps across the model's ops, and not only within each">];
 }
 
 def Fuse : ModulePass<"ttir-fuse"> {

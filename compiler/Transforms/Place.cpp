@@ -1,3 +1,4 @@
+#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
 #include "compiler/Planning/DeviceOps.h"
 #include "compiler/Transforms/Passes.h"
@@ -29,6 +30,32 @@ bool wouldBounce(Operation *op) {
          llvm::all_of(op->getUsers(), isOnCpu);
 }
 
+/// As explainUnsupported, but also for an op that is not decomposed yet.
+std::optional<std::string> explainWhole(Operation *op) {
+  std::optional<std::string> reason = explainUnsupported(op);
+  if (!reason) {
+    return reason;
+  }
+  OpBuilder builder(op->getContext());
+  OwningOpRef<func::FuncOp> trial = func::FuncOp::create(
+      op->getLoc(), "trial",
+      builder.getFunctionType(op->getOperandTypes(), op->getResultTypes()));
+  Block *graph = trial->addEntryBlock();
+  builder.setInsertionPointToStart(graph);
+  Operation *copy = builder.clone(*op);
+  copy->setOperands(graph->getArguments());
+  func::ReturnOp::create(builder, op->getLoc(), copy->getResults());
+  if (failed(decomposeGraph(*graph))) {
+    return reason;
+  }
+  for (Operation &part : graph->without_terminator()) {
+    if ((reason = explainUnsupported(&part))) {
+      return reason;
+    }
+  }
+  return std::nullopt;
+}
+
 struct Place final : impl::PlaceBase<Place> {
   using Base::Base;
 
@@ -54,7 +81,7 @@ struct Place final : impl::PlaceBase<Place> {
     if (fallback == CpuFallback::All) {
       return sendToCpu(op);
     }
-    std::optional<std::string> reason = explainUnsupported(op);
+    std::optional<std::string> reason = explainWhole(op);
     if (!reason) {
       return;
     }

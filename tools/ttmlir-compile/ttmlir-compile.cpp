@@ -1,5 +1,5 @@
 #include "compiler/Driver.h"
-#include "compiler/Pipelines/Pipelines.h"
+#include "compiler/Pipelines/TTNNPipelines.h"
 #include "compiler/Registration.h"
 #include "compiler/Target/Flatbuffer/Flatbuffer.h"
 
@@ -34,9 +34,9 @@ int main(int argc, char **argv) {
   cl::OptionCategory category("Options");
   cl::opt<std::string> input(cl::Positional, cl::desc("<model.mlir>"),
                              cl::Required, cl::cat(category));
-  cl::opt<std::string> output("o", cl::desc("The binary to write"),
-                              cl::value_desc("file"), cl::Required,
-                              cl::cat(category));
+  cl::opt<std::string> output(
+      "o", cl::desc("The binary to write: .ttm, or .ttnn"),
+      cl::value_desc("file"), cl::Required, cl::cat(category));
   tt::PipelineOptions options;
   addFlags(options, category);
   registerPassManagerCLOptions();
@@ -47,9 +47,13 @@ int main(int argc, char **argv) {
   return failed(
       tt::processFile(input, output, [&](ModuleOp module, raw_ostream &os) {
         PassManager manager(module.getContext());
-        tt::buildMetalPipeline(manager, options);
+        bool isTTNN = StringRef(output).ends_with(".ttnn");
+        (isTTNN ? tt::buildTTNNPipeline : tt::buildMetalPipeline)(manager,
+                                                                  options);
         return success(succeeded(applyPassManagerCLOptions(manager)) &&
                        succeeded(manager.run(module)) &&
-                       succeeded(tt::translateToFlatbuffer(module, os)));
+                       succeeded(isTTNN
+                                     ? tt::translateTTNNToFlatbuffer(module, os)
+                                     : tt::translateToFlatbuffer(module, os)));
       }));
 }

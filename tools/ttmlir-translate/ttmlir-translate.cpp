@@ -1,7 +1,9 @@
 #include "compiler/Driver.h"
+#include "compiler/Pipelines/TTNNPipelines.h"
 #include "compiler/Registration.h"
 #include "compiler/Target/Cpp/KernelText.h"
 #include "compiler/Target/Flatbuffer/Flatbuffer.h"
+#include "compiler/Target/Python/TTNNToPython.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
@@ -30,6 +32,10 @@ constexpr Translation kTranslations[] = {
      [](ModuleOp module, raw_ostream &os) {
        return tt::translateToFlatbuffer(module, os);
      }},
+    {"ttnn-to-flatbuffer", "TTNN to a .ttnn binary",
+     tt::translateTTNNToFlatbuffer},
+    {"ttnn-to-python", "TTNN to a script for the vendor's ttnn package",
+     tt::translateTTNNToPython},
     {"ttkernel-to-cpp", "Each kernel to Metalium C++", tt::translateToCpp},
 };
 

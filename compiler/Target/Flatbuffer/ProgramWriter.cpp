@@ -1,4 +1,5 @@
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
+#include "compiler/Dialect/TTNN/TTNNOps.h"
 #include "compiler/Target/Flatbuffer/BinaryWriter.h"
 #include "compiler/Target/Flatbuffer/MemoryChecks.h"
 #include "compiler/Transforms/Programs.h"
@@ -179,7 +180,7 @@ private:
   LogicalResult write(Operation *op) {
     return TypeSwitch<Operation *, LogicalResult>(op)
         .Case<AllocOp, DeallocOp, HostWriteOp, HostReadOp, EndInitOp,
-              DispatchOp, arith::ConstantOp, func::ReturnOp>(
+              DispatchOp, ttnn::BeginCallOp, arith::ConstantOp, func::ReturnOp>(
             [&](auto typed) { return emit(typed); })
         .Case<ViewOp, tensor::EmptyOp>([](auto) { return success(); })
         .Default([](Operation *other) {
@@ -242,6 +243,19 @@ private:
       return emitError(op.getLoc(), "a program's constants must be tensors");
     }
     return setConstant(addValue(op.getResult()), op.getValue(), op.getLoc());
+  }
+
+  LogicalResult emit(ttnn::BeginCallOp op) {
+    if (openCall) {
+      std::exchange(openCall, nullptr)->end = program->main.size();
+    }
+    if (op.getOp()) {
+      openCall = &append(program->library_ops);
+      openCall->op = std::make_unique<fb::SourceOpT>(
+          fb::SourceOpT{{}, op.getOp()->str(), describeLocation(op.getLoc())});
+      openCall->begin = openCall->end = program->main.size();
+    }
+    return success();
   }
 
   LogicalResult emit(EndInitOp) {
@@ -331,6 +345,7 @@ private:
   SharedTables &tables;
   AsmState &names;
   std::unique_ptr<fb::ProgramT> program = std::make_unique<fb::ProgramT>();
+  fb::LibraryOpT *openCall = nullptr;
   DenseMap<Value, uint32_t> values;
   DenseMap<Operation *, uint32_t> buffers;
 };

@@ -168,7 +168,7 @@ template <bool Larger> sfpi_inline vFloat ordered(vFloat low, vFloat high) {
 
 /// The magnitude of the lowest integer does not fit, and reads as zero.
 sfpi_inline vFloat intToFloat(vInt x) {
-  return setsgn(int32_to_float(sfpi::abs(x), 0), x);
+  return setsgn(int32_to_float(sfpi::abs(x), 0), x) + 0.0f;
 }
 
 #define TW_CASE(name, ...)                                                     \

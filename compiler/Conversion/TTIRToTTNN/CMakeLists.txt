@@ -1,0 +1,1 @@
+tilewright_compiler_sources(Deallocate.cpp Rewrites.cpp TTIRToTTNN.cpp)

@@ -1,0 +1,1 @@
+tilewright_compiler_sources(TTNNToTTIR.cpp)

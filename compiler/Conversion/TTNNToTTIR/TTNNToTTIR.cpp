@@ -1,0 +1,108 @@
+// Transfers and deallocations are dropped here: --ttir-allocate derives the
+// same ones from the same uses.
+
+#include "compiler/Conversion/TTNNToTTIR/TTNNToTTIR.h"
+
+#include "compiler/Dialect/TTIR/TTIRDialect.h"
+#include "compiler/Dialect/TTMetal/TTMetalOps.h"
+#include "compiler/Dialect/TTNN/LibraryOps.h"
+#include "compiler/Transforms/Programs.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::tt {
+namespace {
+
+SmallVector<Type> withoutLayouts(TypeRange types) {
+  return llvm::map_to_vector(
+      types, [](Type type) -> Type { return ttnn::withoutLayout(type); });
+}
+
+void dropLayouts(ValueRange values) {
+  for (Value value : values) {
+    value.setType(ttnn::withoutLayout(value.getType()));
+  }
+}
+
+void convertOp(Operation *op) {
+  OpBuilder builder(op);
+  if (ttnn::isLibraryOp(op)) {
+    op->replaceAllUsesWith(
+        ttnn::createTTIROp(builder, op, ttnn::getTensorOperands(op)));
+  } else if (isa<func::CallOp>(op)) {
+    dropLayouts(op->getResults());
+    for (Type type : op->getResultTypes()) {
+      Value destination =
+          tensor::EmptyOp::create(builder, op->getLoc(), type, ValueRange());
+      op->insertOperands(op->getNumOperands(), destination);
+    }
+  } else if (isa<ttnn::ToLayoutOp, ttnn::ToDeviceOp, ttnn::FromDeviceOp>(op)) {
+    op->getResult(0).replaceAllUsesWith(op->getOperand(0));
+  }
+}
+
+void convertFunction(func::FuncOp function) {
+  SmallVector<Type> results = withoutLayouts(function.getResultTypes());
+  SmallVector<Type> arguments = withoutLayouts(function.getArgumentTypes());
+  if (function.isExternal()) {
+    arguments.append(results);
+  }
+  function.setType(
+      FunctionType::get(function.getContext(), arguments, results));
+  for (Block &body : function) {
+    dropLayouts(body.getArguments());
+    llvm::for_each(llvm::make_pointer_range(body), convertOp);
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
+      if (isa<ttnn::TTNNDialect>(op.getDialect())) {
+        op.erase();
+      }
+    }
+  }
+}
+
+void markLibraryOps(func::FuncOp function) {
+  int64_t count = 0;
+  for (Operation &op : function.getOps()) {
+    OpBuilder builder(&op);
+    if (isa<func::CallOp, func::ReturnOp>(op)) {
+      ttnn::BeginCallOp::create(builder, op.getLoc(), StringAttr());
+    } else if (isa<ttir::TTIRDialect>(op.getDialect())) {
+      ttnn::BeginCallOp::create(builder, op.getLoc(), ttir::getOrigin(&op));
+      // Only ops with one location may fuse.
+      op.setLoc(
+          builder.getFusedLoc(op.getLoc(), builder.getIndexAttr(count++)));
+    }
+  }
+}
+
+struct ConvertTTNNToTTIRPass final
+    : PassWrapper<ConvertTTNNToTTIRPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertTTNNToTTIRPass)
+
+  StringRef getArgument() const override { return "convert-ttnn-to-ttir"; }
+  StringRef getDescription() const override {
+    return "Turn library calls back into TTIR, to generate their kernels";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<ttmetal::TTMetalDialect, tensor::TensorDialect>();
+  }
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(ttnn::checkPrograms(module))) {
+      return signalPassFailure();
+    }
+    module->removeAttr(ttnn::kWeightDtypeAttr);
+    llvm::for_each(module.getOps<func::FuncOp>(), convertFunction);
+    // The golden check compiles this text, which must be free of the marks.
+    recordText(module, kTTIRAttrName, module);
+    llvm::for_each(getPrograms(module), markLibraryOps);
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createConvertTTNNToTTIRPass() {
+  return std::make_unique<ConvertTTNNToTTIRPass>();
+}
+
+} // namespace mlir::tt

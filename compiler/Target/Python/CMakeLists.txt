@@ -1,0 +1,2 @@
+tilewright_compiler_sources(Calls.cpp TTNNToPython.cpp)
+tilewright_embed(TilewrightCompiler Prelude.py.in)
