@@ -33,8 +33,9 @@ const char *callName(TwOp op, TwAxis axis);
 /// Fails unless the last init was for this op. Returns what it set up.
 const MathMode &checkMode(const Thread &thread, TwOp op, TwAxis axis);
 
-/// The section that the math thread holds. Fails if it holds none.
-DstSection &heldSection(const Thread &thread, const char *call);
+/// The section that the math thread holds. Fails if it holds none. Only another
+/// matmul can take sums of products as they are.
+DstSection &heldSection(const Thread &thread, const char *call, bool isMatmul = false);
 
 void acquire(Thread &thread);
 void commit(Thread &thread);

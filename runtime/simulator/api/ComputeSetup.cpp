@@ -118,12 +118,16 @@ const MathMode &checkMode(const Thread &thread, TwOp op, TwAxis axis) {
        callName(mode.op, mode.axis));
 }
 
-DstSection &heldSection(const Thread &thread, const char *call) {
+DstSection &heldSection(const Thread &thread, const char *call, bool isMatmul) {
   ComputeEngine &engine = thread.core->engine;
   if (!engine.acquired) {
     fail(thread, "{} is outside tile_regs_acquire and tile_regs_commit", call);
   }
-  return engine.sections[engine.mathSection];
+  DstSection &section = engine.sections[engine.mathSection];
+  for (uint32_t &left = section.unfinished; left != 0 && !isMatmul; left &= left - 1) {
+    finishProducts(section.slots[std::countr_zero(left)]);
+  }
+  return section;
 }
 
 void acquire(Thread &thread) {
@@ -150,7 +154,8 @@ void commit(Thread &thread) {
   if (!engine.acquired) {
     fail(thread, "tile_regs_commit has no tile_regs_acquire before it");
   }
-  engine.acquired = false;
+  heldSection(thread, "tile_regs_commit");
+ engine.acquired = false;
   engine.mathSection ^= 1;
   ++engine.committed;
   ++thread.core->progress;

@@ -42,7 +42,8 @@ constexpr uint32_t coordinate(uint64_t address, uint32_t field) {
   if (!found.memory || size == 0 || !found.memory->holds(address, size)) {
     failAddress(thread, call, nocAddress, size);
   }
-  return found;
+  found.memory->prefetch(address, size);
+ return found;
 }
 
 /// The NoC moves bytes between like positions in its words.

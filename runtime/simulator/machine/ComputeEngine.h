@@ -15,6 +15,8 @@ struct DstSection {
   /// Computed from a tile that nothing ever wrote.
   uint32_t blank = 0;
   uint32_t reduced = 0;
+  /// Sums of products that have yet to go through finishProducts.
+  uint32_t unfinished = 0;
 };
 
 /// A call for the pack thread. The hardware runs that beside the math thread,
@@ -81,6 +83,8 @@ struct ComputeEngine {
   /// The CBs whose formats SrcA and SrcB were last given.
   std::array<const CircularBuffer *, 2> sourceFormats = {};
   bool integerMath = false;
+  /// The right-hand tile of the last matmul, from which to guess the next.
+  uint32_t lastRightTile = 0;
   const char *sfpuInit = nullptr;
   const char *sfpuCall = nullptr;
 

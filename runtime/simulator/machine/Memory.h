@@ -52,6 +52,15 @@ struct Memory {
     return address <= size && bytes <= size - address;
   }
 
+  /// Starts fetching a range's shadow, and that of the range after it, which is
+  /// the bank's next page.
+  void prefetch(uint64_t address, uint64_t bytes) const {
+    __builtin_prefetch(data + address);
+    __builtin_prefetch(shadow + address / kGranule);
+    __builtin_prefetch(shadow + (address + bytes) / kGranule + 64);
+    __builtin_prefetch(shadow + (address + 2 * bytes) / kGranule);
+  }
+
   ShadowState state(uint64_t address, uint64_t bytes) const {
     auto [at, end] = granules(address, bytes);
     uint64_t any = 0;

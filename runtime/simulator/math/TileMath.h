@@ -78,9 +78,12 @@ struct Precision {
   uint32_t phases;
 };
 
-/// dst += left @ right
+/// dst += left @ right, which a 32-bit DST must follow with finishProducts. It
+/// meanwhile draws the 2 KiB at `upcoming` into the host's cache.
 void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
-                   Tile &dst);
+                   Tile &dst, const std::byte *upcoming);
+/// Turns overflow into infinity, and underflow into zero.
+void finishProducts(Tile &dst);
 /// dst = (accumulate ? dst : 0) + (a op b), for Add, Sub and Mul.
 void combineTiles(TwOp op, const Tile &a, const Tile &b, bool accumulate,
                   Precision precision, Tile &dst);

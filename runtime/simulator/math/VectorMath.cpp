@@ -110,9 +110,9 @@ HWY_INLINE void unpackWith(const std::byte *from, Encoding encoding,
             du, out + index);
     });
   } else {
-    const int shift = encoding == Encoding::Bf16 ? 16 : 0;
+    const Words shift = splat(encoding == Encoding::Bf16 ? 16 : 0);
     forEachVector<2>(rowStride, [=](uint32_t index, size_t offset) HWY_ATTR {
-      Store(convert(ShiftLeftSame(loadHalves(offset), shift)), du, out + index);
+      Store(convert(Shl(loadHalves(offset), shift)), du, out + index);
     });
   }
 }
@@ -124,6 +124,22 @@ void makeOperand(const Tile &from, uint32_t kept, Tile &to) {
   }
 }
 
+/// Whether a bf16 tile has only zeros and normal numbers, as most do. It is
+/// quicker to find that out than to treat each element.
+HWY_INLINE bool isOrdinary(const std::byte *from) {
+  constexpr CappedTag<int16_t, 2 * kFaceSide> d;
+  const auto *halves = reinterpret_cast<const int16_t *>(from);
+  auto largest = Zero(d);
+  auto smallest = Zero(d);
+  for (uint32_t i = 0; i < kTileElements; i += MaxLanes(d)) {
+    const auto size = And(LoadU(d, halves + i), Set(d, 0x7fff));
+    largest = Max(largest, size);
+    // The sum wraps, so that zero becomes the largest value.
+    smallest = Min(smallest, Add(size, Set(d, 0x7fff)));
+  }
+  return AllTrue(d, And(Lt(largest, Set(d, 0x7f80)), Gt(smallest, Set(d, INT16_MIN + 0x7e))));
+}
+
 void unpackTile(const std::byte *from, Encoding encoding, uint32_t rowStride,
                 uint32_t kept, Reading reading, Tile &to) {
   if (encoding == Encoding::Bfp4) {
@@ -131,7 +147,8 @@ void unpackTile(const std::byte *from, Encoding encoding, uint32_t rowStride,
     if (reading == Reading::Operand) {
       HWY_NAMESPACE::makeOperand(to, kept, to);
     }
-  } else if (reading == Reading::Exact) {
+  } else if (reading == Reading::Exact ||
+ (reading == Reading::Operand && encoding == Encoding::Bf16 && isOrdinary(from))) {
     unpackWith(from, encoding, rowStride, to,
                [=](Words words) HWY_ATTR { return And(words, splat(kept)); });
   } else {
@@ -196,20 +213,34 @@ HWY_INLINE void multiplyBlock(const float *HWY_RESTRICT left,
   }
 #pragma unroll
   for (uint32_t i = 0; i < 2 * rows; ++i) {
-    Store(asFloats(toDst(sums[i / 2][i % 2], kept)), df,
+    const Floats sum = sums[i / 2][i % 2];
+    Store(depth == kTileSide ? sum : asFloats(toDst(sum, kept)), df,
           dst + i / 2 * kTileSide + i % 2 * kLanes);
   }
 }
 
 template <uint32_t depth>
 HWY_INLINE void multiplySlab(const float *left, const float *right,
-                             uint32_t kept, float *dst) {
-  constexpr uint32_t kRows = kLanes == 16 ? 8 : 4;
+                             uint32_t kept, float *dst, const std::byte *upcoming) {
+  // As many rows as the registers hold, and then the rest in fours.
+  constexpr uint32_t kRows = kLanes == 16 ? 8 : 6;
+  constexpr uint32_t kTall = kLanes == 16 ? 32 : 24;
   for (uint32_t col = 0; col < kTileSide; col += 2 * kLanes) {
-    for (uint32_t row = 0; row < kTileSide; row += kRows) {
-      multiplyBlock<kRows, depth>(left + row * kTileSide, right + col, kept,
-                                  dst + row * kTileSide + col);
+    for (uint32_t row = 0; row < kTall; row += kRows) {
+      for (uint32_t line = 0; line < kLanes / 2; ++line, upcoming += 64) {
+        __builtin_prefetch(upcoming, 0, 2);
+      }
+      multiplyBlock<kRows, depth>(left + row * kTileSide, right + col, kept, dst + row * kTileSide + col);
     }
+    for (uint32_t row = kTall; row < kTileSide; row += 4) {
+      multiplyBlock<4, depth>(left + row * kTileSide, right + col, kept, dst + row * kTileSide + col);
+    }
+  }
+}
+
+void finishProducts(Tile &dst) {
+  for (uint32_t i = 0; i < kTileElements; i += kLanes) {
+    Store(toDst(asFloats(Load(du, dst.words + i)), ~0U), du, dst.words + i);
   }
 }
 
@@ -219,13 +250,11 @@ HWY_INLINE Floats phasePart(Words words, uint32_t highBits, bool low) {
   return low ? Sub(asFloats(words), high) : high;
 }
 
-void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
-                   Tile &dst) {
-  auto *c = reinterpret_cast<float *>(dst.words);
+void multiplyTiles(const Tile &left, const Tile &right, Precision precision, Tile &dst, const std::byte *upcoming) { auto *c = reinterpret_cast<float *>(dst.words);
   if (precision.kept == ~0U) {
     return multiplySlab<kTileSide>(reinterpret_cast<const float *>(left.words),
                                    reinterpret_cast<const float *>(right.words),
-                                   ~0U, c);
+                                   ~0U, c, upcoming);
   }
   HWY_ALIGN float a[kTileElements];
   HWY_ALIGN float b[kTileElements];
@@ -238,7 +267,7 @@ void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
     }
     // One instruction covers a face's width of K, and DST rounds after each.
     for (uint32_t k = 0; k < kTileSide; k += kFaceSide) {
-      multiplySlab<kFaceSide>(a + k, b + k * kTileSide, precision.kept, c);
+      multiplySlab<kFaceSide>(a + k, b + k * kTileSide, precision.kept, c, upcoming);
     }
   }
 }
@@ -298,6 +327,7 @@ HWY_EXPORT(unpackTile);
 HWY_EXPORT(packTile);
 HWY_EXPORT(makeOperand);
 HWY_EXPORT(multiplyTiles);
+HWY_EXPORT(finishProducts);
 HWY_EXPORT(combineTiles);
 
 void unpackTile(const std::byte *from, Encoding encoding, uint32_t rowStride,
@@ -316,9 +346,9 @@ void makeOperand(const Tile &from, uint32_t kept, Tile &to) {
 }
 
 void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
-                   Tile &dst) {
-  HWY_DYNAMIC_DISPATCH(multiplyTiles)(left, right, precision, dst);
-}
+                   Tile &dst, const std::byte *upcoming) { HWY_DYNAMIC_DISPATCH(multiplyTiles)(left, right, precision, dst, upcoming); }
+
+void finishProducts(Tile &dst) { HWY_DYNAMIC_DISPATCH(finishProducts)(dst); }
 
 void combineTiles(TwOp op, const Tile &a, const Tile &b, bool accumulate,
                   Precision precision, Tile &dst) {
