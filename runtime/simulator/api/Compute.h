@@ -35,7 +35,8 @@ const MathMode &checkMode(const Thread &thread, TwOp op, TwAxis axis);
 
 /// The section that the math thread holds. Fails if it holds none. Only another
 /// matmul can take sums of products as they are.
-DstSection &heldSection(const Thread &thread, const char *call, bool isMatmul = false);
+DstSection &heldSection(const Thread &thread, const char *call,
+                        bool isMatmul = false);
 
 void acquire(Thread &thread);
 void commit(Thread &thread);

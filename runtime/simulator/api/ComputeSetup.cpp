@@ -124,7 +124,8 @@ DstSection &heldSection(const Thread &thread, const char *call, bool isMatmul) {
     fail(thread, "{} is outside tile_regs_acquire and tile_regs_commit", call);
   }
   DstSection &section = engine.sections[engine.mathSection];
-  for (uint32_t &left = section.unfinished; left != 0 && !isMatmul; left &= left - 1) {
+  for (uint32_t &left = section.unfinished; left != 0 && !isMatmul;
+       left &= left - 1) {
     finishProducts(section.slots[std::countr_zero(left)]);
   }
   return section;
@@ -155,7 +156,7 @@ void commit(Thread &thread) {
     fail(thread, "tile_regs_commit has no tile_regs_acquire before it");
   }
   heldSection(thread, "tile_regs_commit");
- engine.acquired = false;
+  engine.acquired = false;
   engine.mathSection ^= 1;
   ++engine.committed;
   ++thread.core->progress;

@@ -89,7 +89,8 @@ public:
 
   /// Where a tile would be, for a prefetch.
   const std::byte *bytesOf(uint32_t tile) const {
-    return thread.core->l1.data + cb.readPointer() + (tile < cb.pageCount - cb.front ? tile * cb.pageSize : 0);
+    return thread.core->l1.data + cb.readPointer() +
+           (tile < cb.pageCount - cb.front ? tile * cb.pageSize : 0);
   }
 
   /// Checks `size` bytes at the front, and returns their address.
@@ -290,7 +291,8 @@ void twMatmul(uint32_t cb0, uint32_t cb1, uint32_t tile0, uint32_t tile1,
               uint32_t inner) {
   constexpr const char *kCall = "matmul";
   Thread &thread = enterCompute();
-  ComputeEngine &engine = thread.core->engine; const MathMode &mode = checkMode(thread, TwOp::Matmul, TwAxis::None);
+  ComputeEngine &engine = thread.core->engine;
+  const MathMode &mode = checkMode(thread, TwOp::Matmul, TwAxis::None);
   // The init decides on transposing, and programs the loop over a block.
   if ((transposed && !mode.flags) || cols != mode.cols || rows != mode.rows ||
       (inner != mode.inner && rows > 1)) {
@@ -319,14 +321,21 @@ void twMatmul(uint32_t cb0, uint32_t cb1, uint32_t tile0, uint32_t tile1,
     }
   }
   // The next call is most likely the next step of K.
-  const uint32_t nextRight = 2 * tile1 - std::exchange(engine.lastRightTile, tile1);
-  Tile left; for (uint32_t row = 0; row < rows; ++row) {
+  const uint32_t nextRight =
+      2 * tile1 - std::exchange(engine.lastRightTile, tile1);
+  Tile left;
+  for (uint32_t row = 0; row < rows; ++row) {
     in0.unpack(tile0 + uint64_t{row} * inner, left);
     for (uint32_t col = 0; col < cols; ++col) {
-      const std::byte *upcoming = (row + col) % 2 != 0 ? in0.bytesOf(tile0 + row * inner + 1) : in1.bytesOf(nextRight + col);
+      const std::byte *upcoming = (row + col) % 2 != 0
+                                      ? in0.bytesOf(tile0 + row * inner + 1)
+                                      : in1.bytesOf(nextRight + col);
       multiplyTiles(left, right[col], engine.precision(),
                     takeSlot(section, slot + row * cols + col, true,
-                             in0.blank || blankCols >> col & 1), upcoming); } }
+                             in0.blank || blankCols >> col & 1),
+                    upcoming);
+    }
+  }
   section.unfinished |= ((1U << rows * cols) - 1) << slot;
   finishMath(thread, TwOp::Matmul, {section.slots + slot, rows * cols});
 }

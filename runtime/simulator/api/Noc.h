@@ -43,7 +43,7 @@ constexpr uint32_t coordinate(uint64_t address, uint32_t field) {
     failAddress(thread, call, nocAddress, size);
   }
   found.memory->prefetch(address, size);
- return found;
+  return found;
 }
 
 /// The NoC moves bytes between like positions in its words.

@@ -83,9 +83,9 @@ Result<Toolchain> Toolchain::find(bool forDebugger) {
       // Kernels cast pointers to 32 bits, loop for ever and use address 0.
       "-fms-extensions", "-fno-finite-loops", "-fno-delete-null-pointer-checks",
       // Faults name the caller's line, and are thrown through the kernel.
-      "-fno-optimize-sibling-calls", "-mllvm", "-enable-tail-merge=false", "-fasynchronous-unwind-tables",
-      "-fstack-clash-protection", forDebugger ? "-O0" : "-O1",
-      forDebugger ? "-g" : "-gline-tables-only"};
+      "-fno-optimize-sibling-calls", "-mllvm", "-enable-tail-merge=false",
+      "-fasynchronous-unwind-tables", "-fstack-clash-protection",
+      forDebugger ? "-O0" : "-O1", forDebugger ? "-g" : "-gline-tables-only"};
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     tools.command.insert(tools.command.end(), {"-mavx2", "-mfma"});

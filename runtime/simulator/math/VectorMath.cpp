@@ -137,7 +137,8 @@ HWY_INLINE bool isOrdinary(const std::byte *from) {
     // The sum wraps, so that zero becomes the largest value.
     smallest = Min(smallest, Add(size, Set(d, 0x7fff)));
   }
-  return AllTrue(d, And(Lt(largest, Set(d, 0x7f80)), Gt(smallest, Set(d, INT16_MIN + 0x7e))));
+  return AllTrue(d, And(Lt(largest, Set(d, 0x7f80)),
+                        Gt(smallest, Set(d, INT16_MIN + 0x7e))));
 }
 
 void unpackTile(const std::byte *from, Encoding encoding, uint32_t rowStride,
@@ -148,7 +149,8 @@ void unpackTile(const std::byte *from, Encoding encoding, uint32_t rowStride,
       HWY_NAMESPACE::makeOperand(to, kept, to);
     }
   } else if (reading == Reading::Exact ||
- (reading == Reading::Operand && encoding == Encoding::Bf16 && isOrdinary(from))) {
+             (reading == Reading::Operand && encoding == Encoding::Bf16 &&
+              isOrdinary(from))) {
     unpackWith(from, encoding, rowStride, to,
                [=](Words words) HWY_ATTR { return And(words, splat(kept)); });
   } else {
@@ -221,7 +223,8 @@ HWY_INLINE void multiplyBlock(const float *HWY_RESTRICT left,
 
 template <uint32_t depth>
 HWY_INLINE void multiplySlab(const float *left, const float *right,
-                             uint32_t kept, float *dst, const std::byte *upcoming) {
+                             uint32_t kept, float *dst,
+                             const std::byte *upcoming) {
   // As many rows as the registers hold, and then the rest in fours.
   constexpr uint32_t kRows = kLanes == 16 ? 8 : 6;
   constexpr uint32_t kTall = kLanes == 16 ? 32 : 24;
@@ -230,10 +233,12 @@ HWY_INLINE void multiplySlab(const float *left, const float *right,
       for (uint32_t line = 0; line < kLanes / 2; ++line, upcoming += 64) {
         __builtin_prefetch(upcoming, 0, 2);
       }
-      multiplyBlock<kRows, depth>(left + row * kTileSide, right + col, kept, dst + row * kTileSide + col);
+      multiplyBlock<kRows, depth>(left + row * kTileSide, right + col, kept,
+                                  dst + row * kTileSide + col);
     }
     for (uint32_t row = kTall; row < kTileSide; row += 4) {
-      multiplyBlock<4, depth>(left + row * kTileSide, right + col, kept, dst + row * kTileSide + col);
+      multiplyBlock<4, depth>(left + row * kTileSide, right + col, kept,
+                              dst + row * kTileSide + col);
     }
   }
 }
@@ -250,7 +255,9 @@ HWY_INLINE Floats phasePart(Words words, uint32_t highBits, bool low) {
   return low ? Sub(asFloats(words), high) : high;
 }
 
-void multiplyTiles(const Tile &left, const Tile &right, Precision precision, Tile &dst, const std::byte *upcoming) { auto *c = reinterpret_cast<float *>(dst.words);
+void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
+                   Tile &dst, const std::byte *upcoming) {
+  auto *c = reinterpret_cast<float *>(dst.words);
   if (precision.kept == ~0U) {
     return multiplySlab<kTileSide>(reinterpret_cast<const float *>(left.words),
                                    reinterpret_cast<const float *>(right.words),
@@ -267,7 +274,8 @@ void multiplyTiles(const Tile &left, const Tile &right, Precision precision, Til
     }
     // One instruction covers a face's width of K, and DST rounds after each.
     for (uint32_t k = 0; k < kTileSide; k += kFaceSide) {
-      multiplySlab<kFaceSide>(a + k, b + k * kTileSide, precision.kept, c, upcoming);
+      multiplySlab<kFaceSide>(a + k, b + k * kTileSide, precision.kept, c,
+                              upcoming);
     }
   }
 }
@@ -346,7 +354,9 @@ void makeOperand(const Tile &from, uint32_t kept, Tile &to) {
 }
 
 void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
-                   Tile &dst, const std::byte *upcoming) { HWY_DYNAMIC_DISPATCH(multiplyTiles)(left, right, precision, dst, upcoming); }
+                   Tile &dst, const std::byte *upcoming) {
+  HWY_DYNAMIC_DISPATCH(multiplyTiles)(left, right, precision, dst, upcoming);
+}
 
 void finishProducts(Tile &dst) { HWY_DYNAMIC_DISPATCH(finishProducts)(dst); }
 
