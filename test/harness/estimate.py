@@ -27,7 +27,8 @@ STORAGE: dict[str, Any] = {
 }
 # The relative error of one rounding. The device computes f64 in 32 bits.
 ROUNDING = {"bf16": 2.0**-8, "f16": 2.0**-11, "f32": 2.0**-23, "f64": 2.0**-23}
-VARIANTS = 16
+VARIANTS = 24
+COMPOUNDING_VARIANTS = 10
 SPREAD_FACTOR = 2
 # The hardware flushes denormals.
 SMALLEST = 2.0**-125
@@ -115,13 +116,18 @@ class Estimate:
 
 
 def _stray(exact: Array, variants: list[Array], bound: Array) -> list[Array]:
-    """Moves each variant by `bound`, away from the exact result so that errors do not cancel."""
+    """Moves each variant up or down by `bound`.
+
+    Some move away from the exact result, so that an element's errors add up. The others move
+    at random, so that neighbours' errors differ, which is all that a softmax sees.
+    """
     rng = np.random.default_rng([exact.size, int(np.sum(bound).view(np.uint64))])
     moved = []
     for index, variant in enumerate(variants or [exact] * VARIANTS):
         # Errors may be biased, as truncation is, so two variants start all one way.
-        coins = rng.integers(0, 2, exact.shape, bool) if index > 1 else index
-        upward = np.where(variant == exact, coins, variant > exact)
+        upward = np.asarray(rng.integers(0, 2, exact.shape, bool) if index > 1 else index)
+        if index < COMPOUNDING_VARIANTS:
+            upward = np.where(variant == exact, upward, variant > exact)
         moved.append(np.asarray(variant + np.where(upward, bound, -bound)))
     return moved
 
