@@ -1,6 +1,7 @@
 """Tests of the installed package. test/install/test_install.py installs it and runs them."""
 
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -11,7 +12,7 @@ import pytest
 import tilewright
 
 from harness.graph import Graph, to_mlir
-from harness.tools import call
+from harness.tools import ROOT, call
 
 RNG = np.random.default_rng(0)
 X, W = RNG.integers(-3, 4, (8, 40)), RNG.integers(-3, 4, (40, 8))
@@ -91,6 +92,24 @@ def test_errors_carry_the_diagnostic(layer, tmp_path):
     ]:
         with pytest.raises(error, match=message):
             action()
+    assert np.array_equal(layer(X, W), X @ -W)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("*(volatile int *)nullptr = 1;", "reader.cpp:"),
+        ("for (;;) {}", "reader.cpp:"),
+        ("return;", "deadlock"),
+        ("oops;", "undeclared identifier 'oops'"),
+    ],
+)
+def test_a_kernel_fault_does_not_kill_the_interpreter(layer, tmp_path, fault, message):
+    folder = shutil.copytree(ROOT / "examples/custom_kernel", tmp_path / "model")
+    reader = folder / "reader.cpp"
+    reader.write_text(reader.read_text().replace("kernel_main() {", "kernel_main() {" + fault))
+    with pytest.raises(tilewright.KernelError, match=message):
+        tilewright.compile(folder / "square.mlir", timeout=1)(np.ones((64, 128)))
     assert np.array_equal(layer(X, W), X @ -W)
 
 

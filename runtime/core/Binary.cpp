@@ -8,6 +8,30 @@
 #include <algorithm>
 
 namespace tilewright {
+namespace {
+
+/// The verifier checks that a vector is aligned for its length, but not for
+/// elements that are wider.
+bool wideVectorsAreAligned(const fb::Binary &binary) {
+  auto isAligned = [](const auto *vector) {
+    return !vector ||
+           reinterpret_cast<uintptr_t>(vector->Data()) % sizeof(uint64_t) ==
+               0 ||
+           vector->size() == 0;
+  };
+  bool aligned = isAligned(binary.constants());
+  for (const fb::Program *program : *binary.programs()) {
+    for (const fb::Value *value : *program->values()) {
+      const fb::Layout *layout = value->layout();
+      aligned &= isAligned(value->shape()) &&
+                 (!layout || (isAligned(layout->row_strides()) &&
+                              isAligned(layout->col_strides())));
+    }
+  }
+  return aligned;
+}
+
+} // namespace
 
 Result<Binary> Binary::load(const std::filesystem::path &path) {
   TW_TRY_VALUE(file, mapFile(path));
@@ -30,7 +54,8 @@ Result<Binary> Binary::parse(SharedBytes file) {
   constexpr size_t kMaxDepth = 64;
   auto verify = [&] {
     flatbuffers::Verifier verifier(data, size, kMaxDepth, /*_max_tables=*/size);
-    return fb::VerifyBinaryBuffer(verifier);
+    return fb::VerifyBinaryBuffer(verifier) &&
+           wideVectorsAreAligned(*fb::GetBinary(data));
   };
   if (size >= FLATBUFFERS_MAX_BUFFER_SIZE || !verify()) {
     return Status(ErrorKind::InvalidBinary,

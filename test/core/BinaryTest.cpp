@@ -1,5 +1,9 @@
 #include "test/core/Support.h"
 
+#include <xxhash.h>
+
+#include <cstring>
+
 namespace tilewright::test {
 namespace {
 
@@ -26,6 +30,32 @@ TEST(Binary, EveryTruncationAndFlippedBitIsDamage) {
     flipped[bit / 8] ^= 1 << bit % 8;
     ASSERT_TRUE(failsWith(parseBinary(flipped).status(), "damaged")) << bit;
   }
+}
+
+TEST(Binary, ANewerFormatNamesBothVersions) {
+  constexpr size_t kVersionField = 8;
+  constexpr size_t kChecksumField = 32;
+  std::string file = Sample().bytes();
+  file[kVersionField] = 9;
+  std::memset(&file[kChecksumField], 0, sizeof(uint64_t));
+  uint64_t checksum = XXH3_64bits(file.data(), file.size());
+  std::memcpy(&file[kChecksumField], &checksum, sizeof checksum);
+  EXPECT_TRUE(failsWith(parseBinary(file).status(),
+                        "version 9, but this release reads up to version 1"));
+}
+
+TEST(Binary, RefusesAMisalignedVector) {
+  std::string file = Sample().bytes();
+  const fb::Binary *binary = fb::GetBinary(&file[kPayloadAlignment]);
+  const auto *value = reinterpret_cast<const flatbuffers::Table *>(
+      binary->programs()->Get(0)->values()->Get(0));
+  // Four bytes on, the first extent reads as the length.
+  *reinterpret_cast<uint32_t *>(
+      const_cast<uint8_t *>(value->GetAddressOf(fb::Value::VT_SHAPE))) += 4;
+  std::string sealed;
+  writeContainer(FileKind::Metal, asBytes(file).subspan(kPayloadAlignment), {},
+                 [&](Bytes part) { sealed += asText(part); });
+  EXPECT_TRUE(failsWith(parseBinary(sealed).status(), "does not verify"));
 }
 
 TEST(Binary, RefusesWhatVerifiesButMakesNoSense) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 
 using namespace tilewright;
 
@@ -84,6 +85,25 @@ void execute(const Binary &binary, size_t index) {
 }
 
 } // namespace
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t maxSize);
+
+/// Most of a binary is the text of kernels, which is not worth changing, and
+/// inserting a byte breaks every offset. So mostly change a few words in place.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
+                                          size_t maxSize, unsigned seed) {
+  constexpr size_t kWindow = 16;
+  std::minstd_rand random(seed);
+  for (int tries = 0; size > kWindow && seed % 16 != 0 && tries < 100;
+       ++tries) {
+    uint8_t *window = data + random() % (size - kWindow);
+    if (std::count(window, window + kWindow, 0) > 0) {
+      LLVMFuzzerMutate(window, kWindow, kWindow);
+      return size;
+    }
+  }
+  return LLVMFuzzerMutate(data, size, maxSize);
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Bytes input = std::as_bytes(std::span(data, size));

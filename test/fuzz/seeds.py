@@ -28,7 +28,9 @@ def write_tensor_files(folder: Path) -> None:
 
 def write_binaries(folder: Path) -> None:
     call("ttmlir-compile", "-", "-o", folder / "small.ttm", stdin=SMALL_MODEL)
-    call("ttmlir-compile", ROOT / "examples/mnist.mlir", "-o", folder / "mnist.ttm")
+    for example in "mnist.mlir", "custom_kernel/square.mlir":
+        binary = folder / Path(example).with_suffix(".ttm").name
+        call("ttmlir-compile", ROOT / "examples" / example, "-o", binary)
     call("ttrt", "query", "--save-artifacts", "--artifact-dir", ".", cwd=folder)
 
 

@@ -22,7 +22,7 @@ func.func @second(%x: tensor<4xf32>) -> tensor<4xf32> {
 """
 
 
-@pytest.mark.parametrize("subcommand", ["", "query", "read", "check", "run"])
+@pytest.mark.parametrize("subcommand", ["", "query", "read", "check", "run", "perf"])
 def test_help_has_an_example(ttrt, subcommand):
     assert "Example:\n  ttrt " in ttrt(*subcommand.split(), "--help")
 
