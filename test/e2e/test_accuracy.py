@@ -63,7 +63,7 @@ def test_approximate_math_shows_the_vendors_error(runner):
     assert 0.05 < abs(got / y.estimate.exact - 1).max() < 0.3
 
 
-SETTINGS = [("lofi", "false"), ("hifi2", "false"), ("hifi4", "false"), ("hifi4", "true")]
+SETTINGS = [("lofi", "true"), ("hifi2", "true"), ("hifi4", "true"), ("hifi4", "false")]
 
 
 def matmul_errors(runner):
@@ -77,7 +77,7 @@ def matmul_errors(runner):
     want = results[0].estimate.exact
     outputs = runner.run(*results).outputs
     (coarsest,) = runner.run(
-        g.matmul(a, b), options=["math-fidelity=lofi", "fp32-dest-acc=false"]
+        g.matmul(a, b), options=["math-fidelity=lofi", "fp32-dest-acc=true"]
     ).outputs
     np.testing.assert_array_equal(coarsest, outputs[0])
     return [
@@ -87,9 +87,11 @@ def matmul_errors(runner):
 
 
 def test_matmul_error_falls_with_fidelity_and_fp32_accumulation(runner):
-    *errors, rounding_alone = matmul_errors(runner)
-    assert all(coarser > finer for coarser, finer in zip(errors, errors[1:], strict=False)), errors
-    assert errors[-1] < 1.2 * rounding_alone
+    lofi, hifi2, hifi4, hifi4_in_16_bits, rounding_alone = matmul_errors(runner)
+    assert lofi > 2 * hifi2 > 4 * hifi4
+    # A 16-bit DST is rounded after each phase, which undoes what the later ones gain.
+    assert hifi4_in_16_bits > 2 * hifi4
+    assert hifi4 < 1.2 * rounding_alone
 
 
 @pytest.mark.ttsim
