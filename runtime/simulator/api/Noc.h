@@ -42,7 +42,7 @@ constexpr uint32_t coordinate(uint64_t address, uint32_t field) {
   if (!found.memory || size == 0 || !found.memory->holds(address, size)) {
     failAddress(thread, call, nocAddress, size);
   }
-  found.memory->prefetch(address, size);
+
   return found;
 }
 
@@ -73,7 +73,8 @@ std::byte *beginLanding(Thread &thread, const char *call, uint32_t address,
                         uint32_t size, std::vector<Transfer> &transfers);
 
 /// Adds a transfer to a list, merged with the last where it carries that on.
-inline void track(std::vector<Transfer> &transfers, Transfer transfer) {
+[[gnu::always_inline]] inline void track(std::vector<Transfer> &transfers,
+                                         Transfer transfer) {
   if (!transfers.empty()) {
     Transfer &last = transfers.back();
     if (last.address + last.size == transfer.address &&

@@ -52,6 +52,40 @@ bool isInFlux(const Core &reader, uint32_t address, uint32_t size) {
   track(transfers, {address, size, thread.site});
 }
 
+[[gnu::always_inline]] inline void read(Thread &thread, uint64_t source,
+                                        uint32_t address, uint32_t size) {
+  Core &core = *thread.core;
+  const fb::ChipDescT &chip = core.machine->chip;
+  const Endpoint from = resolve(thread, kRead, source, size);
+  checkCongruent(thread, kRead, from.address, address,
+                 from.core ? chip.l1_alignment : chip.dram_alignment);
+  if (thread.noc.linked) [[unlikely]] {
+    checkLink(thread, nullptr);
+  }
+  core.counters.nocBytes += size;
+  if (!from.core) {
+    core.counters.dramReadBytes += size;
+    record(thread, EventKind::DramRead, from.bank, size);
+  } else {
+    const auto index = uint8_t(from.core->index);
+    record(thread, {EventKind::L1Read, 0, index, index, size, from.address});
+    checkLocalRange(thread, kRead, from.address, size, false);
+    if (from.core == &core &&
+        core.l1.state(from.address, size).any & kTwLanding) {
+      checkSettled(thread, core, "noc_async_read reads", from.address, size,
+                   kTwLanding);
+    }
+  }
+  land(thread, kRead, address, size, thread.noc.reads);
+  if (from.core && from.core != &core && isInFlux(core, from.address, size)) {
+    thread.noc.remoteReads.push_back(
+        {from.core, from.address, {address, size, thread.site}});
+  } else {
+    copyIn(*from.memory, from.address, core.l1, address, size);
+    from.memory->prefetchAfter(from.address, size);
+  }
+}
+
 } // namespace
 
 void failCoordinate(const Thread &thread, const char *call, uint32_t x,
@@ -131,34 +165,15 @@ uint64_t *twNocState(bool write) { return enterMover().noc.savedState[write]; }
 
 void twNocRead(uint64_t source, uint32_t address, uint32_t size) {
   Thread &thread = enterMover();
-  Core &core = *thread.core;
-  const fb::ChipDescT &chip = core.machine->chip;
-  const Endpoint from = resolve(thread, kRead, source, size);
-  checkCongruent(thread, kRead, from.address, address,
-                 from.core ? chip.l1_alignment : chip.dram_alignment);
-  if (thread.noc.linked) [[unlikely]] {
-    checkLink(thread, nullptr);
-  }
-  core.counters.nocBytes += size;
-  if (!from.core) {
-    core.counters.dramReadBytes += size;
-    record(thread, EventKind::DramRead, from.bank, size);
+  // Reshapes read millions of face rows, so those get code of their own,
+  // which the masks tell that they are aligned.
+  const bool aligned = (source | address) % kGranule == 0;
+  if (aligned && size == 32) {
+    read(thread, source & ~15ULL, address & ~15U, 32);
+  } else if (aligned && size == 64) {
+    read(thread, source & ~15ULL, address & ~15U, 64);
   } else {
-    const auto index = uint8_t(from.core->index);
-    record(thread, {EventKind::L1Read, 0, index, index, size, from.address});
-    checkLocalRange(thread, kRead, from.address, size, false);
-    if (from.core == &core &&
-        core.l1.state(from.address, size).any & kTwLanding) {
-      checkSettled(thread, core, "noc_async_read reads", from.address, size,
-                   kTwLanding);
-    }
-  }
-  land(thread, kRead, address, size, thread.noc.reads);
-  if (from.core && from.core != &core && isInFlux(core, from.address, size)) {
-    thread.noc.remoteReads.push_back(
-        {from.core, from.address, {address, size, thread.site}});
-  } else {
-    copyIn(*from.memory, from.address, core.l1, address, size);
+    read(thread, source, address, size);
   }
 }
 

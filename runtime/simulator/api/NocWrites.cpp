@@ -227,6 +227,7 @@ void twNocWrite(uint32_t address, uint64_t target, uint32_t size) {
          kCall, to.address, chip.dram_unreserved_base);
   }
   std::memcpy(to.memory->claim(to.address, size), core.l1.data + address, size);
+  to.memory->prefetchAfter(to.address, size);
   core.counters.dramWriteBytes += size;
   record(thread, EventKind::DramWrite, to.bank, size);
 }

@@ -1,6 +1,7 @@
 #include "runtime/simulator/machine/Memory.h"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <sys/mman.h>
 
@@ -23,11 +24,13 @@ void Mapping::Unmap::operator()(std::byte *bytes) const { munmap(bytes, size); }
 void fillPoison(std::byte *bytes, uint64_t address, uint64_t size) {
   constexpr uint16_t kPoison = 0x7fc1;
   const uint16_t pair = address % 2 ? __builtin_bswap16(kPoison) : kPoison;
-  for (uint64_t i = 0; i + 2 <= size; i += 2) {
-    std::memcpy(bytes + i, &pair, 2);
+  std::array<uint16_t, kGranule / 2> pattern;
+  pattern.fill(pair);
+  for (; size >= kGranule; size -= kGranule, bytes += kGranule) {
+    std::memcpy(bytes, pattern.data(), kGranule);
   }
-  if (size % 2 != 0) {
-    bytes[size - 1] = static_cast<std::byte>(pair & 0xff);
+  if (size != 0) {
+    std::memcpy(bytes, pattern.data(), size);
   }
 }
 
@@ -35,10 +38,19 @@ void Memory::poisonGaps(uint64_t address, uint64_t bytes,
                         std::byte *copy) const {
   const uint64_t end = address + bytes;
   auto runEnd = [&](uint64_t at, bool written) {
-    while (at < end && bool(shadow[at / kGranule] & kTwWritten) == written) {
-      at = (at / kGranule + 1) * kGranule;
+    constexpr uint64_t kEight = 0x0101010101010101 * kTwWritten;
+    uint64_t granule = at / kGranule;
+    for (uint64_t eight; (granule + 8) * kGranule <= end; granule += 8) {
+      std::memcpy(&eight, shadow + granule, 8);
+      if ((eight & kEight) != (written ? kEight : 0)) {
+        break;
+      }
     }
-    return std::min(at, end);
+    while (granule * kGranule < end &&
+           bool(shadow[granule] & kTwWritten) == written) {
+      ++granule;
+    }
+    return std::clamp(granule * kGranule, at, end);
   };
   for (uint64_t at = runEnd(address, true); at < end;) {
     const uint64_t gapEnd = runEnd(at, false);

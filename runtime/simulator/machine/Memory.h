@@ -52,54 +52,52 @@ struct Memory {
     return address <= size && bytes <= size - address;
   }
 
-  /// Starts fetching a range's shadow, and that of the range after it, which is
+  /// After a page-sized range, starts fetching the next, which is most likely
   /// the bank's next page.
-  void prefetch(uint64_t address, uint64_t bytes) const {
-    __builtin_prefetch(data + address);
-    __builtin_prefetch(shadow + address / kGranule);
-    __builtin_prefetch(shadow + (address + bytes) / kGranule + 64);
-    __builtin_prefetch(shadow + (address + 2 * bytes) / kGranule);
-  }
-
-  ShadowState state(uint64_t address, uint64_t bytes) const {
-    auto [at, end] = granules(address, bytes);
-    uint64_t any = 0;
-    uint64_t all = ~any;
-    if (end - at >= 8) {
-#pragma clang loop vectorize(disable) unroll(disable)
-      for (; end - at >= 8; at += 8) {
-        uint64_t word;
-        std::memcpy(&word, at, 8);
-        any |= word;
-        all &= word;
+  void prefetchAfter(uint64_t address, uint64_t bytes) const {
+    if (bytes >= 1024 && bytes <= 4096 && holds(address, 2 * bytes)) {
+      const uint64_t next = address + bytes;
+      for (uint64_t at = 0; at <= bytes / kGranule; at += 64) {
+        __builtin_prefetch(shadow + next / kGranule + at, 0, 2);
       }
-      for (int shift = 32; shift >= 8; shift /= 2) {
-        any |= any >> shift;
-        all &= all >> shift;
+      for (uint64_t at = 0; at < bytes; at += 64) {
+        __builtin_prefetch(data + next + at, 0, 2);
       }
     }
-#pragma clang loop vectorize(disable) unroll(disable)
-    for (; at != end; ++at) {
-      any |= *at;
-      all &= *at;
-    }
-    return {static_cast<uint8_t>(any), static_cast<uint8_t>(all)};
   }
 
-  void mark(uint64_t address, uint64_t bytes, uint8_t set,
-            uint8_t clear = 0) const {
-    constexpr uint64_t kEachByte = 0x0101010101010101;
+  [[gnu::always_inline]] ShadowState state(uint64_t address,
+                                           uint64_t bytes) const {
     auto [at, end] = granules(address, bytes);
-#pragma clang loop vectorize(disable) unroll(disable)
-    for (; end - at >= 8; at += 8) {
-      uint64_t word;
-      std::memcpy(&word, at, 8);
-      word = (word & ~(clear * kEachByte)) | set * kEachByte;
-      std::memcpy(at, &word, 8);
+    ShadowState found = {0, 0xff};
+    if (end - at >= kBlock) {
+      Block any = {};
+      Block all = ~any;
+      for (; end - at >= kBlock; at += kBlock) {
+        any |= *reinterpret_cast<const Block *>(at);
+        all &= *reinterpret_cast<const Block *>(at);
+      }
+      found = {__builtin_reduce_or(any), __builtin_reduce_and(all)};
     }
-#pragma clang loop vectorize(disable) unroll(disable)
+#pragma clang loop vectorize(disable)
     for (; at != end; ++at) {
-      *at = (*at & ~clear) | set;
+      found.any |= *at;
+      found.all &= *at;
+    }
+    return found;
+  }
+
+  [[gnu::always_inline]] void mark(uint64_t address, uint64_t bytes,
+                                   uint8_t set, uint8_t clear = 0) const {
+    auto [at, end] = granules(address, bytes);
+    const uint8_t keep = ~clear;
+    for (; end - at >= kBlock; at += kBlock) {
+      auto *block = reinterpret_cast<Block *>(at);
+      *block = (*block & keep) | set;
+    }
+#pragma clang loop vectorize(disable)
+    for (; at != end; ++at) {
+      *at = (*at & keep) | set;
     }
   }
 
@@ -110,7 +108,8 @@ struct Memory {
   }
 
   /// Copies a range out, with poison in its gaps. Returns its state.
-  ShadowState load(uint64_t address, uint64_t bytes, std::byte *to) const {
+  [[gnu::always_inline]] ShadowState load(uint64_t address, uint64_t bytes,
+                                          std::byte *to) const {
     const ShadowState found = state(address, bytes);
     std::memmove(to, data + address, bytes);
     if (!found.written()) [[unlikely]] {
@@ -129,7 +128,8 @@ struct Memory {
   }
 
   /// Marks a range as written, and returns it for the caller to fill.
-  std::byte *claim(uint64_t address, uint64_t bytes, uint8_t set = 0) const {
+  [[gnu::always_inline]] std::byte *claim(uint64_t address, uint64_t bytes,
+                                          uint8_t set = 0) const {
     if ((address | bytes) % kGranule != 0) [[unlikely]] {
       settle(address / kGranule * kGranule, kGranule);
       settle((address + bytes - 1) / kGranule * kGranule, kGranule);
@@ -142,10 +142,15 @@ struct Memory {
   void blank(uint64_t address, uint64_t bytes) const;
 
 private:
+  static constexpr int kBlock = 32;
+  using Block [[gnu::vector_size(kBlock), gnu::aligned(1), gnu::may_alias]] =
+      uint8_t;
+
   std::pair<uint8_t *, uint8_t *> granules(uint64_t address,
                                            uint64_t bytes) const {
-    return {shadow + address / kGranule,
-            shadow + (address + bytes + kGranule - 1) / kGranule};
+    uint8_t *first = shadow + address / kGranule;
+    return {first,
+            first + (address % kGranule + bytes + kGranule - 1) / kGranule};
   }
   void poisonGaps(uint64_t address, uint64_t bytes, std::byte *copy) const;
 };

@@ -134,10 +134,16 @@ void transposeTile(Tile &tile) {
     return *reinterpret_cast<Quad *>(&tile.at(row, col));
   };
   auto transposed = [&](uint32_t row, uint32_t col, Quad *out) {
-    for (uint32_t i = 0; i < 4; ++i) {
-      out[i] = Quad{quad(row, col)[i], quad(row + 1, col)[i],
-                    quad(row + 2, col)[i], quad(row + 3, col)[i]};
-    }
+    // Interleaving rows 0 with 2 and 1 with 3, twice over, transposes them.
+    auto interleave = [](Quad a, Quad b, Quad c, Quad d, Quad *to) {
+      to[0] = __builtin_shufflevector(a, c, 0, 4, 1, 5);
+      to[1] = __builtin_shufflevector(a, c, 2, 6, 3, 7);
+      to[2] = __builtin_shufflevector(b, d, 0, 4, 1, 5);
+      to[3] = __builtin_shufflevector(b, d, 2, 6, 3, 7);
+    };
+    interleave(quad(row, col), quad(row + 1, col), quad(row + 2, col),
+               quad(row + 3, col), out);
+    interleave(out[0], out[1], out[2], out[3], out);
   };
   for (uint32_t row = 0; row < kTileSide; row += 4) {
     for (uint32_t col = row; col < kTileSide; col += 4) {

@@ -1,0 +1,66 @@
+"""Deletes each synchronising call from generated kernels in turn, and reloads them."""
+
+import re
+
+import pytest
+
+from harness.graph import Graph, to_mlir
+from harness.tools import call
+
+STATEMENT = re.compile(
+    r"\s*(?:tw::)?(cb_(?:reserve|push|wait|pop)\w+|noc_semaphore_\w+|noc_\w+(?:barrier|flushed)"
+    r"|tile_regs_\w+|\w*_init\w*|\w*reconfig_data_format\w*)[<(].*;$"
+)
+# These may set what is set already. Any other call must be missed.
+REDUNDANT = {"copy_tile_init", "pack_reconfig_data_format", "reconfig_data_format"}
+
+
+def add(g):
+    # Each core gets more tiles than its CBs hold.
+    return g.add(g.input((1024, 640), "bf16"), g.input((1024, 640), "bf16"))
+
+
+def reduce(g):
+    return g.sum(g.input((64 * 32 * 2, 330), "bf16"), dim_arg=[1], keep_dim=False)
+
+
+def matmul(g):
+    # K takes enough blocks to reuse each half of a CB, and to spill partial sums.
+    return g.matmul(g.input((512, 8192), "bf16"), g.input((8192, 512), "bf16"))
+
+
+@pytest.mark.parametrize("model", [add, reduce, matmul])
+def test_mutants_are_diagnosed(model, simulator, tmp_path):
+    binary = simulator.compile(to_mlir(model(Graph(0))), ["cpu-fallback=off"])
+    folder, output = tmp_path / "kernels", tmp_path / "output_0.npy"
+
+    def run(*flags):
+        files = ["--kernel-source-dir", folder, "--output-dir", tmp_path]
+        output.unlink(missing_ok=True)
+        return call("ttrt", "run", binary, *files, *flags, cwd=tmp_path, status=None, timeout=60)
+
+    assert run().returncode == 0
+    if model is matmul:
+        assert any("_multicast(" in path.read_text() for path in folder.glob("*.cpp"))
+    expected = output.read_bytes()
+    harmless = diagnosed = 0
+    for path in sorted(folder.glob("*.cpp")):
+        lines = path.read_text().splitlines(keepends=True)
+        for number, line in enumerate(lines):
+            if not (match := STATEMENT.match(line)):
+                continue
+            path.write_text("".join([*lines[:number], "\n", *lines[number + 1 :]]))
+            done = run("--load-kernels-from-disk")
+            said = done.stdout + done.stderr
+            mutant = f"{path.name}:{number + 1} without {line.strip()}\n{said}"
+            if done.returncode == 0:
+                assert output.read_bytes() == expected, f"silently wrong: {mutant}"
+                assert match[1] in REDUNDANT, f"not diagnosed: {mutant}"
+                harmless += 1
+            else:
+                assert done.returncode == 1, mutant
+                assert re.search(r"\.cpp:\d+: (\d+ cores|core) \(\d+,\d+\)", said), mutant
+                diagnosed += 1
+        path.write_text("".join(lines))
+    print(f"{model.__name__}: {diagnosed} diagnosed, {harmless} harmless")
+    assert diagnosed > 15
