@@ -51,6 +51,12 @@ def test_mixed_chains(runner, seed):
     runner.check(*mixed_chains(seed))
 
 
+@pytest.mark.parametrize("seed", SEEDS[:4])
+def test_mixed_chains_through_ttnn(runner, seed):
+    runner.kind = "ttnn"
+    runner.check(*mixed_chains(seed))
+
+
 @pytest.mark.parametrize("seed", SEEDS[:2])
 def test_mixed_chains_unfused(simulator, seed):
     simulator.check(*mixed_chains(seed), options=["enable-fusion=false"])
