@@ -80,7 +80,9 @@ def test_options_reach_the_kernels(simulator):
     simulator.kind = "ttnn"
     g = Graph()
     product = g.matmul(g.input((64, 64), "bf16"), g.input((64, 64), "bf16"))
-    binary = simulator.compile(to_mlir(product), ["math-fidelity=lofi", "override-device-shape=1,1"])
+    binary = simulator.compile(
+        to_mlir(product), ["math-fidelity=lofi", "override-device-shape=1,1"]
+    )
     (dispatch,) = (
         command["action"]
         for command in read_binary(binary)["programs"][0]["main"]

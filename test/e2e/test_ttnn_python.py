@@ -84,6 +84,21 @@ def layers(g):
     ]
 
 
+def convolution(g):
+    x, weight, bias = (g.input(s, "bf16") for s in ((1, 9, 8, 32), (32, 32, 3, 3), (1, 1, 1, 32)))
+    window = {"stride": [2, 1], "padding": [1, 0, 0, 1], "dilation": [1, 1]}
+    return [g.conv2d(x, weight, bias, groups=1, **window)]
+
+
+def pooling(g):
+    x = g.input((1, 8, 8, 32), "bf16")
+    window = {"kernel": [3, 3], "stride": [2, 2], "padding": [1, 1, 1, 1], "dilation": [1, 1]}
+    return [
+        g.pad(x, padding=[0, 0, 1, 2, 0, 3, 0, 0], value=1.5),
+        g.max_pool2d(x, ceil_mode=False, **window),
+    ]
+
+
 @pytest.mark.ttsim
 @pytest.mark.parametrize("model", [models.mnist, attention])
 def test_model_agrees_with_numpy(model, tmp_path):
@@ -93,7 +108,15 @@ def test_model_agrees_with_numpy(model, tmp_path):
 @pytest.mark.ttsim
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("ops", "tolerance"), [(unary, 0.05), (binary, 0.1), (movement, 0), (layers, 0.05)]
+    ("ops", "tolerance"),
+    [
+        (unary, 0.05),
+        (binary, 0.1),
+        (movement, 0),
+        (layers, 0.05),
+        (convolution, 0.05),
+        (pooling, 0),
+    ],
 )
 def test_ops_mean_what_the_library_means(ops, tolerance, tmp_path):
     check(tmp_path, ops(Graph()), tolerance)

@@ -53,6 +53,7 @@ constexpr Spelling kSpellings[] = {
     {"repeat", "ttnn.repeat({0}, {repeat_dimensions})"},
     {"repeat_interleave", "ttnn.repeat_interleave({0}, {repeats}, {dim})"},
     {"slice_static", "ttnn.slice({0}, {begins}, {ends}, {step})"},
+    {"pad", "pad({0}, {padding}, float({value}))"},
     {"concat", "ttnn.concat({operands}, {dim})"},
     {"concatenate_heads", "ttnn.transformer.concatenate_heads({0})"},
     {"embedding", "tiled(ttnn.embedding(row_major(cast({0}, ttnn.uint32)), row_major({1})))"},
@@ -60,6 +61,11 @@ constexpr Spelling kSpellings[] = {
     {"sum mean max min", "ttnn.{name}({0}, {axes}, {keep_dim|False}, {config})"},
     {"matmul", "ttnn.matmul({0}, {1}, {transposes}{config})"},
     {"linear", "ttnn.linear({0}, {1}, bias={2}, {transposes}{config})"},
+    {"conv2d",
+     "conv2d({0}, {1}, {2}, {stride}, {padding}, {dilation}, {groups}, [{batch_dim|0}, "
+     "{height_dim|1}, {width_dim|2}, {channel_dim|3}], {shape}, {config})"},
+    {"max_pool2d",
+     "max_pool2d({0}, {kernel}, {stride}, {padding}, {dilation}, {ceil_mode|False}, {shape})"},
     {"softmax", "ttnn.softmax({0}, {dimension}, numeric_stable=True, {config})"},
     {"layer_norm rms_norm",
      "ttnn.{name}({0}, weight={1}, bias={2}, epsilon={epsilon|1e-05}, {config})"},
@@ -134,6 +140,12 @@ public:
       return refuse("has no Python form");
     }
     Type computed = prepareOperands();
+    // The library computes these in floats, or would read the bits as floats.
+    if (isa<IntegerType>(computed) && getName() != "typecast" &&
+        (getName() == "divide" ||
+         getElementTypeOrSelf(op->getResult(0)).isFloat())) {
+      return refuse("has no Python form on integers");
+    }
     std::string text;
     for (StringRef rest = spelling->pattern; !rest.empty();) {
       auto [literal, field] = rest.split('{');

@@ -43,7 +43,8 @@ public:
   Names() {
     taken.insert_range(llvm::split(kKeywords, ' '));
     // Every word that the prelude defines, imports or calls.
-    llvm::Regex word("(def|import) ([a-z_0-9]+)|([A-Z_]+) =|([a-z_]+)\\(");
+    llvm::Regex word(
+        "(def|import) ([A-Za-z_0-9]+)|([A-Z_]+) =|([A-Za-z_]+)\\(");
     SmallVector<StringRef> groups;
     for (StringRef rest = kPrelude; word.match(rest, &groups);
          rest = rest.drop_front(groups[0].end() - rest.begin())) {
