@@ -60,7 +60,7 @@ def run(script: Path, arguments: Sequence[str]) -> int:
         if python not in select.select([python, *watched], [], [])[0]:
             sys.exit("error: ttsim stopped")
         ended = os.waitid(os.P_PIDFD, python, os.WEXITED | os.WNOWAIT)
-        return ended.si_status if ended and ended.si_code == os.CLD_EXITED else 1
+    return ended.si_status if ended and ended.si_code == os.CLD_EXITED else 1
 
 
 def main() -> int:
