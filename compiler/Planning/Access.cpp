@@ -148,6 +148,12 @@ bool Access::isPlain() const {
   return pieces.size() == 1 && pieces[0].source && lookups.empty();
 }
 
+bool Access::isIdentity() const {
+  Value source = pieces[0].source;
+  return isPlain() && getTensorType(source).getShape() == ArrayRef(shape) &&
+         *this == of(source, shape, getDims(source.getContext(), shape.size()));
+}
+
 bool Access::dependsOn(unsigned dim) const {
   bool found = false;
   Access copy = *this;

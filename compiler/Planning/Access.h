@@ -52,6 +52,7 @@ struct Access {
 
   /// Whether it is one source, with no guard or lookup.
   bool isPlain() const;
+  bool isIdentity() const;
   bool dependsOn(unsigned dim) const;
   IndexDomain getDomain() const;
 

@@ -1,6 +1,7 @@
 #include "compiler/Planning/DeviceOps.h"
 
-#include "compiler/Dialect/TT/DeviceLayout.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinTypes.h"
 
 namespace mlir::tt {
 namespace {
@@ -137,8 +138,8 @@ std::optional<std::string> explainUnsupported(Operation *op) {
       return refuse("the device does not compute in ", tensor.getElementType());
     }
     // Kernels index in 32 bits.
-    if (DeviceLayout(tensor).getPageCount() >= (1 << 21)) {
-      return refuse("with its padding, 2^31 elements or more are in ", tensor);
+    if (tensor.getNumElements() > INT32_MAX) {
+      return refuse("there are 2^31 elements or more in ", tensor);
     }
   }
   Value last = op->getOperands().back();

@@ -36,8 +36,7 @@ void chooseSubblock(MatmulPlan &plan, int64_t slots) {
 int64_t getL1Bytes(const MatmulProblem &p, const MatmulPlan &plan) {
   bool spills = p.hasEpilogue || plan.blockDepth < p.depth;
   return 2 * plan.blockDepth *
-             (plan.blockRows * p.lhsTileBytes +
-              plan.blockCols * p.rhsTileBytes) +
+             (plan.blockRows * p.lhsTileBytes + plan.blockCols * p.rhsTileBytes) +
          2 * p.dstSlots * p.resultTileBytes +
          (spills ? plan.blockRows * plan.blockCols * p.partialTileBytes : 0);
 }
@@ -49,17 +48,16 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
   int64_t items = p.batch * plan.panelRows * plan.panelCols;
   auto steps = static_cast<double>(divideUp(p.depth, plan.blockDepth));
   auto tiles = static_cast<double>(plan.blockRows * plan.blockCols);
-  auto lhsBytes =
-      static_cast<double>(plan.blockRows * p.depth * p.lhsTileBytes);
-  auto rhsBytes =
-      static_cast<double>(plan.blockCols * p.depth * p.rhsTileBytes);
+  auto lhsBytes = static_cast<double>(plan.blockRows * p.depth * p.lhsTileBytes);
+  auto rhsBytes = static_cast<double>(plan.blockCols * p.depth * p.rhsTileBytes);
   double resultBytes = tiles * p.resultTileBytes;
 
   double unpack = double(p.lhsTileBytes) / plan.subblockCols +
                   double(p.rhsTileBytes) / plan.subblockRows;
-  double math = tiles * (p.depth * std::max(kCyclesPerPhase * p.fidelityPhases,
-                                            unpack / kUnpackRate) +
-                         (steps - 1) * p.partialTileBytes / kUnpackRate);
+  double math =
+      tiles * (p.depth * std::max(kCyclesPerPhase * p.fidelityPhases,
+                                  unpack / kUnpackRate) +
+               (steps - 1) * p.partialTileBytes / kUnpackRate);
   auto feed = [&](double bytes, int64_t cores) {
     return bytes / kReadRate +
            (cores > 1 ? bytes / kMulticastRate + steps * kHandshakeCycles : 0);
@@ -70,10 +68,9 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
   double perCore = divideUp(items, groups) *
                    (std::max(math, input) + std::min(math, input) / steps +
                     resultBytes / kReadRate);
-  double dram =
-      (items * (lhsBytes * plan.groupRows + rhsBytes * plan.groupCols) +
-       double(p.batch * p.rows * p.cols * p.resultTileBytes)) /
-      kDramRate;
+  double dram = (items * (lhsBytes * plan.groupRows + rhsBytes * plan.groupCols) +
+                 double(p.batch * p.rows * p.cols * p.resultTileBytes)) /
+                kDramRate;
   // Between plans of one speed, prefer less traffic and less wasted work.
   double work = items * plan.groupRows * plan.groupCols * math /
                 static_cast<double>(target.getCoreCount());
@@ -105,8 +102,7 @@ std::optional<MatmulPlan> MatmulPlan::choose(const MatmulProblem &problem,
                       1,         1,         panelRows, panelCols};
       chooseSubblock(plan, problem.dstSlots);
       for (int64_t limit = kMaxBlockDepth; limit >= 1; limit /= 2) {
-        plan.blockDepth =
-            divideUp(problem.depth, divideUp(problem.depth, limit));
+        plan.blockDepth = divideUp(problem.depth, divideUp(problem.depth, limit));
         if (getL1Bytes(problem, plan) > problem.l1Bytes) {
           continue;
         }

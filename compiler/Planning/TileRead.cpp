@@ -70,16 +70,16 @@ public:
       planned.fill = piece.fill;
       for (auto [original, isEquality] : piece.guard) {
         // e >= 0 just where e floordiv n >= 0, which may be the same for a run.
-        AffineExpr expr =
-            substitute(isEquality ? original : original.floorDiv(read.runStep));
+        AffineExpr expr = substitute(
+            isEquality ? original : original.floorDiv(read.runStep));
         if (!isUniform(expr)) {
           return std::nullopt;
         }
         planned.guard.push_back({expr, isEquality});
       }
-      if (piece.source &&
-          !(kind == TileRead::Kind::Runs ? planRuns(piece, planned)
-                                         : planTile(piece, planned))) {
+      if (piece.source && !(kind == TileRead::Kind::Runs
+                                ? planRuns(piece, planned)
+                                : planTile(piece, planned))) {
         return std::nullopt;
       }
     }
@@ -105,11 +105,11 @@ private:
     DeviceLayout layout = getLayout(tensor);
     auto [page, row, col] = locate(layout, index, context);
     AffineExpr offset =
-        layout.tiled
-            ? linearizeIndex({row.floorDiv(kFaceSide), col.floorDiv(kFaceSide),
-                              row % kFaceSide, col % kFaceSide},
-                             {2, 2, kFaceSide, kFaceSide})
-            : col;
+        layout.tiled ? linearizeIndex({row.floorDiv(kFaceSide),
+                                       col.floorDiv(kFaceSide),
+                                       row % kFaceSide, col % kFaceSide},
+                                      {2, 2, kFaceSide, kFaceSide})
+                     : col;
     return {tensor, substitute(page), substitute(offset)};
   }
 
@@ -161,8 +161,7 @@ TileRead TileRead::plan(const Access &access, const Target &target,
   unsigned rank = access.shape.size();
   TileRead base;
   const Access::Piece &first = access.pieces.front();
-  base.format = first.source ? getLayout(first.source).format
-                             : *getStoredType(first.fill.getType());
+  base.format = first.source ? getLayout(first.source).format : *getStoredType(first.fill.getType());
   base.broadcastRow = abilities.broadcast && access.shape[rank - 2] > 1 &&
                       !access.dependsOn(rank - 2);
   base.broadcastColumn = abilities.broadcast && access.shape[rank - 1] > 1 &&
@@ -212,9 +211,9 @@ SmallVector<int64_t> getTileGrid(ArrayRef<int64_t> shape) {
 
 DeviceLayout getLayout(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
-  if (auto region = argument
-                        ? dyn_cast<RegionOp>(argument.getOwner()->getParentOp())
-                        : nullptr) {
+  if (auto region =
+          argument ? dyn_cast<RegionOp>(argument.getOwner()->getParentOp())
+                   : nullptr) {
     return DeviceLayout(
         getTensorType(region.getInputs()[argument.getArgNumber()]));
   }

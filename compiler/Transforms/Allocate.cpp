@@ -16,6 +16,25 @@ namespace mlir::tt {
 
 namespace {
 
+/// The source's type, in a layout that puts its elements where the result's
+/// are.
+RankedTensorType getFlatteningType(tensor::CollapseShapeOp flatten) {
+  RankedTensorType source = flatten.getSrcType();
+  auto flat = cast<MetalLayoutAttr>(
+      getTiledType(flatten.getResultType()).getEncoding());
+  SmallVector<AffineExpr> index;
+  for (const ReassociationIndices &axes : flatten.getReassociationIndices()) {
+    index.push_back(
+        linearizeIndex(getDims(source.getContext(), axes.size(), axes[0]),
+                       source.getShape().drop_front(axes[0])));
+  }
+  return source.cloneWithEncoding(MetalLayoutAttr::get(
+      source.getContext(),
+      flat.getLinear().compose(
+          AffineMap::get(source.getRank(), 0, index, source.getContext())),
+      flat.getOobVal(), flat.getGrid(), flat.getMemref(), flat.getMemLayout()));
+}
+
 class Placer {
 public:
   Placer(func::FuncOp program, const Target &target, WeightDtype weightDtype)
@@ -37,14 +56,20 @@ public:
         }
         continue;
       }
+      if (isa<tensor::CollapseShapeOp>(op)) {
+        continue;
+      }
       builder.setInsertionPoint(op);
       for (OpOperand &operand : op->getOpOperands()) {
         operand.set(getOnHost(operand.get()));
       }
     }
-    for (auto constant :
-         llvm::make_early_inc_range(program.getOps<ttir::ConstantOp>())) {
-      constant.erase();
+    // Both are now part of the transfers.
+    for (Operation &op : llvm::make_early_inc_range(program.front())) {
+      if (isa<ttir::ConstantOp, tensor::CollapseShapeOp>(op) &&
+          op.use_empty()) {
+        op.erase();
+      }
     }
     if (!endInit->getPrevNode()) {
       endInit.erase();
@@ -120,6 +145,11 @@ private:
     }
     RankedTensorType type = uploadTypes.lookup(value);
     type = type ? type : getTiledType(getTensorType(value));
+    RankedTensorType finalType = type;
+    if (auto flatten = value.getDefiningOp<tensor::CollapseShapeOp>()) {
+      value = flatten.getSrc();
+      type = getFlatteningType(flatten);
+    }
     bool once = isFixed(value) && DeviceLayout(type).space == MemorySpace::DRAM;
     OpBuilder::InsertionGuard guard(builder);
     if (once) {
@@ -130,6 +160,9 @@ private:
         builder, value.getLoc(), type, constant ? nullptr : value,
         createBuffer(value.getLoc(), type),
         constant ? constant.getValue() : nullptr);
+    if (type != finalType) {
+      copy = ttmetal::ViewOp::create(builder, value.getLoc(), finalType, copy);
+    }
     if (once) {
       fixed.insert(copy);
     }

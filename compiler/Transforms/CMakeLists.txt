@@ -8,4 +8,5 @@ tilewright_compiler_sources(
   Optimize.cpp
   Place.cpp
   Programs.cpp
+  Reshaping.cpp
   Setup.cpp)

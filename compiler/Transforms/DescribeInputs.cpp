@@ -1,3 +1,4 @@
+#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Planning/Access.h"
@@ -54,9 +55,19 @@ void collectNeeds(Value value, Needs &needs, DenseSet<Value> &seen) {
 }
 
 struct DescribeInputs final : impl::DescribeInputsBase<DescribeInputs> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    createDecomposePass()->getDependentDialects(registry);
+  }
+
   void runOnOperation() override {
     for (func::FuncOp program : getPrograms(getOperation())) {
-      for (BlockArgument argument : program.getArguments()) {
+      // Core ops are few, and so are the rules above.
+      OwningOpRef<func::FuncOp> core = program.clone();
+      if (failed(decomposeGraph(core->front()))) {
+        return signalPassFailure();
+      }
+      for (BlockArgument argument : core->getArguments()) {
         Needs needs;
         DenseSet<Value> seen;
         collectNeeds(argument, needs, seen);

@@ -28,14 +28,11 @@ bool isCore(Operation *op) {
                  result.getRank() < 2)) {
     return false;
   }
-  return isa<ttir::RemapOp>(op) ||
-         llvm::all_of(op->getOperands(), [&](Value v) {
+  return isa<ttir::RemapOp>(op) || llvm::all_of(op->getOperands(), [&](Value v) {
            ArrayRef<int64_t> shape = getTensorType(v).getShape();
            return std::ssize(shape) == result.getRank() &&
-                  (!op->hasTrait<ttir::Elementwise>() ||
-                   shape == result.getShape()) &&
-                  (!matmul ||
-                   shape.drop_back(2) == result.getShape().drop_back(2));
+                  (!op->hasTrait<ttir::Elementwise>() || shape == result.getShape()) &&
+                  (!matmul || shape.drop_back(2) == result.getShape().drop_back(2));
          });
 }
 
@@ -47,10 +44,9 @@ LogicalResult checkFits(ttir::ConstantOp constant) {
       llvm::none_of(constant->getUsers(), isFusible)) {
     return success();
   }
-  for (Attribute value :
-       llvm::make_range(values.value_begin<Attribute>(),
-                        values.value_begin<Attribute>() +
-                            (values.isSplat() ? 1 : values.size()))) {
+  for (Attribute value : llvm::make_range(
+           values.value_begin<Attribute>(),
+           values.value_begin<Attribute>() + (values.isSplat() ? 1 : values.size()))) {
     auto number = dyn_cast<FloatAttr>(value);
     bool fits = number ? std::isfinite(number.getValueAsDouble()) ==
                              std::isfinite(float(number.getValueAsDouble()))
@@ -79,9 +75,7 @@ public:
     OpSet absorbed = group;
     int64_t cost = *estimate(group);
     // Latest first, so that all of an op's users are decided before it is.
-    auto isLater = [](Operation *a, Operation *b) {
-      return b->isBeforeInBlock(a);
-    };
+    auto isLater = [](Operation *a, Operation *b) { return b->isBeforeInBlock(a); };
     std::set<Operation *, decltype(isLater)> candidates(isLater);
     auto offerProducers = [&](Operation *op) {
       for (Value operand : op->getOperands()) {
@@ -96,14 +90,12 @@ public:
       bool dies = llvm::all_of(op->getUsers(), [&](Operation *user) {
         return absorbed.contains(user);
       });
-      if (!(dies || isa<ttir::RemapOp, ttir::TypecastOp>(op)) ||
-          !mayJoin(op, group)) {
+      if (!(dies || isa<ttir::RemapOp, ttir::TypecastOp>(op)) || !mayJoin(op, group)) {
         continue;
       }
       OpSet alone;
       alone.insert(op);
-      int64_t saved =
-          *estimate(alone) / (dies ? 1 : llvm::range_size(op->getUses()));
+      int64_t saved = *estimate(alone) / (dies ? 1 : llvm::range_size(op->getUses()));
       group.insert(op);
       std::optional<int64_t> newCost = estimate(group);
       if (!newCost || *newCost > cost + saved) {
@@ -136,12 +128,12 @@ private:
     // A dispatch has one compute configuration, which remaps do not use.
     return isa<ttir::RemapOp>(op) || llvm::all_of(group, [&](Operation *other) {
              return isa<ttir::RemapOp>(other) ||
-                    llvm::all_of(
-                        std::array{kMathFidelityAttrName, kFp32DestAccAttrName,
-                                   kMathApproxAttrName},
-                        [&](StringRef name) {
-                          return op->getAttr(name) == other->getAttr(name);
-                        });
+                    llvm::all_of(std::array{kMathFidelityAttrName,
+                                            kFp32DestAccAttrName,
+                                            kMathApproxAttrName},
+                                 [&](StringRef name) {
+                                   return op->getAttr(name) == other->getAttr(name);
+                                 });
            });
   }
 
@@ -153,8 +145,8 @@ private:
 void outline(const OpSet &group) {
   Operation *root = group.front();
   OpBuilder builder(root);
-  auto region = RegionOp::create(builder, root->getLoc(),
-                                 root->getResultTypes(), ValueRange(), Value());
+  auto region = RegionOp::create(builder, root->getLoc(), root->getResultTypes(),
+                                 ValueRange(), Value());
   Block *body = builder.createBlock(&region.getBodyRegion());
   IRMapping mapping;
   for (Operation *op : llvm::reverse(group)) {
@@ -167,9 +159,8 @@ void outline(const OpSet &group) {
         continue;
       }
       region.getInputsMutable().append(operand);
-      mapping.map(operand,
-                  body->addArgument(getTensorType(operand).dropEncoding(),
-                                    operand.getLoc()));
+      mapping.map(operand, body->addArgument(getTensorType(operand).dropEncoding(),
+                                             operand.getLoc()));
     }
     if (isa<ttir::ToLayoutOp>(op)) {
       mapping.map(op->getResult(0), body->getArgument(0));

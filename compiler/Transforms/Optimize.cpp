@@ -1,8 +1,8 @@
-#include "compiler/Dialect/TTIR/TTIROps.h"
-#include "compiler/Planning/TileProgram.h"
 #include "compiler/Transforms/Passes.h"
 #include "compiler/Transforms/Programs.h"
+#include "compiler/Transforms/Reshaping.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::tt {
@@ -14,15 +14,6 @@ namespace {
 
 using llvm::APFloat;
 constexpr auto kToNearest = APFloat::rmNearestTiesToEven;
-
-Value inherit(Value value, Operation *from) {
-  for (StringRef name : ttir::kInheritedAttrs) {
-    if (Attribute attr = from->getAttr(name)) {
-      value.getDefiningOp()->setAttr(name, attr);
-    }
-  }
-  return value;
-}
 
 Value createSplat(PatternRewriter &rewriter, Operation *op, Attribute element) {
   auto value = DenseElementsAttr::get(getTensorType(op->getResult(0)), element);
@@ -115,11 +106,8 @@ struct SimplifyRemap final : OpRewritePattern<ttir::RemapOp> {
       rewriter.replaceOp(op, createSplat(rewriter, op, access.pieces[0].fill));
       return success();
     }
-    if (Value source = access.pieces[0].source;
-        source && source.getType() == op.getType() &&
-        access == Access::of(source, access.shape,
-                             getDims(getContext(), access.shape.size()))) {
-      rewriter.replaceOp(op, source);
+    if (access.isIdentity()) {
+      rewriter.replaceOp(op, access.pieces[0].source);
       return success();
     }
     Location loc = op.getLoc();
@@ -193,6 +181,10 @@ private:
 struct Optimize final : impl::OptimizeBase<Optimize> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<tensor::TensorDialect>();
+  }
+
   void runOnOperation() override {
     FailureOr<Target> target = Target::get(getOperation());
     if (failed(target)) {
@@ -200,6 +192,9 @@ struct Optimize final : impl::OptimizeBase<Optimize> {
     }
     RewritePatternSet patterns(&getContext());
     patterns.add<SimplifyRemap>(&getContext(), *target, fuse);
+    if (fuse) {
+      populateSinkPatterns(patterns, *target);
+    }
     patterns.add(foldCast);
     patterns.add(expandTransposes);
     patterns.add(foldArithmetic<ttir::AddOp, &APFloat::add>);
@@ -208,6 +203,7 @@ struct Optimize final : impl::OptimizeBase<Optimize> {
     patterns.add(foldArithmetic<ttir::DivOp, &APFloat::divide>);
     FrozenRewritePatternSet frozen(std::move(patterns));
     for (func::FuncOp program : getPrograms(getOperation())) {
+      flattenPaddedInputs(program);
       // Stopping short of a fixed point leaves valid, slower code.
       (void)applyPatternsGreedily(
           program, frozen, GreedyRewriteConfig().setUseTopDownTraversal());
