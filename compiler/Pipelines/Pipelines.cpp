@@ -1,6 +1,8 @@
 #include "compiler/Pipelines/Pipelines.h"
 
+#include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 #include "compiler/Dialect/TTIR/Decompose/Decompose.h"
+#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -19,10 +21,20 @@ void buildMetalPipeline(OpPassManager &manager,
   manager.addPass(createRecordSource());
   describeDevice(manager, options);
 
-  // Down to core ops, each on the device or in a function for the CPU.
-  manager.addPass(createDecomposePass());
   manager.addPass(createDescribeInputs());
+
+  // What the user sends to the CPU goes there as the model spells it.
+  if (options.cpuFallback == CpuFallback::All) {
+    manager.addPass(createPlace({CpuFallback::All}));
+  }
+  manager.addPass(
+      createCpuHoistTransformPass(llvm::to_vector(options.hoistOps)));
+
+  // The rest becomes core ops, and those that the device lacks follow.
+  manager.addPass(createDecomposePass());
   manager.addPass(createPlace({options.cpuFallback}));
+  manager.addPass(createCpuHoistTransformPass());
+  buildCpuModulePipeline(manager);
 
   // Group the device's ops into dispatches.
   manager.addPass(createCSEPass());

@@ -2,6 +2,7 @@
 #include "compiler/Pipelines/TTNNPipelines.h"
 #include "compiler/Registration.h"
 #include "compiler/Target/Cpp/KernelText.h"
+#include "compiler/Target/Dylib/Dylib.h"
 #include "compiler/Target/Flatbuffer/Flatbuffer.h"
 #include "compiler/Target/Python/TTNNToPython.h"
 
@@ -37,6 +38,7 @@ constexpr Translation kTranslations[] = {
     {"ttnn-to-python", "TTNN to a script for the vendor's ttnn package",
      tt::translateTTNNToPython},
     {"ttkernel-to-cpp", "Each kernel to Metalium C++", tt::translateToCpp},
+    {"llvm-to-dylib", "The CPU module to a shared library", tt::writeDylib},
 };
 
 int main(int argc, char **argv) {

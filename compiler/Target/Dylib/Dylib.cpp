@@ -2,10 +2,8 @@
 
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 #include "compiler/Dialect/TTIR/Hoist/Hoist.h"
-#include "compiler/Registration.h"
 #include "compiler/Target/Dylib/Linker.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm-c/Target.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -111,17 +109,12 @@ FailureOr<CpuLibrary> translateToDylib(ModuleOp cpuModule) {
   return CpuLibrary{std::move(*bytes), kCpuTriple.str(), kCpuFeatures.str()};
 }
 
-void registerDylibTranslation() {
-  static TranslateFromMLIRRegistration registration(
-      "llvm-to-dylib", "Compile the hoisted functions to a shared library",
-      [](ModuleOp module, raw_ostream &output) -> LogicalResult {
-        FailureOr<CpuLibrary> library = translateToDylib(getCpuCode(module));
-        if (succeeded(library)) {
-          output << library->bytes;
-        }
-        return library;
-      },
-      registerDialects);
+LogicalResult writeDylib(ModuleOp module, raw_ostream &os) {
+  FailureOr<CpuLibrary> library = translateToDylib(getCpuCode(module));
+  if (succeeded(library)) {
+    os << library->bytes;
+  }
+  return library;
 }
 
 } // namespace mlir::tt

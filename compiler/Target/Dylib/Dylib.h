@@ -17,6 +17,6 @@ struct CpuLibrary {
 FailureOr<CpuLibrary> translateToDylib(ModuleOp cpuModule);
 
 /// `--llvm-to-dylib`.
-void registerDylibTranslation();
+LogicalResult writeDylib(ModuleOp module, raw_ostream &os);
 
 } // namespace mlir::tt

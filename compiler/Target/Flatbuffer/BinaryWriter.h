@@ -22,6 +22,10 @@ public:
     return kernelSources.lookup(&kernel);
   }
 
+  /// Compiles the module's hoisted functions, if it has any.
+  LogicalResult addCpuLibrary(ModuleOp module);
+  bool hasCpuLibrary() const { return !binary.cpu_libraries.empty(); }
+
   int32_t addConstant(DenseElementsAttr value);
   fb::Blob addBlob(StringRef bytes);
 

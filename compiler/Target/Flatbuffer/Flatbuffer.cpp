@@ -1,6 +1,8 @@
 #include "compiler/Target/Flatbuffer/Flatbuffer.h"
 
+#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
 #include "compiler/Target/Cpp/KernelText.h"
+#include "compiler/Target/Dylib/Dylib.h"
 #include "compiler/Target/Flatbuffer/BinaryWriter.h"
 #include "compiler/Target/Flatbuffer/MemoryChecks.h"
 #include "compiler/Transforms/Programs.h"
@@ -58,6 +60,24 @@ LogicalResult SharedTables::addKernels(ModuleOp module) {
   return success();
 }
 
+LogicalResult SharedTables::addCpuLibrary(ModuleOp module) {
+  ModuleOp cpuModule = findCpuModule(module);
+  if (!cpuModule) {
+    return success();
+  }
+  FailureOr<CpuLibrary> compiled = translateToDylib(cpuModule);
+  if (failed(compiled)) {
+    return failure();
+  }
+  auto &library =
+      binary.cpu_libraries.emplace_back(std::make_unique<fb::CpuLibraryT>());
+  library->triple = compiled->triple;
+  library->features = compiled->features;
+  library->abi_version = compiled->abiVersion;
+  library->data = std::make_unique<fb::Blob>(addBlob(compiled->bytes));
+  return success();
+}
+
 fb::Blob SharedTables::addBlob(StringRef bytes) {
   payload.resize(llvm::alignTo(payload.size(), tilewright::kPayloadAlignment));
   fb::Blob blob(payload.size(), bytes.size());
@@ -108,7 +128,8 @@ LogicalResult translateToFlatbuffer(ModuleOp module, raw_ostream &os,
   module->print(text, names);
 
   SharedTables tables(binary);
-  if (failed(tables.addKernels(module))) {
+  if (failed(tables.addKernels(module)) ||
+      failed(tables.addCpuLibrary(module))) {
     return failure();
   }
   for (func::FuncOp function : programs) {

@@ -1,3 +1,4 @@
+#include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTNN/TTNNOps.h"
 #include "compiler/Target/Flatbuffer/BinaryWriter.h"
@@ -125,7 +126,13 @@ private:
   /// A value joins the table when it is first used.
   uint32_t getValue(Value ssa) {
     if (!values.contains(ssa)) {
-      addValue(ssa);
+      fb::ValueT &value = addValue(ssa);
+      // What nothing has written is all zeros.
+      if (ssa.getDefiningOp<tensor::EmptyOp>()) {
+        setConstant(value,
+                    cast<DenseElementsAttr>(
+                        Builder(ssa.getContext()).getZeroAttr(ssa.getType())));
+      }
     }
     return values[ssa];
   }
@@ -153,13 +160,17 @@ private:
     }
   }
 
+  void setConstant(fb::ValueT &value, DenseElementsAttr elements) {
+    value.kind = fb::ValueKind::Constant;
+    value.constant = tables.addConstant(elements);
+  }
+
   LogicalResult setConstant(fb::ValueT &value, Attribute attr, Location loc) {
     auto elements = dyn_cast<DenseElementsAttr>(attr);
     if (!elements) {
       return emitError(loc, "a constant must be a dense tensor");
     }
-    value.kind = fb::ValueKind::Constant;
-    value.constant = tables.addConstant(elements);
+    setConstant(value, elements);
     return success();
   }
 
@@ -180,8 +191,8 @@ private:
   LogicalResult write(Operation *op) {
     return TypeSwitch<Operation *, LogicalResult>(op)
         .Case<AllocOp, DeallocOp, HostWriteOp, HostReadOp, EndInitOp,
-              DispatchOp, ttnn::BeginCallOp, arith::ConstantOp, func::ReturnOp>(
-            [&](auto typed) { return emit(typed); })
+              DispatchOp, ttnn::BeginCallOp, arith::ConstantOp, func::CallOp,
+              func::ReturnOp>([&](auto typed) { return emit(typed); })
         .Case<ViewOp, tensor::EmptyOp>([](auto) { return success(); })
         .Default([](Operation *other) {
           return emitError(other->getLoc())
@@ -258,6 +269,28 @@ private:
     return success();
   }
 
+  LogicalResult emit(func::CallOp op) {
+    auto sources = op->getAttrOfType<ArrayAttr>(ttir::kSourceOpsAttr);
+    if (!sources || !tables.hasCpuLibrary() ||
+        op.getNumOperands() < op.getNumResults()) {
+      return emitError(op.getLoc(), "a program can call only functions that "
+                                    "--ttir-cpu-hoist-transform made");
+    }
+    // The last operands are the destinations of the results.
+    fb::CommandT &command = addCommand(
+        fb::CpuCallT{{}, 0, cpuSymbolName(op.getCallee())},
+        op.getOperands().drop_back(op.getNumResults()), op.getResults());
+    auto fused = dyn_cast<FusedLoc>(op.getLoc());
+    bool hasEach = fused && fused.getLocations().size() == sources.size();
+    for (auto [index, name] :
+         llvm::enumerate(sources.getAsValueRange<StringAttr>())) {
+      addSourceOp(command, name,
+                  describeLocation(hasEach ? fused.getLocations()[index]
+                                           : op.getLoc()));
+    }
+    return success();
+  }
+
   LogicalResult emit(EndInitOp) {
     llvm::move(program->main, std::back_inserter(program->init));
     program->main.clear();
@@ -270,14 +303,7 @@ private:
         return emitError(op.getLoc(), "a program returns host tensors; copy "
                                       "the result with ttmetal.host_read");
       }
-      // What nothing has written is all zeros.
-      if (result.getDefiningOp<tensor::EmptyOp>() && !values.contains(result) &&
-          failed(setConstant(
-              addValue(result),
-              Builder(op.getContext()).getZeroAttr(result.getType()),
-              op.getLoc()))) {
-        return failure();
-      }
+
       program->outputs.push_back(getValue(result));
     }
     return success();
