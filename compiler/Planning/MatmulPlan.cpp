@@ -8,6 +8,8 @@ constexpr int64_t kMaxBlockDepth = 16;
 
 // Wormhole's rates, in bytes per cycle, and cycles per tile.
 constexpr double kDramRate = 190;
+/// The lhs comes over NoC 1, which reads DRAM this many times slower.
+constexpr double kLhsSlowdown = 2.4;
 constexpr double kReadRate = 22;
 constexpr double kMulticastRate = 15;
 constexpr double kUnpackRate = 64;
@@ -36,7 +38,8 @@ void chooseSubblock(MatmulPlan &plan, int64_t slots) {
 int64_t getL1Bytes(const MatmulProblem &p, const MatmulPlan &plan) {
   bool spills = p.hasEpilogue || plan.blockDepth < p.depth;
   return 2 * plan.blockDepth *
-             (plan.blockRows * p.lhsTileBytes + plan.blockCols * p.rhsTileBytes) +
+             (plan.blockRows * p.lhsTileBytes +
+              plan.blockCols * p.rhsTileBytes) +
          2 * p.dstSlots * p.resultTileBytes +
          (spills ? plan.blockRows * plan.blockCols * p.partialTileBytes : 0);
 }
@@ -48,16 +51,17 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
   int64_t items = p.batch * plan.panelRows * plan.panelCols;
   auto steps = static_cast<double>(divideUp(p.depth, plan.blockDepth));
   auto tiles = static_cast<double>(plan.blockRows * plan.blockCols);
-  auto lhsBytes = static_cast<double>(plan.blockRows * p.depth * p.lhsTileBytes);
-  auto rhsBytes = static_cast<double>(plan.blockCols * p.depth * p.rhsTileBytes);
+  auto lhsBytes =
+      static_cast<double>(plan.blockRows * p.depth * p.lhsTileBytes);
+  auto rhsBytes =
+      static_cast<double>(plan.blockCols * p.depth * p.rhsTileBytes);
   double resultBytes = tiles * p.resultTileBytes;
 
   double unpack = double(p.lhsTileBytes) / plan.subblockCols +
                   double(p.rhsTileBytes) / plan.subblockRows;
-  double math =
-      tiles * (p.depth * std::max(kCyclesPerPhase * p.fidelityPhases,
-                                  unpack / kUnpackRate) +
-               (steps - 1) * p.partialTileBytes / kUnpackRate);
+  double math = tiles * (p.depth * std::max(kCyclesPerPhase * p.fidelityPhases,
+                                            unpack / kUnpackRate) +
+                         (steps - 1) * p.partialTileBytes / kUnpackRate);
   auto feed = [&](double bytes, int64_t cores) {
     return bytes / kReadRate +
            (cores > 1 ? bytes / kMulticastRate + steps * kHandshakeCycles : 0);
@@ -68,13 +72,20 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
   double perCore = divideUp(items, groups) *
                    (std::max(math, input) + std::min(math, input) / steps +
                     resultBytes / kReadRate);
-  double dram = (items * (lhsBytes * plan.groupRows + rhsBytes * plan.groupCols) +
-                 double(p.batch * p.rows * p.cols * p.resultTileBytes)) /
-                kDramRate;
+  double dram =
+      (items * std::max(lhsBytes * plan.groupRows + rhsBytes * plan.groupCols,
+                        lhsBytes * plan.groupRows * kLhsSlowdown) +
+       double(p.batch * p.rows * p.cols * p.resultTileBytes)) /
+      kDramRate;
   // Between plans of one speed, prefer less traffic and less wasted work.
   double work = items * plan.groupRows * plan.groupCols * math /
                 static_cast<double>(target.getCoreCount());
-  return std::max(perCore, dram) + 0.25 * (perCore + dram + work);
+  // DRAM reaches its rate only with requests from all over the grid.
+  double busy = static_cast<double>(std::min(items, groups) * plan.groupRows *
+                                    plan.groupCols) /
+                static_cast<double>(target.getCoreCount());
+  return std::max(perCore, dram * (1.25 - 0.25 * busy)) +
+         0.25 * (perCore + dram + work);
 }
 
 } // namespace
@@ -102,7 +113,8 @@ std::optional<MatmulPlan> MatmulPlan::choose(const MatmulProblem &problem,
                       1,         1,         panelRows, panelCols};
       chooseSubblock(plan, problem.dstSlots);
       for (int64_t limit = kMaxBlockDepth; limit >= 1; limit /= 2) {
-        plan.blockDepth = divideUp(problem.depth, divideUp(problem.depth, limit));
+        plan.blockDepth =
+            divideUp(problem.depth, divideUp(problem.depth, limit));
         if (getL1Bytes(problem, plan) > problem.l1Bytes) {
           continue;
         }

@@ -15,9 +15,9 @@ constexpr int kMaxLoads = 10;
 constexpr int kMaxGathers = 2;
 constexpr size_t kMaxPasses = 8;
 
-constexpr int64_t kLaunchCycles = 20000;
-constexpr int64_t kWriteCycles = 100;
-constexpr int64_t kStepCycles = 100;
+constexpr int64_t kLaunchCycles = 100000;
+
+constexpr int64_t kStepCycles = 200;
 
 class ProgramBuilder {
 public:
@@ -27,8 +27,9 @@ public:
   std::optional<TileProgram> build(Value root) {
     ArrayRef<int64_t> shape = getTensorType(root).getShape();
     program.shape = resultShape = atLeast2D(shape);
-    std::optional<unsigned> result = visit(
-        root, getDims(context, shape.size(), resultShape.size() - shape.size()));
+    std::optional<unsigned> result =
+        visit(root, getDims(context, shape.size(),
+                            resultShape.size() - shape.size()));
     if (!result || (program.matmul && !program.reducedDims.empty()) ||
         !planLoads() || !planPasses(*result)) {
       return std::nullopt;
@@ -86,7 +87,8 @@ private:
     for (Value operand : op->getOperands()) {
       std::optional<unsigned> input = visit(operand, index);
       // A cast between types that the device holds alike does nothing.
-      if (!input || (isa<ttir::TypecastOp>(op) && getLaneType(operand) == type)) {
+      if (!input ||
+          (isa<ttir::TypecastOp>(op) && getLaneType(operand) == type)) {
         return input;
       }
       node.operands.push_back(*input);
@@ -158,8 +160,9 @@ private:
   std::optional<TileRead> planOperand(Value value, bool canTranspose) const {
     ArrayRef<int64_t> shape = getTensorType(value).getShape();
     Access access = Access::of(value, shape, getDims(context, shape.size()));
-    while (Operation *op =
-               access.isPlain() ? getFusedOp(access.pieces[0].source) : nullptr) {
+    while (Operation *op = access.isPlain()
+                               ? getFusedOp(access.pieces[0].source)
+                               : nullptr) {
       if (isa<ttir::RemapOp>(op)) {
         access = *access.inlineSource(0, Access::ofRemap(op));
       } else if (isa<ttir::TypecastOp>(op) &&
@@ -217,13 +220,14 @@ private:
         return node.access.dependsOn(dim);
       });
       // A move keeps every bit: DST would not, and only 16-bit tiles transpose.
-      node.read = TileRead::plan(
-          node.access, target,
-          {.broadcast = !isMove,
-           .transpose = isMove && node.type == LaneType::BF16});
+      node.read =
+          TileRead::plan(node.access, target,
+                         {.broadcast = !isMove,
+                          .transpose = isMove && node.type == LaneType::BF16});
       ++loads;
-      gathers += node.read.kind == TileRead::Kind::Runs ||
-                 !node.access.isPlain();
+      gathers +=
+          !node.access.isPlain() || node.read.needsCache() ||
+          (node.read.kind == TileRead::Kind::Runs && !node.read.broadcastRow);
     }
     // A matmul's reader has little L1 and code to spare.
     return loads <= kMaxLoads && gathers <= (program.matmul ? 0 : kMaxGathers);
@@ -239,7 +243,8 @@ private:
     bool resultLoops = kept != 0;
     std::vector<Node> &nodes = program.nodes;
     auto stageIfInvariant = [&](unsigned id) {
-      nodes[id].staged |= nodes[id].kind == Node::Kind::Apply && !nodes[id].varies;
+      nodes[id].staged |=
+          nodes[id].kind == Node::Kind::Apply && !nodes[id].varies;
     };
     for (Node &node : nodes) {
       node.staged |= node.kind == Node::Kind::Reduce;
@@ -282,7 +287,8 @@ TileProgram::build(Value root, function_ref<bool(Operation *)> isFused,
   return ProgramBuilder(isFused, target).build(root);
 }
 
-std::optional<TileProgram> TileProgram::build(RegionOp region, const Target &target) {
+std::optional<TileProgram> TileProgram::build(RegionOp region,
+                                              const Target &target) {
   if (llvm::any_of(region.getBody()->without_terminator(), [](Operation &op) {
         return explainUnsupported(&op).has_value();
       })) {
@@ -325,13 +331,16 @@ SmallVector<int64_t> TileProgram::getStepGrid() const {
 int64_t estimateMove(const Access &access, const Target &target) {
   SmallVector<int64_t> shape = atLeast2D(access.shape);
   size_t rank = access.shape.size();
-  Access padded = access.at(shape, getDims(target.chip.getContext(), rank, shape.size() - rank));
+  Access padded = access.at(
+      shape, getDims(target.chip.getContext(), rank, shape.size() - rank));
   if (isView(padded, target)) {
     return 0;
   }
   // Broadcasts and transposes mostly end up in a consumer that can do them.
-  TileRead read = TileRead::plan(padded, target, {.broadcast = true, .transpose = true});
-  return kLaunchCycles + (read.getCost() + kWriteCycles) * ShapedType::getNumElements(getTileGrid(shape));
+  TileRead read =
+      TileRead::plan(padded, target, {.broadcast = true, .transpose = true});
+  return kLaunchCycles + (read.getCost() + getTransferCost(read.format)) *
+                             ShapedType::getNumElements(getTileGrid(shape));
 }
 
 int64_t TileProgram::getCost(const Target &target) const {
@@ -339,13 +348,18 @@ int64_t TileProgram::getCost(const Target &target) const {
     return 0;
   }
   int64_t steps = ShapedType::getNumElements(getStepGrid());
-  int64_t perUnit = kWriteCycles * (passes.back().loops ? steps : 1);
+  int64_t perUnit =
+      getTransferCost(nodes[passes.back().node].type == LaneType::BF16
+                          ? DataType::BFloat16
+                          : DataType::Float32) *
+      (passes.back().loops && !passes.back().reduces ? steps : 1);
   // A row that several passes read is kept in L1.
   DenseSet<unsigned> loaded;
   for (const Pass &pass : passes) {
-    int64_t perTile = kStepCycles * llvm::count_if(pass.steps, [](const Step &step) {
-                        return step.kind == Step::Kind::Apply;
-                      });
+    int64_t perTile =
+        kStepCycles * llvm::count_if(pass.steps, [](const Step &step) {
+          return step.kind == Step::Kind::Apply;
+        });
     for (unsigned id : pass.inputs) {
       if (nodes[id].kind == Node::Kind::Load && loaded.insert(id).second) {
         perTile += nodes[id].read.getCost();

@@ -70,16 +70,16 @@ public:
       planned.fill = piece.fill;
       for (auto [original, isEquality] : piece.guard) {
         // e >= 0 just where e floordiv n >= 0, which may be the same for a run.
-        AffineExpr expr = substitute(
-            isEquality ? original : original.floorDiv(read.runStep));
+        AffineExpr expr =
+            substitute(isEquality ? original : original.floorDiv(read.runStep));
         if (!isUniform(expr)) {
           return std::nullopt;
         }
         planned.guard.push_back({expr, isEquality});
       }
-      if (piece.source && !(kind == TileRead::Kind::Runs
-                                ? planRuns(piece, planned)
-                                : planTile(piece, planned))) {
+      if (piece.source &&
+          !(kind == TileRead::Kind::Runs ? planRuns(piece, planned)
+                                         : planTile(piece, planned))) {
         return std::nullopt;
       }
     }
@@ -105,11 +105,11 @@ private:
     DeviceLayout layout = getLayout(tensor);
     auto [page, row, col] = locate(layout, index, context);
     AffineExpr offset =
-        layout.tiled ? linearizeIndex({row.floorDiv(kFaceSide),
-                                       col.floorDiv(kFaceSide),
-                                       row % kFaceSide, col % kFaceSide},
-                                      {2, 2, kFaceSide, kFaceSide})
-                     : col;
+        layout.tiled
+            ? linearizeIndex({row.floorDiv(kFaceSide), col.floorDiv(kFaceSide),
+                              row % kFaceSide, col % kFaceSide},
+                             {2, 2, kFaceSide, kFaceSide})
+            : col;
     return {tensor, substitute(page), substitute(offset)};
   }
 
@@ -161,7 +161,8 @@ TileRead TileRead::plan(const Access &access, const Target &target,
   unsigned rank = access.shape.size();
   TileRead base;
   const Access::Piece &first = access.pieces.front();
-  base.format = first.source ? getLayout(first.source).format : *getStoredType(first.fill.getType());
+  base.format = first.source ? getLayout(first.source).format
+                             : *getStoredType(first.fill.getType());
   base.broadcastRow = abilities.broadcast && access.shape[rank - 2] > 1 &&
                       !access.dependsOn(rank - 2);
   base.broadcastColumn = abilities.broadcast && access.shape[rank - 1] > 1 &&
@@ -169,6 +170,14 @@ TileRead TileRead::plan(const Access &access, const Target &target,
   base.rows = base.broadcastRow ? 1 : access.shape[rank - 2];
   base.cols = base.broadcastColumn ? 1 : access.shape[rank - 1];
 
+  // Two short reads fetch one row with far less traffic than its whole tile.
+  if (base.broadcastRow) {
+    std::optional<TileRead> row =
+        Attempt(access, target, base, kFaceSide).run(Kind::Runs);
+    if (row && !row->needsCache()) {
+      return *row;
+    }
+  }
   std::optional<TileRead> read =
       Attempt(access, target, base, kTileSide).run(Kind::Tile);
   if (!read && abilities.transpose) {
@@ -182,17 +191,23 @@ TileRead TileRead::plan(const Access &access, const Target &target,
 }
 
 int64_t TileRead::getCost() const {
-  constexpr int64_t kTile = 100;
+  constexpr int64_t kRearrange = 200;
   constexpr int64_t kRequest = 25;
   constexpr int64_t kCopy = 10;
-  int64_t cost = kTile * (1 + broadcastRow + broadcastColumn +
-                          (kind == Kind::TransposedTile));
+  int64_t cost = kRearrange * (broadcastRow + broadcastColumn +
+                               (kind == Kind::TransposedTile)) +
+                 (broadcastRow ? 0 : getTransferCost(format));
   if (kind != Kind::Runs) {
     return cost;
   }
   ArrayRef<int64_t> inner = ArrayRef(domain.dims).take_back(3);
   return cost + inner[0] * inner[1] *
                     (kRequest + (needsCache() ? kCopy * runLength : 0));
+}
+
+int64_t getTransferCost(DataType format) {
+  // With all cores busy, each gets about three bytes of DRAM a cycle.
+  return getTileBytes(format) / 3;
 }
 
 bool TileRead::needsCache() const {
@@ -211,9 +226,9 @@ SmallVector<int64_t> getTileGrid(ArrayRef<int64_t> shape) {
 
 DeviceLayout getLayout(Value value) {
   auto argument = dyn_cast<BlockArgument>(value);
-  if (auto region =
-          argument ? dyn_cast<RegionOp>(argument.getOwner()->getParentOp())
-                   : nullptr) {
+  if (auto region = argument
+                        ? dyn_cast<RegionOp>(argument.getOwner()->getParentOp())
+                        : nullptr) {
     return DeviceLayout(
         getTensorType(region.getInputs()[argument.getArgNumber()]));
   }

@@ -68,6 +68,9 @@ struct TileRead {
   SmallVector<Lookup, 0> lookups;
 };
 
+/// Rough cycles to read or write one whole tile.
+int64_t getTransferCost(DataType format);
+
 /// `shape`, of two dimensions or more, with the last two counted in tiles.
 SmallVector<int64_t> getTileGrid(ArrayRef<int64_t> shape);
 

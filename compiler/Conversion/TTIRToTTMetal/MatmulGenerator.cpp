@@ -1,7 +1,8 @@
 // A blocked matmul, as MatmulPlan describes, and the elementwise epilogue that
-// was fused after it. The reader feeds the lhs and the epilogue's inputs; the
-// writer feeds the rhs and stores the result. Blocks that overhang the matrix
-// repeat its last tiles, and the writer drops what they yield.
+// was fused after it. The reader feeds the rhs and the epilogue's inputs, as
+// NoC 0 reads DRAM faster; the writer feeds the lhs and stores the result.
+// Blocks that overhang the matrix repeat its last tiles, and the writer drops
+// what they yield.
 #include "compiler/Conversion/TTIRToTTMetal/ComputeEmitter.h"
 #include "compiler/Conversion/TTIRToTTMetal/OperandFeed.h"
 #include "compiler/Conversion/TTIRToTTMetal/Padding.h"
@@ -29,8 +30,8 @@ class MatmulGenerator {
 public:
   MatmulGenerator(DispatchBuilder &dispatch, const TileProgram &program)
       : dispatch(dispatch), program(program), matmul(*program.matmul),
-        lhs(dispatch, dispatch.reader, matmul.lhs),
-        rhs(dispatch, dispatch.writer, matmul.rhs) {}
+        lhs(dispatch, dispatch.writer, matmul.lhs),
+        rhs(dispatch, dispatch.reader, matmul.rhs) {}
 
   LogicalResult run() {
     for (unsigned id : program.passes[0].inputs) {
@@ -217,12 +218,12 @@ private:
 
   void buildReader() {
     KernelBuilder &kernel = dispatch.reader;
-    OperandFeed feed(dispatch, kernel, lhsBuffer,
-                     plan.blockRows * plan.blockDepth,
-                     /*alongRow=*/true, plan.groupCols);
+    OperandFeed feed(dispatch, kernel, rhsBuffer,
+                     plan.blockCols * plan.blockDepth, /*alongRow=*/false,
+                     plan.groupRows);
     forEachItem(kernel, [&](Int item) {
       Origin origin = locate(kernel, item);
-      feedOperand(kernel, feed, /*isLhs=*/true, origin);
+      feedOperand(kernel, feed, /*isLhs=*/false, origin);
       if (extras.empty()) {
         return;
       }
@@ -247,12 +248,12 @@ private:
 
   void buildWriter() {
     KernelBuilder &kernel = dispatch.writer;
-    OperandFeed feed(dispatch, kernel, rhsBuffer,
-                     plan.blockCols * plan.blockDepth,
-                     /*alongRow=*/false, plan.groupRows);
+    OperandFeed feed(dispatch, kernel, lhsBuffer,
+                     plan.blockRows * plan.blockDepth, /*alongRow=*/true,
+                     plan.groupCols);
     forEachItem(kernel, [&](Int item) {
       Origin origin = locate(kernel, item);
-      feedOperand(kernel, feed, /*isLhs=*/false, origin);
+      feedOperand(kernel, feed, /*isLhs=*/true, origin);
       forEachResultTile(kernel, origin, [&](Int row, Int col) {
         Value inside;
         if (overhangs(true)) {

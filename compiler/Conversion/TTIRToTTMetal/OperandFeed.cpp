@@ -42,8 +42,8 @@ Int OperandFeed::getCoordinate(const Twine &name, bool isX, int64_t position) {
 void OperandFeed::send(Int address) {
   int64_t receivers = cores - 1;
   // NoC 1 runs the other way, so its rectangles start at the far corner.
-  int64_t start = alongRow ? 1 : receivers;
-  int64_t end = alongRow ? receivers : 1;
+  int64_t start = alongRow ? receivers : 1;
+  int64_t end = alongRow ? 1 : receivers;
   std::array corners = {
       getCoordinate("start", true, start), getCoordinate("start", false, start),
       getCoordinate("end", true, end), getCoordinate("end", false, end)};
@@ -91,8 +91,8 @@ void OperandFeed::finish() {
   if (cores > 1) {
     kernel.call<NocAsyncAtomicBarrierOp>();
   }
-  // The kernel that feeds the rhs also writes the result.
-  if (cores > 1 || !alongRow) {
+  // The kernel that feeds the lhs also writes the result.
+  if (cores > 1 || alongRow) {
     kernel.call<NocAsyncWriteBarrierOp>();
   }
 }

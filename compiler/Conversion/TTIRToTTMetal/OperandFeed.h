@@ -5,7 +5,7 @@
 namespace mlir::tt {
 
 /// Brings blocks of one matmul operand to a line of cores: the lhs along a row
-/// on NoC 0, or the rhs down a column on NoC 1. The line's first core reads a
+/// on NoC 1, or the rhs down a column on NoC 0. The line's first core reads a
 /// block, waits until the others have room for it, and multicasts it.
 class OperandFeed {
 public:
