@@ -48,8 +48,9 @@ def test_golden_tensors_are_the_cpus(ttrt, product):
 
 
 def test_a_reference_of_nans_is_inconclusive(ttrt, g):
-    ttrt.compile([g.log(g.input((40,), "f32", 1, 2))])
-    negative = ["--input", ttrt.save("x.npy", -np.ones(40))]
+    x = g.input((40, 40), "f32", 1, 2)
+    ttrt.compile([g.matmul(g.log(x), x)])
+    negative = ["--input", ttrt.save("x.npy", -np.ones((40, 40)))]
     assert "inconclusive" in ttrt("run", "model.ttm", *negative, "--enable-golden", status=1)
 
 

@@ -136,14 +136,16 @@ Result<std::vector<Tensor>> GoldenCheck::check(const Execution &execution) {
   double worstError = 0;
   for (size_t i = 0; i < references.size(); ++i) {
     const Tensor &output = execution.outputs[i];
+    // The matrix unit reads a NaN as a number, so what follows one may differ.
+    if (2 * summarize(references[i]).nonFinite > output.size()) {
+      inconclusive = inconclusive.value_or(i);
+      continue;
+    }
     Comparison comparison = compare(output, references[i], tolerance);
     if (auto problem = judge(options, comparison, output, references[i])) {
       findings.push_back(fmt::format("output {}: {}", i, *problem));
       onlyDrift &= isDrift(comparison, output) &&
                    comparison.correlation >= options.pcc.value_or(-INFINITY);
-    }
-    if (2 * summarize(references[i]).nonFinite > output.size()) {
-      inconclusive = inconclusive.value_or(i);
     }
     worstError = std::max(worstError, comparison.relativeError);
   }
