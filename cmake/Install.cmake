@@ -12,7 +12,8 @@ foreach(target IN ITEMS ttrt ttmlir-compile ttmlir-opt ttmlir-translate
   get_target_property(type ${target} TYPE)
   if(type MATCHES "EXECUTABLE|SHARED_LIBRARY")
     add_dependencies(tools ${target})
-    set_target_properties(${target} PROPERTIES
+    # The build folder has the same layout, so one search path serves both.
+    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
       INSTALL_RPATH "$ORIGIN/../lib" INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${target} RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
   endif()
