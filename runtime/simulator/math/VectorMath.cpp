@@ -192,16 +192,9 @@ void packTile(const Tile &from, Encoding encoding, uint32_t rowStride,
   }
 }
 
-/// One block of a product, held in registers, over `depth` steps of K.
+/// Adds to `rows` rows of two vectors, held in registers, `depth` steps of K.
 template <uint32_t rows, uint32_t depth>
-HWY_INLINE void multiplyBlock(const float *HWY_RESTRICT left,
-                              const float *HWY_RESTRICT right, uint32_t kept,
-                              float *HWY_RESTRICT dst) {
-  Floats sums[rows][2];
-#pragma unroll
-  for (uint32_t i = 0; i < 2 * rows; ++i) {
-    sums[i / 2][i % 2] = Load(df, dst + i / 2 * kTileSide + i % 2 * kLanes);
-  }
+HWY_INLINE void sumProducts(const float *left, const float *right, Floats (&sums)[rows][2]) {
 #pragma unroll 4
   for (uint32_t k = 0; k < depth; ++k) {
     const Floats first = Load(df, right + k * kTileSide);
@@ -213,18 +206,26 @@ HWY_INLINE void multiplyBlock(const float *HWY_RESTRICT left,
       sums[row][1] = MulAdd(factor, second, sums[row][1]);
     }
   }
+}
+
+/// Where vector `i` of a block that is two vectors wide starts.
+constexpr uint32_t inBlock(uint32_t i) { return i / 2 * kTileSide + i % 2 * kLanes; }
+
+template <uint32_t rows>
+HWY_INLINE void multiplyBlock(const float *left, const float *right, float *dst) {
+  Floats sums[rows][2];
 #pragma unroll
   for (uint32_t i = 0; i < 2 * rows; ++i) {
-    const Floats sum = sums[i / 2][i % 2];
-    Store(depth == kTileSide ? sum : asFloats(toDst(sum, kept)), df,
-          dst + i / 2 * kTileSide + i % 2 * kLanes);
+    sums[i / 2][i % 2] = Load(df, dst + inBlock(i));
+  }
+  sumProducts<rows, kTileSide>(left, right, sums);
+#pragma unroll
+  for (uint32_t i = 0; i < 2 * rows; ++i) {
+    Store(sums[i / 2][i % 2], df, dst + inBlock(i));
   }
 }
 
-template <uint32_t depth>
-HWY_INLINE void multiplySlab(const float *left, const float *right,
-                             uint32_t kept, float *dst,
-                             const std::byte *upcoming) {
+HWY_INLINE void multiplyWide(const float *left, const float *right, float *dst, const std::byte *upcoming) {
   // As many rows as the registers hold, and then the rest in fours.
   constexpr uint32_t kRows = kLanes == 16 ? 8 : 6;
   constexpr uint32_t kTall = kLanes == 16 ? 32 : 24;
@@ -233,12 +234,10 @@ HWY_INLINE void multiplySlab(const float *left, const float *right,
       for (uint32_t line = 0; line < kLanes / 2; ++line, upcoming += 64) {
         __builtin_prefetch(upcoming, 0, 2);
       }
-      multiplyBlock<kRows, depth>(left + row * kTileSide, right + col, kept,
-                                  dst + row * kTileSide + col);
+      multiplyBlock<kRows>(left + row * kTileSide, right + col, dst + row * kTileSide + col);
     }
     for (uint32_t row = kTall; row < kTileSide; row += 4) {
-      multiplyBlock<4, depth>(left + row * kTileSide, right + col, kept,
-                              dst + row * kTileSide + col);
+      multiplyBlock<4>(left + row * kTileSide, right + col, dst + row * kTileSide + col);
     }
   }
 }
@@ -246,6 +245,38 @@ HWY_INLINE void multiplySlab(const float *left, const float *right,
 void finishProducts(Tile &dst) {
   for (uint32_t i = 0; i < kTileElements; i += kLanes) {
     Store(toDst(asFloats(Load(du, dst.words + i)), ~0U), du, dst.words + i);
+  }
+}
+
+/// A 16-bit DST rounds each term to the largest one's 11 bits before it adds.
+HWY_INLINE Floats addNarrow(Floats a, Floats b, Floats c) {
+  const Words largest = BitCast(du, Max(Max(Abs(a), Abs(b)), Abs(c)));
+  const Words exponent = Max(And(largest, splat(kInfinity)), splat(12 * kSmallest));
+  const Words step = Sub(exponent, splat(10 * kSmallest));
+  const Floats inverse = asFloats(Sub(splat(254 * kSmallest), step));
+  auto steps = [&](Floats term) HWY_ATTR { return Floor(MulAdd(term, inverse, Set(df, 0.5F))); };
+  return Mul(Add(Add(steps(a), steps(b)), steps(c)), asFloats(step));
+}
+
+/// One instruction, which takes a face's width of K as two groups.
+HWY_INLINE void multiplyNarrow(const float *left, const float *right, uint32_t kept, float *dst) {
+  constexpr uint32_t kGroup = kFaceSide / 2;
+  for (uint32_t col = 0; col < kTileSide; col += 2 * kLanes) {
+    for (uint32_t row = 0; row < kTileElements; row += 2 * kTileSide) {
+      Floats groups[2][2][2];
+#pragma unroll
+      for (uint32_t group = 0; group < 2; ++group) {
+        auto &sums = groups[group];
+        sums[0][0] = sums[0][1] = sums[1][0] = sums[1][1] = Zero(df);
+        sumProducts<2, kGroup>(left + row + group * kGroup, right + group * kGroup * kTileSide + col, sums);
+      }
+#pragma unroll
+      for (uint32_t i = 0; i < 4; ++i) {
+        float *at = dst + row + col + inBlock(i);
+        const Floats sum = addNarrow(Load(df, at), groups[0][i / 2][i % 2], groups[1][i / 2][i % 2]);
+        Store(asFloats(toDst(sum, kept)), df, at);
+      }
+    }
   }
 }
 
@@ -259,9 +290,9 @@ void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
                    Tile &dst, const std::byte *upcoming) {
   auto *c = reinterpret_cast<float *>(dst.words);
   if (precision.kept == ~0U) {
-    return multiplySlab<kTileSide>(reinterpret_cast<const float *>(left.words),
+    return multiplyWide(reinterpret_cast<const float *>(left.words),
                                    reinterpret_cast<const float *>(right.words),
-                                   ~0U, c, upcoming);
+                                   c, upcoming);
   }
   HWY_ALIGN float a[kTileElements];
   HWY_ALIGN float b[kTileElements];
@@ -272,10 +303,8 @@ void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
       Store(phasePart(Load(du, right.words + i), kSrcAHighBits, phase & 1), df,
             b + i);
     }
-    // One instruction covers a face's width of K, and DST rounds after each.
     for (uint32_t k = 0; k < kTileSide; k += kFaceSide) {
-      multiplySlab<kFaceSide>(a + k, b + k * kTileSide, precision.kept, c,
-                              upcoming);
+      multiplyNarrow(a + k, b + k * kTileSide, precision.kept, c);
     }
   }
 }
