@@ -135,7 +135,7 @@ TEST_F(Vectors, AreReproduced) {
     if (names[i].starts_with("copy") || names[i].starts_with("reduce_max")) {
       EXPECT_TRUE(results[i].words == recorded.words) << names[i];
     } else {
-      EXPECT_LT(share, 0.25) << names[i];
+      EXPECT_LT(share, 0.1) << names[i];
     }
   }
 }

@@ -36,8 +36,10 @@ float phasePart(float value, uint32_t highBits, bool low) {
 
 /// A 16-bit DST rounds each term to the largest one's 11 bits before it adds.
 float addNarrow(float a, float b, float c) {
-  const float largest = std::max({std::abs(a), std::abs(b), std::abs(c), 0x1p-115F});
-  const float step = floatOf(bitsOf(std::min(largest, kLargest)) & kInfinity) / 1024;
+  const float largest =
+      std::max({std::abs(a), std::abs(b), std::abs(c), 0x1p-115F});
+  const float step =
+      floatOf(bitsOf(std::min(largest, kLargest)) & kInfinity) / 1024;
   auto steps = [&](float term) { return std::floor(term / step + 0.5F); };
   return (steps(a) + steps(b) + steps(c)) * step;
 }
@@ -58,9 +60,14 @@ float pool(const Reduction &reduction, float total, const float *scales,
   for (uint32_t phase = 0; phase < phases; ++phase) {
     float groups[2] = {};
     for (uint32_t i = 0; i < kFaceSide; ++i) {
-      groups[i / 8] += phases == 1 ? element(i) * scales[i] : phasePart(element(i), kSrcAHighBits, phase & 1) * phasePart(scales[i], kSrcBHighBits, phase & 2);
+      groups[i / 8] += phases == 1
+                           ? element(i) * scales[i]
+                           : phasePart(element(i), kSrcAHighBits, phase & 1) *
+                                 phasePart(scales[i], kSrcBHighBits, phase & 2);
     }
-    total = roundToDst(kept == ~0U ? total + groups[0] + groups[1] : addNarrow(total, groups[0], groups[1]), kept);
+    total = roundToDst(kept == ~0U ? total + groups[0] + groups[1]
+                                   : addNarrow(total, groups[0], groups[1]),
+                       kept);
   }
   return total;
 }

@@ -194,7 +194,8 @@ void packTile(const Tile &from, Encoding encoding, uint32_t rowStride,
 
 /// Adds to `rows` rows of two vectors, held in registers, `depth` steps of K.
 template <uint32_t rows, uint32_t depth>
-HWY_INLINE void sumProducts(const float *left, const float *right, Floats (&sums)[rows][2]) {
+HWY_INLINE void sumProducts(const float *left, const float *right,
+                            Floats (&sums)[rows][2]) {
 #pragma unroll 4
   for (uint32_t k = 0; k < depth; ++k) {
     const Floats first = Load(df, right + k * kTileSide);
@@ -209,10 +210,13 @@ HWY_INLINE void sumProducts(const float *left, const float *right, Floats (&sums
 }
 
 /// Where vector `i` of a block that is two vectors wide starts.
-constexpr uint32_t inBlock(uint32_t i) { return i / 2 * kTileSide + i % 2 * kLanes; }
+constexpr uint32_t inBlock(uint32_t i) {
+  return i / 2 * kTileSide + i % 2 * kLanes;
+}
 
 template <uint32_t rows>
-HWY_INLINE void multiplyBlock(const float *left, const float *right, float *dst) {
+HWY_INLINE void multiplyBlock(const float *left, const float *right,
+                              float *dst) {
   Floats sums[rows][2];
 #pragma unroll
   for (uint32_t i = 0; i < 2 * rows; ++i) {
@@ -225,7 +229,8 @@ HWY_INLINE void multiplyBlock(const float *left, const float *right, float *dst)
   }
 }
 
-HWY_INLINE void multiplyWide(const float *left, const float *right, float *dst, const std::byte *upcoming) {
+HWY_INLINE void multiplyWide(const float *left, const float *right, float *dst,
+                             const std::byte *upcoming) {
   // As many rows as the registers hold, and then the rest in fours.
   constexpr uint32_t kRows = kLanes == 16 ? 8 : 6;
   constexpr uint32_t kTall = kLanes == 16 ? 32 : 24;
@@ -234,10 +239,12 @@ HWY_INLINE void multiplyWide(const float *left, const float *right, float *dst, 
       for (uint32_t line = 0; line < kLanes / 2; ++line, upcoming += 64) {
         __builtin_prefetch(upcoming, 0, 2);
       }
-      multiplyBlock<kRows>(left + row * kTileSide, right + col, dst + row * kTileSide + col);
+      multiplyBlock<kRows>(left + row * kTileSide, right + col,
+                           dst + row * kTileSide + col);
     }
     for (uint32_t row = kTall; row < kTileSide; row += 4) {
-      multiplyBlock<4>(left + row * kTileSide, right + col, dst + row * kTileSide + col);
+      multiplyBlock<4>(left + row * kTileSide, right + col,
+                       dst + row * kTileSide + col);
     }
   }
 }
@@ -251,15 +258,19 @@ void finishProducts(Tile &dst) {
 /// A 16-bit DST rounds each term to the largest one's 11 bits before it adds.
 HWY_INLINE Floats addNarrow(Floats a, Floats b, Floats c) {
   const Words largest = BitCast(du, Max(Max(Abs(a), Abs(b)), Abs(c)));
-  const Words exponent = Max(And(largest, splat(kInfinity)), splat(12 * kSmallest));
+  const Words exponent =
+      Max(And(largest, splat(kInfinity)), splat(12 * kSmallest));
   const Words step = Sub(exponent, splat(10 * kSmallest));
   const Floats inverse = asFloats(Sub(splat(254 * kSmallest), step));
-  auto steps = [&](Floats term) HWY_ATTR { return Floor(MulAdd(term, inverse, Set(df, 0.5F))); };
+  auto steps = [&](Floats term) HWY_ATTR {
+    return Floor(MulAdd(term, inverse, Set(df, 0.5F)));
+  };
   return Mul(Add(Add(steps(a), steps(b)), steps(c)), asFloats(step));
 }
 
 /// One instruction, which takes a face's width of K as two groups.
-HWY_INLINE void multiplyNarrow(const float *left, const float *right, uint32_t kept, float *dst) {
+HWY_INLINE void multiplyNarrow(const float *left, const float *right,
+                               uint32_t kept, float *dst) {
   constexpr uint32_t kGroup = kFaceSide / 2;
   for (uint32_t col = 0; col < kTileSide; col += 2 * kLanes) {
     for (uint32_t row = 0; row < kTileElements; row += 2 * kTileSide) {
@@ -268,12 +279,14 @@ HWY_INLINE void multiplyNarrow(const float *left, const float *right, uint32_t k
       for (uint32_t group = 0; group < 2; ++group) {
         auto &sums = groups[group];
         sums[0][0] = sums[0][1] = sums[1][0] = sums[1][1] = Zero(df);
-        sumProducts<2, kGroup>(left + row + group * kGroup, right + group * kGroup * kTileSide + col, sums);
+        sumProducts<2, kGroup>(left + row + group * kGroup,
+                               right + group * kGroup * kTileSide + col, sums);
       }
 #pragma unroll
       for (uint32_t i = 0; i < 4; ++i) {
         float *at = dst + row + col + inBlock(i);
-        const Floats sum = addNarrow(Load(df, at), groups[0][i / 2][i % 2], groups[1][i / 2][i % 2]);
+        const Floats sum = addNarrow(Load(df, at), groups[0][i / 2][i % 2],
+                                     groups[1][i / 2][i % 2]);
         Store(asFloats(toDst(sum, kept)), df, at);
       }
     }
@@ -291,8 +304,8 @@ void multiplyTiles(const Tile &left, const Tile &right, Precision precision,
   auto *c = reinterpret_cast<float *>(dst.words);
   if (precision.kept == ~0U) {
     return multiplyWide(reinterpret_cast<const float *>(left.words),
-                                   reinterpret_cast<const float *>(right.words),
-                                   c, upcoming);
+                        reinterpret_cast<const float *>(right.words), c,
+                        upcoming);
   }
   HWY_ALIGN float a[kTileElements];
   HWY_ALIGN float b[kTileElements];
