@@ -122,3 +122,10 @@ def test_several_functions_in_one_binary(runner):
     binary = runner.compile("\n".join(to_mlir(*r, function=name) for name, r in programs.items()))
     for name, results in programs.items():
         compare(results, runner.execute(binary, inputs_of(x), ["--program", name]).outputs)
+
+
+def test_a_kernel_inherits_nothing_from_a_32_bit_one(runner):
+    g = Graph()
+    wide = g.neg(g.input((64, 64), "f32"))
+    # This starts with a fill, which waits for no operand.
+    runner.check(wide, g.max(g.input((2, 64), "bf16", -2, -1), dim_arg=[0], keep_dim=False))
