@@ -185,3 +185,11 @@ func.func @remap_divisor(%x: tensor<4xf32>) {
   %0 = ttir.remap %x by [affine_map<(i) -> (i floordiv 0)>] : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @segments(%x: tensor<4xf32>) {
+  // expected-error @+1 {{lacks a required operand}}
+  %0 = "ttir.rms_norm"(%x) <{normalized_shape = [4], operandSegmentSizes = array<i32: 0, 1, 0>}> : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
