@@ -213,9 +213,11 @@ private:
       sizes.assign(operands.size(), 1);
     }
     sizes.resize(countSegments());
-    // The generated verifier trusts the sizes of operands that are not optional.
+    // The generated verifier trusts the sizes of operands that are not
+    // optional.
     size_t required = is<AttentionOp, AttentionDecodeOp>() ? 3 : 1;
-    if (!is<RemapOp>() && ArrayRef(sizes).take_front(required) != ArrayRef(SmallVector<int32_t>(required, 1))) {
+    if (!is<RemapOp>() && ArrayRef(sizes).take_front(required) !=
+                              ArrayRef(SmallVector<int32_t>(required, 1))) {
       return error() << "lacks a required operand in '" << kSegmentSizes << "'";
     }
     attributes.set(kSegmentSizes, builder.getDenseI32ArrayAttr(sizes));

@@ -180,7 +180,7 @@ def mixed_types(m):
     yield m.apply("exp", np.exp, whole)
     yield m.apply("sum", np.sum, flags)
     yield m.apply("mean", np.mean, tensor([1, 2, 4, 4], "i32"))
-    yield m.case("gt", [whole, tensor([3], "ui8")], tensor(whole.data > 3, "i1"))
+    yield m.case("gt", [whole, tensor([3], "ui32")], tensor(whole.data > 3, "i1"))
     yield m.case("add", [flags, tensor([0], "i1")], flags)
 
 

@@ -75,7 +75,7 @@ def _gathers(m):
     x = m.random(4, 6, 5)
     wild = m.indices(2, 7, low=-3, high=9)
     yield m.move("embedding", lambda i, table: table[i.clip(0, 5)], wild, m.random(6, 33))
-    picks = m.indices(4, 9, 5, high=6, dtype="ui8")
+    picks = m.indices(4, 9, 5, high=6, dtype="ui32")
     yield m.move("gather", lambda x, i: np.take_along_axis(x, i, 1), x, picks, dim=1)
 
     def windows(x, starts):
