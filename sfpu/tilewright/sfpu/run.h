@@ -34,11 +34,6 @@ inline void init() {
   UNPACK((mailbox_write(ThreadId::MathThreadId, 0)));
   MATH((mailbox_read(ThreadId::UnpackThreadId)));
 #endif
-  // The unpack thread sets DST's width and addressing. Until it has, they are
-  // the last kernel's, and a fill waits for nothing else.
-  UNPACK((tensix_sync()));
-  UNPACK((mailbox_write(ThreadId::MathThreadId, 0)));
-  MATH((mailbox_read(ThreadId::UnpackThreadId)));
   MATH((llk_math_eltwise_unary_sfpu_init<SfpuType::unused, false>()));
 }
 
