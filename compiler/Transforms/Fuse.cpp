@@ -28,11 +28,14 @@ bool isCore(Operation *op) {
                  result.getRank() < 2)) {
     return false;
   }
-  return isa<ttir::RemapOp>(op) || llvm::all_of(op->getOperands(), [&](Value v) {
+  return isa<ttir::RemapOp>(op) ||
+         llvm::all_of(op->getOperands(), [&](Value v) {
            ArrayRef<int64_t> shape = getTensorType(v).getShape();
            return std::ssize(shape) == result.getRank() &&
-                  (!op->hasTrait<ttir::Elementwise>() || shape == result.getShape()) &&
-                  (!matmul || shape.drop_back(2) == result.getShape().drop_back(2));
+                  (!op->hasTrait<ttir::Elementwise>() ||
+                   shape == result.getShape()) &&
+                  (!matmul ||
+                   shape.drop_back(2) == result.getShape().drop_back(2));
          });
 }
 
@@ -44,9 +47,10 @@ LogicalResult checkFits(ttir::ConstantOp constant) {
       llvm::none_of(constant->getUsers(), isFusible)) {
     return success();
   }
-  for (Attribute value : llvm::make_range(
-           values.value_begin<Attribute>(),
-           values.value_begin<Attribute>() + (values.isSplat() ? 1 : values.size()))) {
+  for (Attribute value :
+       llvm::make_range(values.value_begin<Attribute>(),
+                        values.value_begin<Attribute>() +
+                            (values.isSplat() ? 1 : values.size()))) {
     auto number = dyn_cast<FloatAttr>(value);
     bool fits = number ? std::isfinite(number.getValueAsDouble()) ==
                              std::isfinite(float(number.getValueAsDouble()))
@@ -65,53 +69,82 @@ LogicalResult checkFits(ttir::ConstantOp constant) {
 
 class RegionGrower {
 public:
-  RegionGrower(const Target &target, bool fuse) : target(target), fuse(fuse) {}
-
-  /// Returns the ops to group with `root`, users before their producers.
-  OpSet grow(Operation *root) const {
-    OpSet group;
-    group.insert(root);
-    // These have no user outside the group, and so are not computed twice.
-    OpSet absorbed = group;
-    int64_t cost = *estimate(group);
-    // Latest first, so that all of an op's users are decided before it is.
-    auto isLater = [](Operation *a, Operation *b) { return b->isBeforeInBlock(a); };
-    std::set<Operation *, decltype(isLater)> candidates(isLater);
-    auto offerProducers = [&](Operation *op) {
-      for (Value operand : op->getOperands()) {
-        if (isFusible(operand.getDefiningOp())) {
-          candidates.insert(operand.getDefiningOp());
-        }
-      }
-    };
+  RegionGrower(Operation *root, const Target &target, bool fuse)
+      : target(target), fuse(fuse) {
+    state.group.insert(root);
+    state.absorbed.insert(root);
+    state.cost = *estimate(state.group);
     offerProducers(root);
+  }
+
+  /// Returns the ops to group with the root, users before their producers.
+  SmallVector<Operation *> grow() {
     while (!candidates.empty()) {
       Operation *op = candidates.extract(candidates.begin()).value();
-      bool dies = llvm::all_of(op->getUsers(), [&](Operation *user) {
-        return absorbed.contains(user);
-      });
-      if (!(dies || isa<ttir::RemapOp, ttir::TypecastOp>(op)) || !mayJoin(op, group)) {
-        continue;
+      if (!state.group.contains(op)) {
+        tryAdding(op, state, /*depth=*/0);
       }
-      OpSet alone;
-      alone.insert(op);
-      int64_t saved = *estimate(alone) / (dies ? 1 : llvm::range_size(op->getUses()));
-      group.insert(op);
-      std::optional<int64_t> newCost = estimate(group);
-      if (!newCost || *newCost > cost + saved) {
-        group.pop_back();
-        continue;
-      }
-      cost = *newCost;
-      if (dies) {
-        absorbed.insert(op);
-      }
-      offerProducers(op);
     }
-    return group;
+    auto ops = llvm::to_vector(state.group);
+    llvm::sort(ops, IsLater());
+    return ops;
   }
 
 private:
+  struct State {
+    OpSet group;
+    /// These have no user outside the group, and so are not computed twice.
+    OpSet absorbed;
+    /// Of the group, and of the dispatches that joining it has saved since.
+    int64_t cost = 0;
+  };
+
+  struct IsLater {
+    bool operator()(Operation *a, Operation *b) const {
+      return b->isBeforeInBlock(a);
+    }
+  };
+
+  void offerProducers(Operation *op) {
+    for (Value operand : op->getOperands()) {
+      if (isFusible(operand.getDefiningOp())) {
+        candidates.insert(operand.getDefiningOp());
+      }
+    }
+  }
+
+  /// Adds `op` if that pays. Work on a broadcast value pays only once the
+  /// reduction that it follows has joined, so this looks ahead along producers.
+  bool tryAdding(Operation *op, State next, int depth) {
+    constexpr int kLookahead = 6;
+    bool dies = llvm::all_of(op->getUsers(), [&](Operation *user) {
+      return next.absorbed.contains(user);
+    });
+    if (!(dies || isa<ttir::RemapOp, ttir::TypecastOp>(op)) ||
+        !mayJoin(op, next.group) || !next.group.insert(op)) {
+      return false;
+    }
+    OpSet alone;
+    alone.insert(op);
+    next.cost += *estimate(alone) / (dies ? 1 : op->getResult(0).getNumUses());
+    if (dies) {
+      next.absorbed.insert(op);
+    }
+    std::optional<int64_t> cost = estimate(next.group);
+    if (cost && *cost <= next.cost) {
+      next.cost = *cost;
+      state = std::move(next);
+    } else if (!cost || depth == kLookahead ||
+               llvm::none_of(op->getOperands(), [&](Value operand) {
+                 return isFusible(operand.getDefiningOp()) &&
+                        tryAdding(operand.getDefiningOp(), next, depth + 1);
+               })) {
+      return false;
+    }
+    offerProducers(op);
+    return true;
+  }
+
   std::optional<int64_t> estimate(const OpSet &group) const {
     std::optional<TileProgram> program = TileProgram::build(
         group.front()->getResult(0),
@@ -128,25 +161,28 @@ private:
     // A dispatch has one compute configuration, which remaps do not use.
     return isa<ttir::RemapOp>(op) || llvm::all_of(group, [&](Operation *other) {
              return isa<ttir::RemapOp>(other) ||
-                    llvm::all_of(std::array{kMathFidelityAttrName,
-                                            kFp32DestAccAttrName,
-                                            kMathApproxAttrName},
-                                 [&](StringRef name) {
-                                   return op->getAttr(name) == other->getAttr(name);
-                                 });
+                    llvm::all_of(
+                        std::array{kMathFidelityAttrName, kFp32DestAccAttrName,
+                                   kMathApproxAttrName},
+                        [&](StringRef name) {
+                          return op->getAttr(name) == other->getAttr(name);
+                        });
            });
   }
 
   const Target &target;
   bool fuse;
+  State state;
+  /// Latest first, so that all of an op's users are decided before it is.
+  std::set<Operation *, IsLater> candidates;
 };
 
 /// Replaces the group's first op by a region with copies of them all.
-void outline(const OpSet &group) {
+void outline(ArrayRef<Operation *> group) {
   Operation *root = group.front();
   OpBuilder builder(root);
-  auto region = RegionOp::create(builder, root->getLoc(), root->getResultTypes(),
-                                 ValueRange(), Value());
+  auto region = RegionOp::create(builder, root->getLoc(),
+                                 root->getResultTypes(), ValueRange(), Value());
   Block *body = builder.createBlock(&region.getBodyRegion());
   IRMapping mapping;
   for (Operation *op : llvm::reverse(group)) {
@@ -159,8 +195,9 @@ void outline(const OpSet &group) {
         continue;
       }
       region.getInputsMutable().append(operand);
-      mapping.map(operand, body->addArgument(getTensorType(operand).dropEncoding(),
-                                             operand.getLoc()));
+      mapping.map(operand,
+                  body->addArgument(getTensorType(operand).dropEncoding(),
+                                    operand.getLoc()));
     }
     if (isa<ttir::ToLayoutOp>(op)) {
       mapping.map(op->getResult(0), body->getArgument(0));
@@ -210,12 +247,11 @@ LogicalResult formRegions(func::FuncOp program, bool fuse) {
       llvm::any_of(ops, [](Operation *op) { return failed(checkInput(op)); })) {
     return failure();
   }
-  RegionGrower grower(*target, fuse);
+
   for (Operation *op : llvm::reverse(ops)) {
     if (!op->use_empty() && !isa<ttir::ConstantOp>(op)) {
-      OpSet group;
-      group.insert(op);
-      outline(isFusible(op) ? grower.grow(op) : group);
+      outline(isFusible(op) ? RegionGrower(op, *target, fuse).grow()
+                            : SmallVector<Operation *>{op});
     }
     if (op->use_empty()) {
       op->erase();
