@@ -17,8 +17,22 @@ struct Needs {
   bool positive = false;
   /// The longest sum that it is a weight in.
   int64_t fanIn = 0;
+  /// The length of a sum that it scales, as in a mean that is spelt out.
+  int64_t meanOf = 0;
   std::optional<int64_t> indexLimit;
 };
+
+/// The number of terms in each element, if a value is a sum.
+int64_t countTerms(Value value) {
+  while (
+      isa_and_nonnull<ttir::RemapOp, ttir::TypecastOp>(value.getDefiningOp())) {
+    value = value.getDefiningOp()->getOperand(0);
+  }
+  auto sum = value.getDefiningOp<ttir::SumOp>();
+  return sum ? getTensorType(sum->getOperand(0)).getNumElements() /
+                   getTensorType(value).getNumElements()
+             : 0;
+}
 
 /// Follows a value through ops that keep its elements about as they are.
 void collectNeeds(Value value, Needs &needs, DenseSet<Value> &seen) {
@@ -43,6 +57,9 @@ void collectNeeds(Value value, Needs &needs, DenseSet<Value> &seen) {
       needs.positive = true;
     } else if (remap || isa<ttir::TypecastOp, ttir::ToLayoutOp>(user)) {
       collectNeeds(user->getResult(0), needs, seen);
+    } else if (isa<ttir::MultiplyOp>(user)) {
+      needs.meanOf =
+          std::max(needs.meanOf, countTerms(user->getOperand(1 - position)));
     } else if (isa<ttir::AddOp>(user)) {
       // Adding an epsilon hides neither a variance nor an index.
       Needs further;
@@ -80,6 +97,8 @@ struct DescribeInputs final : impl::DescribeInputsBase<DescribeInputs> {
                    static_cast<double>(*needs.indexLimit + 1));
         } else if (!isa<FloatType>(getTensorType(argument).getElementType())) {
           continue;
+        } else if (auto terms = static_cast<double>(needs.meanOf); terms > 0) {
+          describe(kUniformAttrName, 0.9 / terms, 1.1 / terms);
         } else if (needs.positive) {
           describe(kUniformAttrName, 0.5, 1.5);
         } else if (needs.fanIn > 0) {
