@@ -1,0 +1,61 @@
+"""Dispatches that people write themselves, in C++ or in TTKernel ops."""
+
+import numpy as np
+
+from harness.estimate import convert
+from harness.tools import ROOT, call
+
+# A lone compute kernel over tensors in L1, in the oldest spelling.
+IN_PLACE = """
+#l1 = #tt.memory_space<l1>
+!tiles = memref<1x2x!tt.tile<32x32, bf16>, #l1>
+!host = tensor<32x64xbf16>
+!device = tensor<32x64xbf16, #tt.metal_layout<(d0, d1) -> (d0, d1), undef, <1x1>, !tiles>>
+!in = !ttkernel.cb<cb_in0, 140128, !tiles, 2048, 1>
+!out = !ttkernel.cb<cb_out0, 172896, !tiles, 2048, 1>
+func.func @double(%x: !host) -> !host {
+  %a = "ttmetal.alloc"() <{address = 140128, size = 4096, memory_space = #l1}> : () -> !device
+  %b = "ttmetal.alloc"() <{address = 172896, size = 4096, memory_space = #l1}> : () -> !device
+  %0 = "ttmetal.host_write"(%x, %a) : (!host, !device) -> !device
+  %1 = "ttmetal.dispatch"(%0, %b) <{core_ranges = [#ttmetal.core_range<0x0, 1x1>],
+      kernelConfigs = [#ttkernel.tensix_config<hifi4, false, false, false>],
+      operandSegmentSizes = array<i32: 1, 1>}> ({
+  ^bb0(%in: !in, %out: !out):
+    %c0 = arith.constant 0 : i32
+    %c1 = arith.constant 1 : i32
+    %c2 = arith.constant 2 : i32
+    "ttkernel.binary_op_init_common"(%in, %in, %out) : (!in, !in, !out) -> ()
+    "ttkernel.add_tiles_init"(%in, %in) : (!in, !in) -> ()
+    %end = scf.for %i = %c0 to %c2 step %c1 iter_args(%tile = %c0) -> (i32) : i32 {
+      "ttkernel.tile_regs_acquire"() : () -> ()
+      "ttkernel.add_tiles"(%in, %in, %tile, %tile, %c0) : (!in, !in, i32, i32, i32) -> ()
+      "ttkernel.tile_regs_commit"() : () -> ()
+      "ttkernel.tile_regs_wait"() : () -> ()
+      "ttkernel.pack_tile"(%c0, %out, %tile) : (i32, !out, i32) -> ()
+      "ttkernel.tile_regs_release"() : () -> ()
+      %next = arith.addi %tile, %c1 : i32
+      scf.yield %next : i32
+    }
+    "ttkernel.return"() : () -> ()
+  }) : (!device, !device) -> !device
+  %y = "ttmetal.host_read"(%1) : (!device) -> !host
+  return %y : !host
+}
+"""
+
+
+def small_integers(*shape):
+    """Their squares and doubles are exact in bf16."""
+    return convert(np.random.default_rng(0).integers(-15, 16, shape), "bf16")
+
+
+def test_kernels_from_files(runner, tmp_path):
+    binary = tmp_path / "square.ttm"
+    call("ttmlir-compile", ROOT / "examples/custom_kernel/square.mlir", "-o", binary)
+    x = small_integers(64, 128)
+    np.testing.assert_array_equal(runner.execute(binary, [x]).outputs[0], x * x)
+
+
+def test_kernel_in_ops_over_l1_tensors(runner):
+    x = small_integers(32, 64)
+    np.testing.assert_array_equal(runner.execute(runner.compile(IN_PLACE), [x]).outputs[0], 2 * x)
