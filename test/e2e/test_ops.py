@@ -6,34 +6,8 @@ import pytest
 
 from harness.cases import find_mistakes, to_function
 from harness.tools import ROOT
-from op_cases import elementwise, movement, network, windows
-from op_cases.common import Maker
+from op_cases import FAMILIES, TYPES, cases_of, elementwise, network, windows
 
-FLOATS = ["bf16", "f16", "f32", "f64"]
-INTEGERS = [f"{sign}i{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-# The integer types in which a long sum or product fits.
-WIDE_INTEGERS = ["i32", "ui32", "i64"]
-TYPES = [*FLOATS, *INTEGERS, "i1"]
-FAMILIES = {
-    elementwise.functions: FLOATS,
-    elementwise.arithmetic: FLOATS + INTEGERS,
-    elementwise.logic: TYPES,
-    elementwise.integers: INTEGERS,
-    elementwise.casts: TYPES,
-    elementwise.mixed_types: FLOATS,
-    elementwise.not_a_number: FLOATS,
-    movement.creation: TYPES,
-    movement.views: ["bf16", "f32", "i32", "ui8", "i1"],
-    movement.lookups: ["bf16", "f32", "i32", "ui64", "i1"],
-    movement.scatters: FLOATS + WIDE_INTEGERS,
-    network.reductions: FLOATS + WIDE_INTEGERS,
-    network.rankings: TYPES,
-    network.products: FLOATS + WIDE_INTEGERS,
-    network.norms: FLOATS,
-    network.attention: FLOATS,
-    windows.convolutions: [*FLOATS, "i32"],
-    windows.pools: FLOATS,
-}
 # These go past the device's 32 bits, or keep NaN in a bf16 result.
 CPU_FAMILIES = {elementwise.casts, elementwise.not_a_number}
 # These may leave the device in any type.
@@ -56,10 +30,6 @@ def check(runner, cases, tolerances, options=(), with_destinations=False):
     mistakes = find_mistakes(cases, run.outputs, tolerances)
     assert not mistakes, "\n".join(mistakes)
     return run.stats
-
-
-def cases_of(dtype, families=FAMILIES):
-    return [c for family in families if dtype in FAMILIES[family] for c in family(Maker(dtype))]
 
 
 @pytest.mark.parametrize("dtype", TYPES)
