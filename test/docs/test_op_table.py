@@ -44,7 +44,9 @@ def test_table_is_current(tmp_path):
             places[op][dtype].add(place)
     rows = [["Op", *(f"`{dtype}`" for dtype in TYPES)], ["---"] * (len(TYPES) + 1)]
     for op, found in sorted(places.items()):
-        rows.append([f"`{op}`", *("both" if len(found[t]) > 1 else "".join(found[t]) for t in TYPES)])
+        rows.append(
+            [f"`{op}`", *("both" if len(found[t]) > 1 else "".join(found[t]) for t in TYPES)]
+        )
     text = INTRODUCTION + "".join(f"| {' | '.join(row)} |\n" for row in rows)
     page = ROOT / "docs/ops.md"
     if os.environ.get("TILEWRIGHT_UPDATE_DOCS"):
