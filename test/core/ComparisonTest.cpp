@@ -13,7 +13,7 @@ Comparison compareFloats(std::vector<float> actual, std::vector<float> wanted) {
 }
 
 TEST(Comparison, CatchesWhatCorrelationMisses) {
-  for (std::vector<float> wrong :
+  for (const std::vector<float> &wrong :
        {std::vector<float>{2, -4, 6}, std::vector<float>{1.5, -1.5, 3.5}}) {
     Comparison comparison = compareFloats(wrong, {1, -2, 3});
     EXPECT_NEAR(comparison.correlation, 1, 1e-12);
