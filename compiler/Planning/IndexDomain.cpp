@@ -91,8 +91,8 @@ public:
     }
     switch (expr.getKind()) {
     case AffineExprKind::Add:
-      return recombine(read(lhsOf(expr))
-                           .add(read(cast<AffineBinaryOpExpr>(expr).getRHS())));
+      return recombine(
+          read(lhsOf(expr)).add(read(cast<AffineBinaryOpExpr>(expr).getRHS())));
     case AffineExprKind::Mul:
       return Sum().add(read(lhsOf(expr)), constantOf(expr));
     case AffineExprKind::FloorDiv:
@@ -183,10 +183,9 @@ private:
       // An inner remainder that wraps at a multiple of the divisor is moot.
       if (atom.getKind() == AffineExprKind::Mod &&
           factor * constantOf(atom) % divisor == 0) {
-        return remainder(Sum(low)
-                             .add(Sum::of(atom), -factor)
-                             .add(read(lhsOf(atom)), factor),
-                         divisor);
+        return remainder(
+            Sum(low).add(Sum::of(atom), -factor).add(read(lhsOf(atom)), factor),
+            divisor);
       }
     }
     return Sum::of(write(low) % divisor);

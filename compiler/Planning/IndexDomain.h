@@ -24,6 +24,7 @@ struct IndexDomain {
 };
 
 /// The row-major position of `indices` in `shape`.
-AffineExpr linearizeIndex(ArrayRef<AffineExpr> indices, ArrayRef<int64_t> shape);
+AffineExpr linearizeIndex(ArrayRef<AffineExpr> indices,
+                          ArrayRef<int64_t> shape);
 
 } // namespace mlir::tt

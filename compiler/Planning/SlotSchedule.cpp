@@ -63,7 +63,8 @@ private:
       unsigned operand = operands[position];
       return std::tuple(-int(need[operand]), isInput(operand), position);
     };
-    llvm::sort(order, [&](unsigned a, unsigned b) { return rank(a) < rank(b); });
+    llvm::sort(order,
+               [&](unsigned a, unsigned b) { return rank(a) < rank(b); });
     return order;
   }
 
@@ -99,7 +100,8 @@ private:
       // The first slot is overwritten, and all must be distinct.
       if ((position == 0 && !isLastUse) || repeats) {
         unsigned copy = allocate();
-        pass.steps.push_back({Step::Kind::Move, operand, {copy, args[position]}});
+        pass.steps.push_back(
+            {Step::Kind::Move, operand, {copy, args[position]}});
         args[position] = copy;
         if (position != 0) {
           dying.push_back(copy);

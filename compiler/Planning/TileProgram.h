@@ -52,7 +52,8 @@ struct TileProgram {
     SmallVector<unsigned> inputs = {};
   };
 
-  /// The operands of the one matmul, over [batch..., M, K] and [batch..., K, N].
+  /// The operands of the one matmul, over [batch..., M, K] and [batch..., K,
+  /// N].
   struct Matmul {
     TileRead lhs;
     TileRead rhs;
@@ -67,7 +68,8 @@ struct TileProgram {
         const Target &target);
 
   /// The program of a region that fusion made.
-  static std::optional<TileProgram> build(RegionOp region, const Target &target);
+  static std::optional<TileProgram> build(RegionOp region,
+                                          const Target &target);
 
   /// Whether it only moves data.
   bool isMove() const;

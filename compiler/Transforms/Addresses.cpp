@@ -66,12 +66,14 @@ public:
     }
     OpBuilder builder(program.getContext());
     for (Operation &op : llvm::make_early_inc_range(program.front())) {
-      if (auto buffer = dyn_cast<AllocOp>(op); buffer && failed(assign(buffer))) {
+      if (auto buffer = dyn_cast<AllocOp>(op);
+          buffer && failed(assign(buffer))) {
         return failure();
       }
       builder.setInsertionPointAfter(&op);
       for (AllocOp buffer : ending.lookup(&op)) {
-        (buffer.getMemorySpace() == MemorySpace::L1 ? l1 : transient).remove(buffer);
+        (buffer.getMemorySpace() == MemorySpace::L1 ? l1 : transient)
+            .remove(buffer);
         ttmetal::DeallocOp::create(builder, buffer.getLoc(), buffer);
       }
     }
@@ -113,7 +115,8 @@ private:
     tensor.setType(getTiledType(getTensorType(tensor), MemorySpace::L1));
     for (Operation *user : tensor.getUsers()) {
       auto region = dyn_cast<RegionOp>(user);
-      if (isa<ttmetal::ViewOp>(user) || (region && region.getOutput() == tensor)) {
+      if (isa<ttmetal::ViewOp>(user) ||
+          (region && region.getOutput() == tensor)) {
         moveToL1(user->getResult(0));
       }
     }
@@ -124,7 +127,8 @@ private:
     if (target.getCoreCount() != target.getBankCount(MemorySpace::L1)) {
       return false;
     }
-    int64_t size = getBankBytes(getTiledType(buffer.getType(), MemorySpace::L1));
+    int64_t size =
+        getBankBytes(getTiledType(buffer.getType(), MemorySpace::L1));
     return l1.findGap(size) + size <= l1Bytes / kL1ShareDivisor;
   }
 
@@ -137,9 +141,9 @@ private:
     if (layout.sharded &&
         (layout.grid[0] > target.rows || layout.grid[1] > target.cols)) {
       return emitError(buffer.getLoc())
-             << "the layout's grid is " << layout.grid[0] << "x" << layout.grid[1]
-             << ", but the device has " << target.rows << "x" << target.cols
-             << " cores";
+             << "the layout's grid is " << layout.grid[0] << "x"
+             << layout.grid[1] << ", but the device has " << target.rows << "x"
+             << target.cols << " cores";
     }
     int64_t size = getBankBytes(buffer.getType());
     buffer.setSize(size);
@@ -154,7 +158,8 @@ private:
       buffer.setAddress(target.chip.getL1Size() - end);
       return success();
     }
-    buffer.setAddress((lifetime.isPersistent ? persistent : transient).add(buffer));
+    buffer.setAddress(
+        (lifetime.isPersistent ? persistent : transient).add(buffer));
     int64_t needed = persistent.peak + transient.peak;
     int64_t room =
         target.chip.getDramBankSize() - target.chip.getDramUnreservedBase();
@@ -167,8 +172,9 @@ private:
                                   int64_t needed, int64_t room,
                                   ArrayRef<const Arena *> arenas) {
     InFlightDiagnostic diag = emitError(buffer.getLoc())
-                              << "the tensors that are live here need " << needed
-                              << " bytes of " << memory << ", which has " << room;
+                              << "the tensors that are live here need "
+                              << needed << " bytes of " << memory
+                              << ", which has " << room;
     SmallVector<AllocOp> live;
     for (const Arena *arena : arenas) {
       llvm::append_range(live, llvm::make_second_range(arena->live));

@@ -174,6 +174,10 @@ private:
       return arith::ConstantOp::create(builder, value.getLoc(),
                                        cast<TypedAttr>(constant.getValue()));
     }
+    // Only a transfer can flatten.
+    if (value.getDefiningOp<tensor::CollapseShapeOp>()) {
+      value = getOnDevice(value);
+    }
     if (!isOnDevice(value.getType())) {
       return value;
     }

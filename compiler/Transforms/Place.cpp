@@ -92,13 +92,13 @@ struct Place final : impl::PlaceBase<Place> {
       return;
     }
     if (fallback == CpuFallback::Auto) {
-      emitRemark(op->getLoc()) << "'" << origin.strref()
-                               << "' runs on the CPU: " << *reason;
+      emitRemark(op->getLoc())
+          << "'" << origin.strref() << "' runs on the CPU: " << *reason;
       return;
     }
-    emitError(op->getLoc()) << "'" << origin.strref()
-                            << "' cannot run on the device: " << *reason
-                            << "; cpu-fallback=auto would run it on the CPU";
+    emitError(op->getLoc())
+        << "'" << origin.strref() << "' cannot run on the device: " << *reason
+        << "; cpu-fallback=auto would run it on the CPU";
     signalPassFailure();
   }
 

@@ -47,7 +47,8 @@ struct LoadSystemDesc final : impl::LoadSystemDescBase<LoadSystemDesc> {
   using Base::Base;
 
   std::optional<tilewright::fb::ChipDescT> load(std::string &error) {
-    auto named = tilewright::parseArch(arch.empty() ? "wormhole_b0" : arch.getValue());
+    auto named =
+        tilewright::parseArch(arch.empty() ? "wormhole_b0" : arch.getValue());
     if (!named) {
       error = "unknown chip '" + arch + "'; choose wormhole_b0 or blackhole";
       return std::nullopt;
@@ -81,7 +82,8 @@ struct LoadSystemDesc final : impl::LoadSystemDescBase<LoadSystemDesc> {
       emitError(UnknownLoc::get(&getContext()), error);
       return signalPassFailure();
     }
-    module->setAttr(kSystemDescAttrName, toSystemDescAttr(&getContext(), *chip));
+    module->setAttr(kSystemDescAttrName,
+                    toSystemDescAttr(&getContext(), *chip));
   }
 };
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness.models import transformer_block
 from harness.tools import ROOT
 
 RUN = ["run", "model.ttm", "--input-dir", "in"]
@@ -73,3 +74,13 @@ def test_golden_names_the_edited_op(ttrt, g, dtype, fusion):
     assert "ttir.sin at " in blame and f"model.mlir:{line}:" in blame
     assert fusion == "true" or blame.count("ttir.") == 1
     assert ", expected " in said.partition(blame)[2]
+
+
+def test_golden_names_the_edited_dispatch_of_a_fused_transformer(ttrt, g):
+    ttrt.compile(transformer_block(g))
+    ttrt(*RUN, "--enable-golden")
+    path = ttrt.edit("*tensix*.cpp", "tw::exp_tile", "tw::sigmoid_tile")
+    said = ttrt(*RUN, "--enable-golden", "--load-kernels", status=42)
+    (blame,) = [line for line in said.splitlines() if "first op that went wrong" in line]
+    assert f"dispatch {path.name.split('_')[2]} (" in blame
+    assert "ttir.softmax at " in blame

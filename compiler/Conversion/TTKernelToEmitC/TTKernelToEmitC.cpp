@@ -1,3 +1,4 @@
+#include "compiler/Conversion/TTKernelToEmitC/Headers.h"
 #include "compiler/Dialect/TTKernel/TTKernelOps.h"
 #include "compiler/Transforms/Passes.h"
 
@@ -188,6 +189,8 @@ void populatePatterns(const TypeConverter &types, RewritePatternSet &patterns,
 LogicalResult convertKernel(func::FuncOp kernel) {
   MLIRContext *context = kernel.getContext();
   KernelTypeConverter types(context);
+  kernel->setAttr(kHeadersAttrName, Builder(context).getStrArrayAttr(
+                                        getHeaders(kernel.getBody())));
   kernel.walk([](Operation *op) {
     if (Attribute name = op->getAttr(kNameAttrName)) {
       op->setLoc(withName(op->getLoc(), name));

@@ -1,5 +1,6 @@
 #include "compiler/Target/Cpp/KernelText.h"
 
+#include "compiler/Conversion/TTKernelToEmitC/Headers.h"
 #include "compiler/Dialect/TTKernel/TTKernelOps.h"
 #include "compiler/Target/Cpp/Readability.h"
 #include "compiler/Transforms/Passes.h"
@@ -42,12 +43,10 @@ FailureOr<KernelText> readExternal(ttkernel::ExternalOp op) {
   return kernel;
 }
 
-/// The headers that a kernel's calls need, which also tell what kind it is.
-std::set<StringRef> getHeaders(Region &kernel) {
-  std::set<StringRef> headers;
-  kernel.walk(
-      [&](ttkernel::KernelCall call) { headers.insert(call.getHeader()); });
-  headers.erase("");
+/// What a kernel includes, which also tells what kind it is.
+std::set<StringRef> getIncludes(Region &kernel) {
+  SmallVector<StringRef> needed = getHeaders(kernel);
+  std::set<StringRef> headers(needed.begin(), needed.end());
   bool isCompute =
       !headers.empty() && !headers.contains(ttkernel::kDataflowHeader);
   if (auto dispatch = dyn_cast<ttmetal::DispatchOp>(kernel.getParentOp())) {
@@ -124,7 +123,7 @@ translateKernels(ArrayRef<Region *> kernels) {
   }
   for (auto [index, function] : generated) {
     function.setName("kernel_main");
-    FailureOr<std::string> text = print(function, getHeaders(*kernels[index]));
+    FailureOr<std::string> text = print(function, getIncludes(*kernels[index]));
     if (failed(text)) {
       return failure();
     }
@@ -135,8 +134,13 @@ translateKernels(ArrayRef<Region *> kernels) {
 
 LogicalResult translateToCpp(ModuleOp module, raw_ostream &os) {
   SmallVector<Region *> kernels;
-  module.walk(
-      [&](ttkernel::ReturnOp op) { kernels.push_back(op->getParentRegion()); });
+  module.walk([&](Operation *op) {
+    if (isa<ttkernel::ReturnOp>(op)) {
+      kernels.push_back(op->getParentRegion());
+    } else if (isa<func::FuncOp>(op) && op->hasAttr(kHeadersAttrName)) {
+      kernels.push_back(&op->getRegion(0));
+    }
+  });
   if (kernels.empty()) {
     return emitError(module.getLoc(),
                      "there is no kernel to translate: expected "

@@ -1,9 +1,11 @@
 // RUN: ttmlir-opt %s --convert-ttkernel-to-emitc | FileCheck %s
 // RUN: ttmlir-translate %s --ttkernel-to-cpp | FileCheck %s --check-prefix CPP
+// RUN: ttmlir-opt %s --convert-ttkernel-to-emitc --mlir-print-debuginfo \
+// RUN:   | ttmlir-translate --ttkernel-to-cpp | FileCheck %s --check-prefix CPP
 
 !in = !ttkernel.cb<cb_in1, 98304, memref<2x!tt.tile<32x32, bf16>, #tt.memory_space<l1>>, 2048, 1>
 
-// CHECK-LABEL: func.func @reader() {
+// CHECK-LABEL: func.func @reader() attributes
 // CHECK:         %[[CB:.+]] = "emitc.constant"() <{value = #emitc.opaque<"::tt::CB::c_in1">}>
 // CHECK:         %[[COUNT:.+]] = emitc.call_opaque "get_arg_val<uint32_t>"
 // CHECK:         emitc.for %{{.*}} to %[[COUNT]]
@@ -32,7 +34,7 @@ func.func @reader(%cb: !in) {
   ttkernel.return
 }
 
-// CHECK-LABEL: func.func @compute() {
+// CHECK-LABEL: func.func @compute() attributes
 // CHECK:         call_opaque "exp_tile"
 // CHECK:         call_opaque "tw::exp_tile<tw::BF16>"
 // CHECK:         call_opaque "tw::typecast_tile<tw::F32, tw::I32>"

@@ -27,8 +27,8 @@ func.func @softmax_is_one_region(%x: tensor<8192x1024xbf16>) -> tensor<8192x1024
 }
 
 // CHECK-LABEL: func.func @shared_work_is_done_once
-// CHECK:         ttir.exp
-// CHECK-NOT:     ttir.exp
+// CHECK:         = ttir.exp
+// CHECK-NOT:     = ttir.exp
 // CHECK:         return
 func.func @shared_work_is_done_once(%x: !x) -> (!x, !x) {
   %0 = "ttir.exp"(%x) : (!x) -> !x
@@ -48,7 +48,7 @@ func.func @broadcast_ends_fusion(%x: tensor<64x256x256xbf16>, %angle: !x) -> ten
 }
 
 // CHECK-LABEL: func.func @settings_end_fusion
-// CHECK:         ttir.exp
+// CHECK:         = ttir.exp
 // CHECK-NEXT:    tt.yield
 func.func @settings_end_fusion(%x: !x) -> !x {
   %0 = "ttir.exp"(%x) {tt.math_approx = true} : (!x) -> !x

@@ -1,0 +1,40 @@
+"""Files of every released format still work. Each folder holds one version, and never changes."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness.runner import Runner
+from harness.tools import ROOT, call
+
+HERE = Path(__file__).parent
+
+pytestmark = pytest.mark.parametrize("version", sorted(HERE.glob("v[0-9]*")), ids=lambda p: p.name)
+
+
+def assert_runs(binary, folder):
+    rng = np.random.default_rng(0)
+    x, w = (rng.integers(-2, 3, shape).astype(np.float32) for shape in [(40, 70), (70, 70)])
+    weights = np.exp(x.astype(np.float64) @ w / 8)
+    expected = (weights / weights.sum(axis=1, keepdims=True)).T
+    run = Runner(folder, "simulator", "ttm").execute(binary, [x, w])
+    np.testing.assert_allclose(run.outputs[0], expected, rtol=1e-4)
+    assert run.stats["cpu_ops"] == ["ttir.multiply"]
+
+
+@pytest.mark.parametrize("name", ["model.ttm", "model.ttnn"])
+def test_binary_runs(version, name, tmp_path):
+    assert_runs(version / name, tmp_path)
+
+
+def test_system_descriptor_serves_the_compiler(version, tmp_path):
+    binary = tmp_path / "model.ttm"
+    option = f"--system-desc-path={version / 'system_desc.ttsys'}"
+    call("ttmlir-compile", HERE / "model.mlir", "-o", binary, option)
+    assert_runs(binary, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["system.fbs", "program.fbs"])
+def test_schema_only_grows(version, name):
+    call("/usr/bin/flatc", "--conform", version / name, ROOT / "schema" / name)

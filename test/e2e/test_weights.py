@@ -1,0 +1,41 @@
+"""How parameters are stored on the device."""
+
+import numpy as np
+import pytest
+
+from harness.graph import Graph, to_mlir
+from harness.runner import inputs_of
+
+
+def relative_error(runner, y, option):
+    binary = runner.compile(to_mlir(y), [f"weight-dtype={option}"])
+    x, w = inputs_of(y)
+    exact = x.astype(np.float64) @ w
+    output = runner.execute(binary, [x, w]).outputs[0]
+    return np.linalg.norm(output - exact) / np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize(
+    ("option", "tagged", "compressed"),
+    [
+        ("keep", True, False),
+        ("tagged", False, False),
+        ("tagged", True, True),
+        ("bfp8", False, True),
+    ],
+)
+def test_block_floats_are_used_only_when_asked_for(runner, option, tagged, compressed):
+    g = Graph()
+    x = g.input((32, 256), "bf16")
+    w = g.given(g.rng.standard_normal((256, 64)), "bf16")
+    w.tags.append("ttcore.argument_type = #ttcore.argument_type<parameter>")
+    w.tags += ['ttcore.weight_dtype = "bfp_bf8"'] * tagged
+    error = relative_error(runner, g.matmul(x, w), option)
+    # Rounding to bf16 costs under 2^-8. Seven bits under a shared exponent cost under 2^-6.
+    assert (2**-8 < error < 2**-6) if compressed else (error < 2**-8)
+
+
+def test_a_flattened_argument_can_be_returned(runner):
+    g = Graph()
+    w = g.input((40, 70, 1, 1), "bf16")
+    runner.check(g.reshape(w, shape=[40, 70]), g.permute(w, permutation=[2, 3, 1, 0]))
