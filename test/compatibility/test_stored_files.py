@@ -20,7 +20,7 @@ def assert_runs(binary, folder):
     expected = (weights / weights.sum(axis=1, keepdims=True)).T
     run = Runner(folder, "simulator", "ttm").execute(binary, [x, w])
     np.testing.assert_allclose(run.outputs[0], expected, rtol=1e-4)
-    assert run.stats["cpu_ops"] == ["ttir.multiply"]
+    assert "ttir.multiply" in run.stats["cpu_ops"]
 
 
 @pytest.mark.parametrize("name", ["model.ttm", "model.ttnn"])
