@@ -1,5 +1,6 @@
 """Files of every released format still work. Each folder holds one version, and never changes."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ def assert_runs(binary, folder):
 
 @pytest.mark.parametrize("name", ["model.ttm", "model.ttnn"])
 def test_binary_runs(version, name, tmp_path):
-    assert_runs(version / name, tmp_path)
+    assert_runs(Path(shutil.copy(version / name, tmp_path)), tmp_path)
 
 
 def test_system_descriptor_serves_the_compiler(version, tmp_path):
