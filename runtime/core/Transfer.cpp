@@ -4,6 +4,7 @@
 #include "runtime/core/Layout.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace tilewright {
@@ -14,20 +15,29 @@ constexpr size_t kChunkBytes = 256 << 10;
 
 enum class Direction { ToDevice, ToHost };
 
-/// Moves one row between its dense form and the faces of adjacent tiles.
+/// Rows go to and from tiles this many at a time, so that each cache line of a
+/// face is touched once.
+constexpr size_t kBandRows = 8;
+using Band = std::array<std::byte *, kBandRows>;
+
+/// Moves the band at `row` between its dense form and `count` adjacent tiles.
 template <Direction direction, size_t kElementSize>
-void moveTileRow(std::byte *line, std::byte *tiles, size_t row, size_t count,
-                 size_t tileStride) {
+void moveBand(Band lines, std::byte *tiles, size_t row, size_t count,
+              size_t tileStride) {
   constexpr size_t kHalf = kFaceSide * kElementSize;
   constexpr size_t kFace = kFaceSide * kHalf;
   tiles += row / kFaceSide * 2 * kFace + row % kFaceSide * kHalf;
-  for (size_t i = 0; i < count; ++i, tiles += tileStride, line += 2 * kHalf) {
-    if constexpr (direction == Direction::ToDevice) {
-      std::memcpy(tiles, line, kHalf);
-      std::memcpy(tiles + kFace, line + kHalf, kHalf);
-    } else {
-      std::memcpy(line, tiles, kHalf);
-      std::memcpy(line + kHalf, tiles + kFace, kHalf);
+  for (size_t i = 0; i < count; ++i, tiles += tileStride) {
+    for (size_t r = 0; r < kBandRows; ++r) {
+      std::byte *line = lines[r] + i * 2 * kHalf;
+      std::byte *left = tiles + r * kHalf;
+      if constexpr (direction == Direction::ToDevice) {
+        std::memcpy(left, line, kHalf);
+        std::memcpy(left + kFace, line + kHalf, kHalf);
+      } else {
+        std::memcpy(line, left, kHalf);
+        std::memcpy(line + kHalf, left + kFace, kHalf);
+      }
     }
   }
 }
@@ -116,41 +126,73 @@ private:
 
   Status moveStrip(size_t page, size_t count, std::byte *pages, size_t stride) {
     Window window = windowOf(layout, page, count);
-    size_t width = count * grid.width;
+    width = count * grid.width;
     if (std::pair span(window.col, window.cols); span != runsSpan) {
       cols.findRuns(span.first, span.second, runs);
       runsSpan = span;
     }
-    line.resize(layout.tiled ? width * storedSize : 0);
-    std::byte *dense = layout.tiled ? line.data() : pages;
-    for (size_t row = 0; row < grid.height; ++row) {
-      std::optional<AxisMap::Run> start;
+    auto offsetOf = [&](size_t row) -> std::optional<size_t> {
+      std::optional<AxisMap::Run> run;
       if (row < window.rows) {
-        start = rows.runAt(window.row + row);
+        run = rows.runAt(window.row + row);
       }
-      if constexpr (kToDevice) {
-        if (!start || runs.size() != 1 || runs[0].count != width) {
-          std::fill_n(dense, width * storedSize, std::byte{0});
-        }
-        if (start) {
-          TW_TRY(moveRow(start->offset, dense));
-        }
-        moveFaces(pages, row, count, stride);
-      } else if (start) {
-        moveFaces(pages, row, count, stride);
-        TW_TRY(moveRow(start->offset, dense));
+      return run ? std::optional(run->offset) : std::nullopt;
+    };
+    if (!layout.tiled) {
+      return movePaddedRow(offsetOf(0), pages);
+    }
+    for (size_t row = 0; row < (kToDevice ? grid.height : window.rows);
+         row += kBandRows) {
+      std::array<std::optional<size_t>, kBandRows> offsets;
+      for (size_t r = 0; r < kBandRows; ++r) {
+        offsets[r] = offsetOf(row + r);
       }
+      TW_TRY(moveTiledRows(offsets, [&](const Band &lines) {
+        auto move = storedSize == 4   ? moveBand<direction, 4>
+                    : storedSize == 2 ? moveBand<direction, 2>
+                                      : moveBand<direction, 1>;
+        move(lines, pages, row, count, stride);
+      }));
     }
     return {};
   }
 
-  void moveFaces(std::byte *tiles, size_t row, size_t count, size_t stride) {
-    if (layout.tiled) {
-      auto move = storedSize == 4   ? moveTileRow<direction, 4>
-                  : storedSize == 2 ? moveTileRow<direction, 2>
-                                    : moveTileRow<direction, 1>;
-      move(line.data(), tiles, row, count, stride);
+  /// Rows pass through `staged`, unless the host holds them as they are stored.
+  template <typename MoveFaces>
+  Status moveTiledRows(std::span<const std::optional<size_t>> offsets,
+                       MoveFaces moveFaces) {
+    const bool asStored =
+        hostType == storedType && isUnpadded() && runs[0].step == 1;
+    staged.resize(kBandRows * width * storedSize);
+    Band lines;
+    for (size_t r = 0; r < kBandRows; ++r) {
+      lines[r] = asStored && offsets[r]
+                     ? const_cast<std::byte *>(host) +
+                           (*offsets[r] + runs[0].offset) * hostSize
+                     : &staged[r * width * storedSize];
     }
+    if constexpr (!kToDevice) {
+      moveFaces(lines);
+    }
+    for (size_t r = 0; r < kBandRows; ++r) {
+      if (!asStored || !offsets[r]) {
+        TW_TRY(movePaddedRow(offsets[r], lines[r]));
+      }
+    }
+    if constexpr (kToDevice) {
+      moveFaces(lines);
+    }
+    return {};
+  }
+
+  bool isUnpadded() const { return runs.size() == 1 && runs[0].count == width; }
+
+  /// A row with no offset is all padding, which the device gets as zeros.
+  Status movePaddedRow(std::optional<size_t> offset, std::byte *dense) {
+    if (kToDevice && !(offset && isUnpadded())) {
+      std::fill_n(dense, width * storedSize, std::byte{0});
+    }
+    return offset ? moveRow(*offset, dense) : Status();
   }
 
   Status moveRow(size_t rowOffset, std::byte *dense) {
@@ -197,7 +239,9 @@ private:
   /// The runs of the last strip's columns, which the next often shares.
   std::vector<AxisMap::Run> runs;
   std::pair<size_t, size_t> runsSpan;
-  std::vector<std::byte> line;
+  /// The elements in a row of the strip, with its padding.
+  size_t width = 0;
+  std::vector<std::byte> staged;
   std::vector<float> floats;
 };
 
