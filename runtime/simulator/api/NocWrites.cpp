@@ -117,6 +117,17 @@ Endpoint resolveWord(const Thread &thread, const char *call, uint64_t target) {
   return to;
 }
 
+/// Sends a word that has no source in L1. `unfinished` notes the first such
+/// call since its barrier.
+void postWord(Thread &thread, const char *call, Message::Kind kind,
+              uint64_t target, uint32_t value, Site &unfinished) {
+  const Endpoint to = resolveWord(thread, call, target);
+  if (!unfinished) {
+    unfinished = thread.site;
+  }
+  post(thread, call, unicast(kind, to, 4, value));
+}
+
 CoreRect resolveRectangle(const Thread &thread, const char *call,
                           uint64_t targets) {
   if (targets >> 48 == 0) {
@@ -282,13 +293,9 @@ void twNocMulticast(uint32_t address, uint64_t targets, uint32_t size,
 }
 
 void twNocInlineWrite(uint64_t target, uint32_t value) {
-  constexpr const char *kCall = "noc_inline_dw_write";
   Thread &thread = enterMover();
-  const Endpoint to = resolveWord(thread, kCall, target);
-  if (!thread.noc.firstWrite) {
-    thread.noc.firstWrite = thread.site;
-  }
-  post(thread, kCall, unicast(Message::Kind::Signal, to, 4, value));
+  postWord(thread, "noc_inline_dw_write", Message::Kind::Signal, target, value,
+           thread.noc.firstWrite);
 }
 
 void twWritesFlushed() {
@@ -318,13 +325,9 @@ void twAtomicBarrier() {
 }
 
 void twSemaphoreIncrement(uint64_t target, uint32_t amount) {
-  constexpr const char *kCall = "noc_semaphore_inc";
   Thread &thread = enterMover();
-  const Endpoint to = resolveWord(thread, kCall, target);
-  if (!thread.noc.firstAtomic) {
-    thread.noc.firstAtomic = thread.site;
-  }
-  post(thread, kCall, unicast(Message::Kind::Increment, to, 4, amount));
+  postWord(thread, "noc_semaphore_inc", Message::Kind::Increment, target,
+           amount, thread.noc.firstAtomic);
 }
 
 void twSemaphoreSetRemote(uint32_t address, uint64_t target) {
