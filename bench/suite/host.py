@@ -68,7 +68,7 @@ def ttsim(bench: Bench) -> Rows:
         raise Unavailable("TILEWRIGHT_TTSIM is not set")
     binary = bench.compile(matmul_model(512, 512, 512))
     with one_processor():
-        stats = bench.stats(binary, "--device", "metalium", "--loops", min(bench.loops, 2))
+        stats = bench.stats(binary, "--device", "metalium", "--loops", bench.loops)
     theirs = min(stats["run_seconds"])
     work = "Simulated bf16 matmul, 512³"
     yield speedup(work, bench.seconds(binary), "Metalium on ttsim", theirs, 300)
