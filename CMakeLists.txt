@@ -5,6 +5,7 @@ option(TILEWRIGHT_BUILD_COMPILER "Build the compiler, which needs MLIR" ON)
 option(TILEWRIGHT_BUILD_RUNTIME "Build the runtime and ttrt" ON)
 option(TILEWRIGHT_BUILD_TESTS "Build the tests" ON)
 option(TILEWRIGHT_BUILD_FUZZERS "Build the libFuzzer targets" OFF)
+option(TILEWRIGHT_WIDE_SFPU "Also build the simulated SFPU for AVX2 and AVX-512" ON)
 option(TILEWRIGHT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

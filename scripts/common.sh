@@ -68,3 +68,12 @@ build() {
   say "Building"
   cmake --build "$root/build" --parallel "$(nproc)" ${1:+--target "$@"} >&2
 }
+
+# Builds the targets that follow, or everything, in the preset $1's own folder.
+build_preset() {
+  local preset=$1
+  shift
+  [[ -e $root/build-$preset/build.ninja ]] ||
+    (cd "$root" && cmake --preset "$preset" --log-level=WARNING >&2)
+  cmake --build "$root/build-$preset" --parallel "$(nproc)" ${1:+--target "$@"} >&2
+}

@@ -32,6 +32,7 @@ add_library(TilewrightSimulator OBJECT
   api/NocArrivals.cpp
   api/NocReads.cpp
   api/NocWrites.cpp
+  api/Ordering.cpp
   api/PackThread.cpp
   api/Print.cpp
   api/Rules.cpp

@@ -50,6 +50,8 @@ struct TraceEvent {
     /// About `amount` iterations of the kernel's own loops, since the last
     /// such event.
     Loops,
+    /// `amount` words, stored to L1 in one block.
+    Stores,
   };
 
   Kind kind;

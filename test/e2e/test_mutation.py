@@ -15,6 +15,11 @@ STATEMENT = re.compile(
 REDUNDANT = {"copy_tile_init", "pack_reconfig_data_format", "reconfig_data_format"}
 
 
+def orders_a_flag(lines, number):
+    """Metalium's own kernels have no barrier between a multicast and its flag."""
+    return "barrier" in lines[number] and "_set_multicast(" in "".join(lines[number : number + 3])
+
+
 def add(g):
     # Each core gets more tiles than its CBs hold.
     return g.add(g.input((1024, 640), "bf16"), g.input((1024, 640), "bf16"))
@@ -55,7 +60,8 @@ def test_mutants_are_diagnosed(model, simulator, tmp_path):
             mutant = f"{path.name}:{number + 1} without {line.strip()}\n{said}"
             if done.returncode == 0:
                 assert output.read_bytes() == expected, f"silently wrong: {mutant}"
-                assert match[1] in REDUNDANT, f"not diagnosed: {mutant}"
+                redundant = match[1] in REDUNDANT or orders_a_flag(lines, number)
+                assert redundant, f"not diagnosed: {mutant}"
                 harmless += 1
             else:
                 assert done.returncode == 1, mutant

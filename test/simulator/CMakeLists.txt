@@ -2,6 +2,7 @@ tilewright_unit_test(simulator-test
   CompileTest.cpp
   ComputeFaultsTest.cpp
   DataMovementTest.cpp
+  HandshakesTest.cpp
   MovementFaultsTest.cpp
   RecipesTest.cpp
   Rig.cpp

@@ -114,6 +114,50 @@ TEST(DataMovement, ReadsWhatAnotherCoreMade) {
   EXPECT_EQ(words[7], 7U << 16 | 6);
 }
 
+TEST(DataMovement, EachFormOfTransfer) {
+  // Each step moves the 32 bytes whose first word is 1 + 8 * n to place n.
+  Launch launch;
+  launch.semaphores = {0, 0, 9};
+  launch.kernels = {mover(0, R"(
+    const uint32_t at = 0x100000, far = 0x110000;
+    const uint64_t dram = get_noc_addr_from_bank_id<true>(0, 4096), right = get_noc_addr(19, 18, 0);
+    const InterleavedPow2AddrGen<true> pages{4096, 10};
+    noc_async_read_one_packet(dram, at, 32);
+    noc_async_read_set_state(dram);
+    noc_async_read_with_state(4096 + 32, at + 32, 32);
+    noc_async_read_one_packet_set_state(dram, 32);
+    noc_async_read_one_packet_with_state(4096 + 64, at + 64);
+    noc_async_read_partial_page(0, pages, at + 96, 32, 96);
+    noc_async_read_barrier();
+
+    noc_async_write_one_packet(at, right | far, 32);
+    noc_async_write_one_packet_set_state(right, 32);
+    noc_async_write_one_packet_with_state(at + 32, far + 32);
+    noc_async_write_multicast_one_packet(at + 64, get_noc_multicast_addr(19, 18, 19, 18, far + 64), 32, 1);
+    noc_async_write_page(0, pages, at + 96, 32, 128);
+    noc_inline_dw_write(right | (far + 96), 25);
+    noc_async_write_barrier();
+
+    noc_semaphore_set_remote(get_semaphore(2), right | get_semaphore(0));
+    noc_semaphore_set_multicast_loopback_src(
+        get_semaphore(2), get_noc_multicast_addr(18, 18, 19, 18, get_semaphore(1)), 2);
+    noc_async_write_barrier();
+    noc_semaphore_wait(reinterpret_cast<volatile uint32_t *>(get_semaphore(1)), 9);
+    ASSERT(char(200) > 0);)"),
+                    mover(0, R"(
+    for (int id = 0; id < 2; ++id)
+      noc_semaphore_wait(reinterpret_cast<volatile uint32_t *>(get_semaphore(id)), 9);
+    ASSERT(get_absolute_logical_x() == 1 && get_relative_logical_x() == 0);)",
+                          {0, 1, 1, 1})};
+  const DeviceBuffer dram = {fb::MemorySpace::Dram, 4096, 1024, 1};
+  Rig rig;
+  rig.write(dram, counting(256));
+  ASSERT_TRUE(succeeds(rig.run(launch)));
+  const Words far = rig.read({fb::MemorySpace::L1, 0x110000, 128, 2, 1, 2});
+  EXPECT_EQ(Words(far.begin() + 32, far.begin() + 57), counting(25));
+  EXPECT_EQ(rig.read(dram)[32], 25U);
+}
+
 TEST(DataMovement, NeverWrittenMemoryIsPoison) {
   const DeviceBuffer buffer = {fb::MemorySpace::Dram, 4096, 32, 14};
   Rig rig;
@@ -195,6 +239,39 @@ TEST(Dprint, ShowsTheChosenCoresInOrder) {
                                       "core (2,0), noc0: 1.50 2.00",
                                       "core (2,0), noc0: -3.00 0.00",
                                       "core (2,0), noc0: end"}));
+}
+
+TEST(Dprint, ShowsPagesAndTiles) {
+  Rig rig;
+  Launch launch;
+  addCb(launch, 0, 1);
+  launch.kernels = {mover(0, R"(
+    auto *halves = reinterpret_cast<uint16_t *>(get_write_ptr(0));
+    for (int i = 0; i < 1024; ++i) halves[i] = i % 2 ? 0x3fc0 : 0;
+    tt::data_movement::common::print_bf16_pages(get_write_ptr(0), 3, 1, 1);
+    tt::data_movement::common::print_u8_pages(get_write_ptr(0), 4, 1);
+    tt::compute::common::print_full_tile(0);)")};
+  launch.kernels[0].code.text.insert(0, "#include \"debug/dprint_pages.h\"\n");
+  ASSERT_TRUE(succeeds(rig.run(launch)));
+  ASSERT_EQ(rig.printed.size(), 34U);
+  EXPECT_EQ(rig.printed[0], "core (0,0), noc0: 1: 1.5 0 1.5");
+  EXPECT_EQ(rig.printed[1], "core (0,0), noc0: 0: 0 0 c0 3f");
+  EXPECT_TRUE(rig.printed[33].starts_with("core (0,0), noc0: 31: 0 1.5 0 1.5"));
+}
+
+TEST(Trace, CountsTheWordsOfABlockStore) {
+  uint32_t words = 0;
+  DeviceOptions options;
+  options.trace = [&](const Launch &, LaunchTrace &&trace) {
+    for (const TraceEvent &event : trace.cores[0].streams[CoreTrace::Noc0]) {
+      words += event.kind == TraceEvent::Kind::Stores ? event.amount : 0;
+    }
+  };
+  Launch launch;
+  launch.kernels = {mover(
+      0, "__builtin_memset(reinterpret_cast<void *>(0x100000), 0, 20000);")};
+  ASSERT_TRUE(succeeds(Rig(options).run(launch)));
+  EXPECT_EQ(words, 5000U);
 }
 
 TEST(Trace, ListsEachThreadsEvents) {

@@ -156,6 +156,13 @@ TEST(MovementFaults, Addresses) {
       {movers("/*!*/ noc_async_write(cb, dram, 32);"),
        kReader + "noc_async_write sends 32 bytes at 0x20000 in CB 0 that were "
                  "never written"},
+      {movers("noc_async_read(dram, cb, 32); noc_async_read_barrier();\n"
+              "/*!*/ noc_async_write(cb, dram, 32);"),
+       kReader +
+           "noc_async_write sends 32 bytes at 0x20000 in CB 0 that were "
+           "never written, or were computed from memory that was never "
+           "written\n  reader.cpp:11: note: " +
+           kReader + "this read fetches memory that nothing has written"},
       {movers("/*!*/ word[1 << 19] = 1;"),
        kReader + "a store reaches 4 byte(s) at 0x220000, but L1 ends"},
       {movers("/*!*/ *reinterpret_cast<volatile uint32_t *>(64) = 1;"),
@@ -236,6 +243,8 @@ TEST(MovementFaults, Crashes) {
       {movers("/*!*/ ASSERT(cb == 1);"), kReader + "ASSERT(cb == 1) failed"},
       {movers("/*!*/ *word = cb / get_arg_val<uint32_t>(1);"),
        crashed + "it divided by zero"},
+      {movers("void exit(int) asm(\"exit\");\n/*!*/ exit(0);"),
+       kReader + "a kernel cannot end the process"},
       {movers("/*!*/ __builtin_trap();"), crashed + "it trapped or aborted"},
       {movers("/*!*/ struct R { static int f(int n) { volatile int a[64]; a[0] "
               "= n; "

@@ -90,6 +90,31 @@ TEST_P(Recipes, LongSumsNeedWidePartials) {
   EXPECT_EQ(sums[3][77], 8192);
 }
 
+TEST_P(Recipes, ShortInitsSwitchBetweenOps) {
+  const Tiles ramp =
+      Tiles::of(kBf16, 1, [](uint32_t i) { return i / 32 + i % 32 * 2; });
+  const std::string body =
+      "unary_bcast_init<BroadcastType::ROW>(0, 16); cb_wait_front(0, 1); "
+      "cb_wait_front(1, 1);" +
+      section("unary_bcast<BroadcastType::ROW>(0, 0, 0)") +
+      "reconfigure_unary_bcast<BroadcastType::ROW, BroadcastType::COL>(0, 0, "
+      "16, 16);" +
+      section("unary_bcast<BroadcastType::COL>(0, 0, 0)") +
+      "mm_init_short(0, 1);" + section("matmul_tiles(0, 1, 0, 0, 0, false)") +
+      "reduce_init_delta<false, MAX, REDUCE_COL>(0, 1, 16);" +
+      section("reduce_tile<MAX, REDUCE_COL>(0, 1, 0, 0, 0)") +
+      "reduce_revert_delta<REDUCE_COL>(16); copy_tile_to_dst_init_short(0);" +
+      section("copy_block_matmul_partials(0, 0, 0, 1)");
+  const Tiles out =
+      run({{compute(body), {ramp, filled(kBf16, 1)}, kBf16, 5}})[0];
+  constexpr size_t kRow3Col5 = 3 * 32 + 5;
+  EXPECT_EQ(out[kRow3Col5], 10);
+  EXPECT_EQ(out[1024 + kRow3Col5], 3);
+  EXPECT_EQ(out[2048 + kRow3Col5], 32 * 3 + 2 * 496);
+  EXPECT_EQ(out[3072 + 5], 31 + 10);
+  EXPECT_EQ(out[4096 + kRow3Col5], 13);
+}
+
 TEST_P(Recipes, RowSumsLoseBits) {
   // Row 0 holds 5000 ones: 156 full tiles, and 8 more.
   const Tiles data =

@@ -85,6 +85,9 @@ void push(Thread &thread, CircularBuffer &cb, uint32_t pages) {
     checkSettled(thread, core, "cb_push_back hands over", cb.writePointer(),
                  size, kTwLanding);
   }
+  if (!core.knowledge.cbWrites.empty()) {
+    checkAnnounced(thread, cb, size);
+  }
   if (!cb.overTensor()) {
     core.l1.mark(cb.writePointer(), size, kTwGuarded);
   }

@@ -31,8 +31,7 @@ void checkStore(Thread &thread, uint32_t address, uint32_t size,
                  kTwLanding | kTwSending);
   }
   if (core.machine->isSemaphore(address)) {
-    core.wordStores.push_back({&thread, {address, size, thread.site}});
-    ++core.progress;
+    noteStore(thread, address, size);
   } else if (state.any & kTwGuarded) {
     // A consumer may work in place on pages that it has waited for.
     const CircularBuffer *cb = core.cbAt(address);
@@ -157,6 +156,25 @@ void twOutOfFuel() {
   }
 }
 
+void twSpin(const volatile void *pointer) {
+  Thread &thread = enter();
+  const Core &core = *thread.core;
+  const uint64_t address = offsetInL1(thread, pointer);
+  const bool isSemaphore = address < core.l1.size && address % 4 == 0 &&
+                           core.machine->isSemaphore(address);
+  const uint32_t before = isSemaphore ? core.word(address) : 0;
+  giveWay(thread, Thread::kFuel);
+  if (isSemaphore && thread.kind != Thread::Compute &&
+      core.word(address) != before) {
+    const uint32_t value = core.word(address);
+    takeAnswers(thread, address);
+    record(thread, {.kind = value > before ? EventKind::SemaphoreWaitMin
+                                           : EventKind::SemaphoreWait,
+                    .amount = value,
+                    .address = uint32_t(address)});
+  }
+}
+
 uint64_t twPointerToAddress(const void *pointer) {
   const uint64_t offset = offsetInL1(*runningThread, pointer);
   return offset < kTwShadowOffset ? offset : uintptr_t(pointer);
@@ -184,6 +202,10 @@ void twCheckAccess(const void *pointer, uint64_t size, uint32_t alignment,
   }
   (isStore ? checkStore : checkLoad)(thread, address, size,
                                      core.l1.state(address, size));
+  // What stands for a loop, as memset does, has no iterations to count.
+  if (isStore && size > kGranule && thread.kind != Thread::Compute) {
+    record(thread, EventKind::Stores, 0, size / 4);
+  }
 }
 
 void twCheckLocalMemory(uint64_t size, uint32_t isGlobal) {

@@ -136,6 +136,10 @@ private:
                    kTwLanding);
     }
     blank = state.blank();
+    if (blank) [[unlikely]] {
+      noteBlank(thread, thread.site,
+                "this call unpacks a tile that nothing has written");
+    }
   }
 
   uint32_t kept = ~0U;

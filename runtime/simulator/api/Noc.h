@@ -96,6 +96,16 @@ inline void retire(const Thread &thread, std::vector<Transfer> &transfers,
   transfers.clear();
 }
 
+inline void retireSends(Thread &thread) {
+  retire(thread, thread.noc.sends, thread.sendingBit());
+  thread.noc.sent = {};
+}
+
+inline void retireIncrements(Thread &thread) {
+  thread.noc.firstAtomic = nullptr;
+  thread.noc.incremented = {};
+}
+
 /// Retires one of the two lists that share the landing bit.
 void retireLandings(Thread &thread, std::vector<Transfer> &transfers);
 

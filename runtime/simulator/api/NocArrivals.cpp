@@ -43,13 +43,12 @@ void checkNoRace(const Core &core, const Message &message) {
   if (message.sender->core == &core || unchanged) {
     return;
   }
-  for (const auto &[thread, word] : core.wordStores) {
-    if (word.address - message.address < message.size) {
-      reject(message, Remark{{thread, {word.site}}, "it is set here"},
-             "this update of {} on core {} races with that core setting it, "
-             "so one of them can be lost",
-             describeWord(*core.machine, word.address), describe(core.coord));
-    }
+  if (const WordStore *store = findRacingStore(core, message)) {
+    reject(
+        message, Remark{{store->thread, {store->word.site}}, "it is set here"},
+        "this update of {} on core {} races with that core setting it, "
+        "so one of them can be lost",
+        describeWord(*core.machine, store->word.address), describe(core.coord));
   }
   const uint8_t inFlight = core.l1.state(message.address, message.size).any;
   if (inFlight & kTwLanding ||
@@ -71,6 +70,7 @@ void receiveMessage(Core &core, const Message &message) {
            describe(core.coord));
   }
   checkNoRace(core, message);
+  noteArrival(core, message);
   if (message.kind == Message::Kind::Data) {
     checkReleased(core, message);
     std::memcpy(core.l1.claim(message.address, message.size),
@@ -111,6 +111,7 @@ void twSemaphoreWait(const volatile void *word, uint32_t value, bool atLeast) {
     thread.block(thread.wait);
   }
   thread.wait = {Wait::Kind::Nothing};
+  takeAnswers(thread, address);
   record(thread, {.kind = atLeast ? EventKind::SemaphoreWaitMin
                                   : EventKind::SemaphoreWait,
                   .amount = value,
@@ -127,8 +128,7 @@ void twSemaphoreSet(volatile void *word, uint32_t value) {
                  kTwLanding | kTwSending);
   }
   std::memcpy(core.l1.claim(address, 4), &value, 4);
-  core.wordStores.push_back({&thread, {address, 4, thread.site}});
-  ++core.progress;
+  noteStore(thread, address, 4);
   record(
       thread,
       {.kind = EventKind::SemaphoreSet, .amount = value, .address = address});

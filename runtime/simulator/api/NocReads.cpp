@@ -8,11 +8,13 @@ namespace {
 
 constexpr const char *kRead = "noc_async_read";
 
-[[gnu::always_inline]] inline void copyIn(const Memory &from, uint32_t source,
-                                          const Memory &to, uint32_t address,
-                                          uint32_t size) {
-  if (from.load(source, size, to.data + address).blank()) [[unlikely]] {
-    to.blank(address, size);
+[[gnu::always_inline]] inline void
+copyIn(const Thread &thread, const Memory &from, uint32_t source, Transfer to) {
+  const Memory &l1 = thread.core->l1;
+  if (from.load(source, to.size, l1.data + to.address).blank()) [[unlikely]] {
+    l1.blank(to.address, to.size);
+    noteBlank(thread, to.site,
+              "this read fetches memory that nothing has written");
   }
 }
 
@@ -81,7 +83,7 @@ bool isInFlux(const Core &reader, uint32_t address, uint32_t size) {
     thread.noc.remoteReads.push_back(
         {from.core, from.address, {address, size, thread.site}});
   } else {
-    copyIn(*from.memory, from.address, core.l1, address, size);
+    copyIn(thread, *from.memory, from.address, {address, size, thread.site});
     from.memory->prefetchAfter(from.address, size);
   }
 }
@@ -144,7 +146,8 @@ void completeRemoteReads(Thread &thread) {
       checkSettled(thread, *source, "noc_async_read reads", from, to.size,
                    kTwLanding);
     }
-    copyIn(source->l1, from, thread.core->l1, to.address, to.size);
+    copyIn(thread, source->l1, from, to);
+    noteRemoteRead(*thread.core, *source, to.size);
   }
   thread.noc.remoteReads.clear();
 }
@@ -161,7 +164,11 @@ uint64_t twOwnNocAddress(uint32_t address) {
          uint64_t{chip.worker_noc_x[core.coord.x]} << 36 | address;
 }
 
-uint64_t *twNocState(bool write) { return enterMover().noc.savedState[write]; }
+void twSetNocState(bool write, uint64_t address, uint32_t size) {
+  enterMover().noc.savedState[write] = {address >> 32 << 32, size};
+}
+
+TwNocState twNocState(bool write) { return enterMover().noc.savedState[write]; }
 
 void twNocRead(uint64_t source, uint32_t address, uint32_t size) {
   Thread &thread = enterMover();

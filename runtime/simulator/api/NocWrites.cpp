@@ -29,10 +29,11 @@ void beginSend(Thread &thread, const char *call, uint32_t address,
     checkSettled(thread, core, "this write sends", address, size, kTwLanding);
   }
   if (state.blank() && !mayBeBlank) {
-    fail(thread,
-         "{} sends {} bytes at {:#x}{} that were never written, or were "
-         "computed from memory that was never written",
-         call, size, address, cb ? fmt::format(" in CB {}", cb->index) : "");
+    const std::string inCb = cb ? fmt::format(" in CB {}", cb->index) : "";
+    raise(here(thread), core.firstBlank,
+          "{} sends {} bytes at {:#x}{} that were never written, or were "
+          "computed from memory that was never written",
+          fmt::make_format_args(call, size, address, inCb));
   }
   core.l1.mark(address, size, thread.sendingBit());
   track(thread.noc.sends, {address, size, thread.site});
@@ -65,6 +66,10 @@ void post(Thread &thread, const char *call, Message message) {
   checkLink(thread, &message);
   message.sender = &thread;
   message.site = thread.site;
+  message.time = ++core.progress;
+  (message.kind == Message::Kind::Increment ? thread.noc.incremented
+                                            : thread.noc.sent)
+      .add(message);
   const bool isData = message.kind == Message::Kind::Data;
   if (isData) {
     const std::byte *bytes = core.l1.data + message.value;
@@ -86,7 +91,6 @@ void post(Thread &thread, const char *call, Message message) {
     thread.noc.loopbackRound = machine.round;
   }
   core.outbox.push_back(message);
-  ++core.progress;
   record(thread, {isData ? EventKind::L1Write
                   : message.kind == Message::Kind::Signal
                       ? EventKind::SemaphoreSignal
@@ -193,12 +197,13 @@ void abandonTransfers(Thread &thread) {
   NocState &noc = thread.noc;
   retire(thread, noc.reads, kTwLanding);
   retire(thread, noc.localWrites, kTwLanding);
-  retire(thread, noc.sends, kTwSending);
+  retireSends(thread);
+  retireIncrements(thread);
   noc.remoteReads.clear();
   noc.cbWrites.clear();
-  noc.firstWrite = noc.firstAtomic = nullptr;
+  noc.firstWrite = nullptr;
   noc.linked.reset();
-  std::memset(noc.savedState, 0, sizeof noc.savedState);
+  noc.savedState = {};
 }
 
 } // namespace tilewright::sim
@@ -218,6 +223,7 @@ void twNocWrite(uint32_t address, uint64_t target, uint32_t size) {
   if (to.core && to.core != &core) {
     return post(thread, kCall, unicast(Message::Kind::Data, to, size, address));
   }
+  thread.noc.sent.scattered = true;
   if (thread.noc.linked) [[unlikely]] {
     checkLink(thread, nullptr);
   }
@@ -300,7 +306,7 @@ void twNocInlineWrite(uint64_t target, uint32_t value) {
 
 void twWritesFlushed() {
   Thread &thread = enterMover();
-  retire(thread, thread.noc.sends, thread.sendingBit());
+  retireSends(thread);
   record(thread, EventKind::WritesFlushed);
 }
 
@@ -308,7 +314,7 @@ void twWriteBarrier() {
   Thread &thread = enterMover();
   NocState &noc = thread.noc;
   awaitLoopback(thread);
-  retire(thread, noc.sends, thread.sendingBit());
+  retireSends(thread);
   if (!noc.localWrites.empty()) {
     retireLandings(thread, noc.localWrites);
   }
@@ -320,7 +326,7 @@ void twWriteBarrier() {
 void twAtomicBarrier() {
   Thread &thread = enterMover();
   awaitLoopback(thread);
-  thread.noc.firstAtomic = nullptr;
+  retireIncrements(thread);
   record(thread, EventKind::AtomicBarrier);
 }
 

@@ -1,9 +1,33 @@
 // Faults, warnings and events, and the calls that tell a kernel about itself.
 #include "runtime/simulator/api/Rules.h"
+#include "runtime/simulator/machine/Report.h"
 
+#include <csignal>
 #include <execinfo.h>
+#include <fstream>
 
 namespace tilewright::sim {
+
+namespace {
+
+bool isBeingDebugged() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "TracerPid:") {
+  }
+  return status >> word && word != "0";
+}
+
+/// Under a debugger, shows a fault while the kernel's frames are still there.
+void stopInDebugger(const Fault &fault) {
+  if (fault.place.thread->core->machine->options.debug.gdb &&
+      isBeingDebugged()) {
+    fmt::print(stderr, "{}\n", reportFault(fault).message());
+    std::raise(SIGTRAP);
+  }
+}
+
+} // namespace
 
 Place here(const Thread &thread) {
   Place place = thread.at(thread.site);
@@ -22,6 +46,7 @@ void raise(Place place, std::optional<Remark> note, fmt::string_view format,
   if (note) {
     fault.notes.push_back(std::move(*note));
   }
+  stopInDebugger(fault);
   throw fault;
 }
 
@@ -30,6 +55,12 @@ void warnOnce(const Thread &thread, const char *text) {
   if (std::ranges::find(core.warned, text) == core.warned.end()) {
     core.warned.push_back(text);
     core.warnings.push_back({here(thread), text});
+  }
+}
+
+void noteBlank(const Thread &thread, Site site, const char *text) {
+  if (!thread.core->firstBlank) {
+    thread.core->firstBlank = {thread.at(site), text};
   }
 }
 
@@ -80,5 +111,9 @@ uint32_t twCoordinate(uint32_t axis, bool relative) {
 }
 
 void twWarnOnce(const char *text) { warnOnce(enter(), text); }
+
+void twExit() {
+  fail(enter(), "a kernel cannot end the process; return instead");
+}
 
 void twFail(const char *text) { fail(enter(), "{}", text); }

@@ -50,6 +50,9 @@ fail(const Thread &thread, Note note, fmt::format_string<Args...> format,
 /// `text` must outlive the launch.
 void warnOnce(const Thread &thread, const char *text);
 
+/// Notes that a call took data that nothing has written, unless one did before.
+[[gnu::cold]] void noteBlank(const Thread &thread, Site site, const char *text);
+
 /// Starts an entry point, whose caller it notes. It must be inlined there.
 [[gnu::always_inline]] inline Thread &enter() {
   Thread &thread = *runningThread;
@@ -114,6 +117,21 @@ void receiveMessage(Core &core, const Message &message);
 void completeRemoteReads(Thread &thread);
 void checkNothingInFlight(Thread &thread);
 void abandonTransfers(Thread &thread);
+
+// Order between cores.
+/// Notes a store to a word that other cores may update.
+void noteStore(Thread &thread, uint32_t address, uint32_t size);
+/// A store of `core` that `message` overlaps, and its sender cannot know of.
+const WordStore *findRacingStore(const Core &core, const Message &message);
+void noteArrival(Core &core, const Message &message);
+void noteRemoteRead(Core &core, const Core &source, uint32_t size);
+/// Retires the transfers that the signals to a word prove to be over.
+void takeAnswers(Thread &thread, uint32_t address);
+/// Fails if another core filled the `size` bytes to be pushed too late to have
+/// said so.
+void checkAnnounced(const Thread &thread, const CircularBuffer &cb,
+                    uint32_t size);
+void forget(Core &core);
 
 // The compute engine.
 void resetEngine(Core &core, const fb::TensixConfigT &config);

@@ -178,7 +178,8 @@ private:
 
   KernelSource describe(const KernelLaunch &kernel, const Launch &launch,
                         std::string text) const {
-    KernelSource source(kernel, launch);
+    // A debugger would confuse the functions of kernels that share a library.
+    KernelSource source(kernel, launch, debug.gdb);
     // Only a debugger needs the real name, which would defeat the cache.
     if (debug.gdb) {
       std::error_code ignored;

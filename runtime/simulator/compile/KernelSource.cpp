@@ -69,7 +69,8 @@ std::string quote(std::string_view text) {
 
 std::span<const KernelHeader> builtinHeaders() { return kHeaders; }
 
-KernelSource::KernelSource(const KernelLaunch &kernel, const Launch &launch)
+KernelSource::KernelSource(const KernelLaunch &kernel, const Launch &launch,
+                           bool alone)
     : body(kernel.code.text) {
   const KernelCode &code = kernel.code;
   auto mentions = [&](std::initializer_list<std::string_view> words) {
@@ -81,7 +82,7 @@ KernelSource::KernelSource(const KernelLaunch &kernel, const Launch &launch)
   // ones compile once, and many can compile together.
   const bool usesFormats =
       !code.defines.empty() || mentions({"get_tile_size", "get_dataformat"});
-  standsAlone = !code.generated || usesFormats ||
+  standsAlone = alone || !code.generated || usesFormats ||
                 mentions({"noc_index", "NOC_INDEX", "DPRINT"});
   if (!standsAlone) {
     includes = takeIncludes(body);

@@ -15,7 +15,7 @@ std::span<const KernelHeader> builtinHeaders();
 
 /// One kernel, cut into the parts of a translation unit.
 struct KernelSource {
-  KernelSource(const KernelLaunch &kernel, const Launch &launch);
+  KernelSource(const KernelLaunch &kernel, const Launch &launch, bool alone);
 
   /// Says which kernels may share a translation unit, and is the start of it.
   std::string settings;

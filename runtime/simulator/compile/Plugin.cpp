@@ -178,6 +178,18 @@ void relocateGlobals(Module &module) {
   }
 }
 
+/// The host's C library would end the simulator along with the kernel.
+void redirectExits(Module &module) {
+  for (const char *name : {"exit", "_exit", "_Exit", "quick_exit"}) {
+    if (Function *exit = module.getFunction(name);
+        exit && exit->isDeclaration()) {
+      exit->replaceAllUsesWith(
+          module.getOrInsertFunction("twExit", exit->getFunctionType())
+              .getCallee());
+    }
+  }
+}
+
 /// Moves the builder into a new block that runs when `condition` holds.
 void enterRareBlock(IRBuilder<> &builder, Value *condition) {
   const DebugLoc location = builder.getCurrentDebugLocation();
@@ -256,6 +268,40 @@ void checkMemory(Function &function) {
   }
 }
 
+/// The pointer that a loop of one block polls, if it does nothing else.
+Value *polledPointer(BasicBlock &block) {
+  Value *pointer = nullptr;
+  for (Instruction &instruction : block) {
+    auto *load = dyn_cast<LoadInst>(&instruction);
+    if (load && load->isVolatile()) {
+      pointer = load->getPointerOperand();
+    } else if (isa<PHINode>(instruction) || instruction.mayHaveSideEffects()) {
+      return nullptr;
+    }
+  }
+  return pointer;
+}
+
+/// Makes each turn of a polling loop give way, as a wait does.
+void markSpins(Function &function) {
+  SmallVector<std::pair<BasicBlock *, Value *>> spins;
+  for (BasicBlock &block : function) {
+    if (is_contained(successors(&block), &block)) {
+      if (Value *pointer = polledPointer(block)) {
+        spins.push_back({&block, pointer});
+      }
+    }
+  }
+  for (const auto &[block, pointer] : spins) {
+    BasicBlock *turn = BasicBlock::Create(function.getContext(), "", &function);
+    block->getTerminator()->replaceSuccessorWith(block, turn);
+    IRBuilder<> builder(turn);
+    builder.SetCurrentDebugLocation(block->getTerminator()->getDebugLoc());
+    callRuntime(builder, "twSpin", builder.getVoidTy(), pointer);
+    builder.CreateBr(block);
+  }
+}
+
 void countIterations(Function &function) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
   FindFunctionBackedges(function, edges);
@@ -287,12 +333,14 @@ struct KernelPass : PassInfoMixin<KernelPass<transform>> {
 void relocate(Module &module) {
   relocatePointers(module);
   relocateGlobals(module);
+  redirectExits(module);
 }
 
 /// Runs last, when variables are in registers and need no checks.
 void instrument(Module &module) {
   for (Function &function : module) {
     if (!function.isDeclaration()) {
+      markSpins(function);
       checkMemory(function);
       countIterations(function);
       function.removeFnAttr(Attribute::Memory);

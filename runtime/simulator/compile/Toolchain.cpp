@@ -53,14 +53,19 @@ std::string explain(std::string errors, const fs::path &includes) {
     const bool lacksName = line.find("undeclared identifier '") != line.npos ||
                            line.find("no template named '") != line.npos ||
                            line.ends_with("' file not found");
-    if (lacksName && open != line.npos) {
+    if (lacksName && open != line.npos && !line.starts_with("<entry>:")) {
       missing.insert(line.substr(open, line.find('\'', open + 1) + 1 - open));
     }
   });
   for (const std::string_view name : missing) {
     text += fmt::format("note: {} is unsupported by the simulator, unless it "
-                        "is misspelt or its header is not included\n",
+                        "is misspelt, its header is not included, or it is "
+                        "for the other kind of kernel\n",
                         name);
+  }
+  if (errors.find("<entry>:") != std::string::npos) {
+    text += "note: a data-movement kernel defines `void kernel_main()`, and a "
+            "compute kernel `namespace NAMESPACE { void MAIN {...} }`\n";
   }
   text.resize(text.find_last_not_of('\n') + 1);
   return text;
@@ -80,6 +85,8 @@ Result<Toolchain> Toolchain::find(bool forDebugger) {
       "-ferror-limit=5", "-fvisibility=hidden", "-fno-plt", "-fno-exceptions",
       "-fno-rtti", "-fno-threadsafe-statics", "-fno-c++-static-destructors",
       "-fno-strict-aliasing", "-ffp-contract=off", "-Wno-c++11-narrowing",
+      // As on RISC-V.
+      "-funsigned-char",
       // Kernels cast pointers to 32 bits, loop for ever and use address 0.
       "-fms-extensions", "-fno-finite-loops", "-fno-delete-null-pointer-checks",
       // Faults name the caller's line, and are thrown through the kernel.

@@ -91,11 +91,6 @@ TW_INLINE void noc_async_write_multicast_one_packet(
                             noc);
 }
 
-TW_INLINE void twSetNocState(bool write, uint64_t address, uint32_t size) {
-  uint64_t *state = twNocState(write);
-  state[0] = address >> 32 << 32;
-  state[1] = size;
-}
 TW_INLINE void noc_async_read_set_state(uint64_t source, uint8_t = noc_index) {
   twSetNocState(false, source, 0);
 }
@@ -114,20 +109,20 @@ TW_INLINE void noc_async_read_with_state(uint32_t source, uint32_t address,
                                          uint32_t size,
                                          uint8_t noc = noc_index) {
   static_assert(counted, "uncounted reads are unsupported");
-  noc_async_read(twNocState(false)[0] | source, address, size, noc);
+  noc_async_read(twNocState(false).node | source, address, size, noc);
 }
 template <bool counted = true>
 TW_INLINE void noc_async_read_one_packet_with_state(uint32_t source,
                                                     uint32_t address,
                                                     uint8_t noc = noc_index) {
-  noc_async_read_with_state<counted>(source, address, twNocState(false)[1],
+  noc_async_read_with_state<counted>(source, address, twNocState(false).size,
                                      noc);
 }
 TW_INLINE void noc_async_write_one_packet_with_state(uint32_t address,
                                                      uint32_t target,
                                                      uint8_t noc = noc_index) {
-  const uint64_t *state = twNocState(true);
-  noc_async_write(address, state[0] | target, state[1], noc);
+  const TwNocState state = twNocState(true);
+  noc_async_write(address, state.node | target, state.size, noc);
 }
 
 template <typename Generator>

@@ -74,7 +74,8 @@ void Core::finish() {
   engine.packer.holdsDst = false;
   outbox.clear();
   payloads.clear();
-  wordStores.clear();
+  forget(*this);
+  firstBlank.reset();
   sentBegin = sentEnd = 0;
   spins = 0;
   warned.clear();
@@ -85,7 +86,6 @@ void Core::finish() {
 }
 
 void Core::configure(const Launch &launch) {
-
   for (const CircularBufferLaunch &config : launch.circularBuffers) {
     CircularBuffer &cb = cbs[config.index];
     static_cast<CircularBufferLaunch &>(cb) = config;

@@ -6,10 +6,10 @@
 #include "runtime/simulator/compile/KernelCompiler.h"
 #include "runtime/simulator/machine/ComputeEngine.h"
 #include "runtime/simulator/machine/Fiber.h"
+#include "runtime/simulator/machine/Messages.h"
 
 namespace tilewright::sim {
 
-struct Core;
 class Machine;
 
 constexpr uint32_t kSemaphoreCount = 16;
@@ -35,69 +35,6 @@ struct Remark {
 /// and leaves the simulator as a Status.
 struct Fault : Remark {
   std::vector<Remark> notes;
-};
-
-/// Local L1 that a transfer in flight reads or writes.
-struct Transfer {
-  uint32_t address;
-  uint32_t size;
-  Site site;
-};
-
-/// A rectangle of logical cores, with both corners inside.
-struct CoreRect {
-  CoreCoord first;
-  CoreCoord last;
-
-  bool contains(CoreCoord at) const {
-    return at.x >= first.x && at.x <= last.x && at.y >= first.y &&
-           at.y <= last.y;
-  }
-  bool meets(const CoreRect &other) const {
-    return first.x <= other.last.x && other.first.x <= last.x &&
-           first.y <= other.last.y && other.first.y <= last.y;
-  }
-  bool operator==(const CoreRect &) const = default;
-};
-
-/// A change to other cores' L1, which lands before the next round.
-struct Message {
-  enum class Kind : uint8_t { Data, Signal, Increment };
-  Kind kind;
-  bool multicast;
-  bool skipsSender;
-  CoreRect targets;
-  uint32_t address;
-  uint32_t size;
-  /// The word of a Signal or Increment, or the offset of Data in `payloads`.
-  uint32_t value;
-  const Thread *sender;
-  Site site;
-};
-
-/// A read of memory that another core may be changing, done between rounds.
-struct RemoteRead {
-  const Core *source;
-  uint32_t sourceAddress;
-  Transfer destination;
-};
-
-/// What a data-movement thread has in flight.
-struct NocState {
-  std::vector<Transfer> reads;
-  std::vector<RemoteRead> remoteReads;
-  /// The sources of writes not yet flushed.
-  std::vector<Transfer> sends;
-  /// The destinations of unacknowledged writes to this core's own L1.
-  std::vector<Transfer> localWrites;
-  /// Unacknowledged writes into other cores' CBs.
-  std::vector<Message> cbWrites;
-  Site firstWrite = nullptr;
-  Site firstAtomic = nullptr;
-  /// The last round in which it sent a Message to its own core.
-  uint64_t loopbackRound = 0;
-  std::optional<Message> linked;
-  uint64_t savedState[2][2] = {};
 };
 
 struct PrintState {
@@ -180,17 +117,16 @@ struct Core {
   /// Loop iterations in this round by threads that then had to give way.
   uint64_t spins = 0;
 
-  // What this round has sent, and the local stores that could race with others.
+  // What this round has sent.
   std::vector<Message> outbox;
   std::vector<std::byte> payloads;
   uint32_t sentBegin = 0;
   uint32_t sentEnd = 0;
-  struct WordStore {
-    const Thread *thread;
-    Transfer word;
-  };
-  std::vector<WordStore> wordStores;
   std::vector<const Message *> inbox;
+  Knowledge knowledge;
+
+  /// Where never-written data first came in, for the fault that it may cause.
+  std::optional<Remark> firstBlank;
 
   // What it has to say, which is shown after the round.
   std::optional<Fault> fault;

@@ -12,6 +12,14 @@ namespace {
 constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
 struct sigaction previous[NSIG];
 
+/// What the handler leaves for reportCrash, as it may not allocate.
+struct Crash {
+  const char *cause;
+  std::array<void *, 17> frames;
+  int frameCount;
+};
+thread_local Crash crash;
+
 const char *describe(int signal, const siginfo_t &info, const Thread &thread) {
   switch (signal) {
   case SIGSEGV:
@@ -26,11 +34,36 @@ const char *describe(int signal, const siginfo_t &info, const Thread &thread) {
   }
 }
 
-Site programCounter(const ucontext_t &context) {
+/// The kernel's thread goes on here, once the handler has returned.
+void reportCrash() {
+  Thread &thread = *runningThread;
+  Fault &fault = thread.core->fault.emplace();
+  fault.text = std::string("the kernel crashed: ") + crash.cause;
+  fault.place.thread = &thread;
+  fault.place.frames.assign(crash.frames.begin(),
+                            crash.frames.begin() + crash.frameCount);
+  fault.place.frames.push_back(thread.site);
+  thread.block({Wait::Kind::Finished});
+}
+
+uintptr_t programCounter(const ucontext_t &context) {
 #if defined(__x86_64__)
-  return reinterpret_cast<Site>(context.uc_mcontext.gregs[REG_RIP]);
+  return context.uc_mcontext.gregs[REG_RIP];
 #else
-  return reinterpret_cast<Site>(context.uc_mcontext.pc);
+  return context.uc_mcontext.pc;
+#endif
+}
+
+/// Makes `context` resume in reportCrash, on `stack`.
+void divert(ucontext_t &context, std::byte *stack) {
+#if defined(__x86_64__)
+  greg_t *registers = context.uc_mcontext.gregs;
+  // A function starts with its return address on the stack.
+  registers[REG_RSP] = greg_t(stack - sizeof(void *));
+  registers[REG_RIP] = greg_t(&reportCrash);
+#else
+  context.uc_mcontext.sp = uintptr_t(stack);
+  context.uc_mcontext.pc = uintptr_t(&reportCrash);
 #endif
 }
 
@@ -51,21 +84,15 @@ void onSignal(int signal, siginfo_t *info, void *context) {
   if (!thread || thread->core->fault) {
     return passOn(signal, info, context);
   }
-  // Kernel code holds no lock, so it is safe to allocate here.
-  Fault &fault = thread->core->fault.emplace();
-  fault.text = "the kernel crashed: ";
-  fault.text += describe(signal, *info, *thread);
-  fault.place.thread = thread;
-  // A site is a return address, which is just past the instruction meant.
-  const Site counter = programCounter(*static_cast<ucontext_t *>(context));
-  fault.place.frames = {static_cast<const char *>(counter) + 1};
-  if (counter && signal != SIGBUS) {
-    void *frames[16];
-    fault.place.frames.insert(fault.place.frames.end(), frames,
-                              frames + backtrace(frames, std::size(frames)));
+  crash.cause = describe(signal, *info, *thread);
+  auto &interrupted = *static_cast<ucontext_t *>(context);
+  crash.frameCount = 1;
+  if (programCounter(interrupted) != 0 && signal != SIGBUS) {
+    crash.frameCount += backtrace(&crash.frames[1], crash.frames.size() - 1);
   }
-  fault.place.frames.push_back(thread->site);
-  thread->block({Wait::Kind::Finished});
+  // A site is a return address, which is just past the instruction meant.
+  crash.frames[0] = std::bit_cast<void *>(programCounter(interrupted) + 1);
+  divert(interrupted, thread->fiber.abandonStack());
 }
 
 /// A stack for the handler, as the kernel's own may be full.
@@ -95,10 +122,12 @@ private:
 void catchCrashes() {
   static std::once_flag installed;
   std::call_once(installed, [] {
+    // The first backtrace loads a library, which the handler must not.
+    void *frame;
+    backtrace(&frame, 1);
     struct sigaction action = {};
     action.sa_sigaction = onSignal;
-    // The handler never returns, so it must leave the signal unblocked.
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     for (const int signal : kSignals) {
       sigaction(signal, &action, &previous[signal]);
     }

@@ -58,6 +58,11 @@ void Fiber::suspend() {
   arrive(jump_fcontext(caller, nullptr).fctx);
 }
 
+std::byte *Fiber::abandonStack() {
+  IF_ASAN(__asan_unpoison_memory_region(base, kSize);)
+  return base + kSize;
+}
+
 void Fiber::arrive(void *from) {
   IF_ASAN(__sanitizer_finish_switch_fiber(fakeStack, &callerStack,
                                           &callerStackSize);)

@@ -21,6 +21,9 @@ public:
   /// Returns to whoever resumed this fiber.
   void suspend();
 
+  /// Gives up the frames of a fiber that has crashed. Returns its stack's top.
+  std::byte *abandonStack();
+
   bool holds(const void *pointer) const {
     return uintptr_t(pointer) - uintptr_t(base) < kSize;
   }

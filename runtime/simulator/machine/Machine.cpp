@@ -70,6 +70,7 @@ Result<std::unique_ptr<Machine>> Machine::create(const DeviceOptions &options) {
     Core &core = machine->cores[index];
     core.machine = machine.get();
     core.index = index;
+    core.knowledge.heard.resize(coreCount);
     core.coord = {index % chip.grid_cols, index / chip.grid_cols};
     core.l1 = {data, reinterpret_cast<uint8_t *>(data + kTwShadowOffset),
                chip.l1_size};
@@ -178,7 +179,10 @@ Status Machine::runRounds() {
 bool Machine::deliver() {
   std::vector<Core *> receivers;
   uint64_t bytes = 0;
-  for (const Core *sender : active) {
+  for (Core *sender : active) {
+    if (!sender->outbox.empty()) {
+      sender->knowledge.told = sender->knowledge.heard;
+    }
     for (const Message &message : sender->outbox) {
       const auto [first, last] = message.targets;
       for (uint32_t y = first.y; y <= last.y; ++y) {
@@ -210,7 +214,6 @@ bool Machine::deliver() {
     }
     core->outbox.clear();
     core->payloads.clear();
-    core->wordStores.clear();
     core->sentBegin = core->sentEnd = 0;
   }
   return bytes != 0;

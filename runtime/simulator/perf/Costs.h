@@ -22,6 +22,7 @@ constexpr double kDramWriteBytesPerCycle[] = {55, 145};
 constexpr double kHopCycles = 9;
 constexpr double kEndpointCycles = 5;
 constexpr double kRequestCycles = 25;
+constexpr double kStoreCycles = 5;
 
 // Assumed, as the published results say nothing about them.
 constexpr double kConfigureCycles = 30;

@@ -300,6 +300,9 @@ private:
     case Loops:
       spend(thread, Resource::RiscV, event.amount * kLoopCycles);
       break;
+    case Stores:
+      spend(thread, Resource::RiscV, event.amount * kStoreCycles);
+      break;
     case Configure:
       spend(thread, Resource::RiscV, kConfigureCycles);
       break;

@@ -31,7 +31,9 @@ function(tilewright_sfpu_target target)
 endfunction()
 
 tilewright_sfpu_target(Baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND TILEWRIGHT_WIDE_SFPU)
+  set_property(SOURCE Sfpu.cpp TARGET_DIRECTORY TilewrightRuntime
+    PROPERTY COMPILE_DEFINITIONS TW_WIDE_SFPU)
   tilewright_sfpu_target(Avx2 -mavx2)
   tilewright_sfpu_target(Avx512 -march=x86-64-v4 -mprefer-vector-width=512)
 endif()

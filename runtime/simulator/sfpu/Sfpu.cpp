@@ -26,7 +26,7 @@ constexpr Finders kFinders{findLibraryFunction<Target, false>,
                            findVendorModel<Target>};
 
 const Finders &finders() {
-#ifdef __x86_64__
+#ifdef TW_WIDE_SFPU
   static const int64_t targets = hwy::SupportedTargets();
   if (targets & HWY_AVX3) {
     return kFinders<SimdTarget::Avx512>;

@@ -90,8 +90,14 @@ TW_SIM_API void twReadBarrier();
 TW_SIM_API void twWriteBarrier();
 TW_SIM_API void twWritesFlushed();
 TW_SIM_API void twAtomicBarrier();
-/// The address and size that the `_set_state` calls leave, for reads or writes.
-TW_SIM_API uint64_t *twNocState(bool write);
+/// What the `_set_state` calls leave, for reads or for writes.
+struct TwNocState {
+  /// The coordinates of a NoC address, with no local part.
+  uint64_t node;
+  uint32_t size;
+};
+TW_SIM_API void twSetNocState(bool write, uint64_t address, uint32_t size);
+TW_SIM_API TwNocState twNocState(bool write);
 
 // Semaphores.
 TW_SIM_API uint32_t twSemaphoreAddress(uint32_t id);
@@ -153,6 +159,9 @@ TW_SIM_API char *twL1Base();
 TW_SIM_API char *twGlobals();
 TW_SIM_API int32_t *twFuel();
 TW_SIM_API void twOutOfFuel();
+/// One turn of a loop that does nothing but poll `pointer`.
+TW_SIM_API void twSpin(const volatile void *pointer);
+TW_SIM_API [[noreturn]] void twExit();
 TW_SIM_API uint64_t twPointerToAddress(const void *pointer);
 TW_SIM_API void twCheckAccess(const void *pointer, uint64_t size,
                               uint32_t alignment, uint32_t isStore);

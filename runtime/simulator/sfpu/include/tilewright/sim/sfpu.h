@@ -6,7 +6,7 @@
 /// What sfpi code works on while it runs.
 struct TwSfpuState {
   /// All ones in each lane that the enclosing v_if blocks leave enabled.
-  alignas(64) uint32_t enabled[32];
+  alignas(128) uint32_t enabled[32];
   uint32_t *words;
   /// The vector that `dst_reg[0]` names.
   uint32_t cursor;
