@@ -22,27 +22,17 @@ endforeach()
 if(TILEWRIGHT_BUILD_RUNTIME)
   set_target_properties(TilewrightRuntime PROPERTIES EXPORT_NAME Runtime)
   install(TARGETS TilewrightRuntime EXPORT TilewrightTargets
-    LIBRARY DESTINATION lib INCLUDES DESTINATION include include/tilewright)
+    LIBRARY DESTINATION lib INCLUDES DESTINATION include)
   install(TARGETS TilewrightKernelPlugin LIBRARY DESTINATION lib)
   install(EXPORT TilewrightTargets NAMESPACE Tilewright::
     DESTINATION lib/cmake/Tilewright)
   write_basic_package_version_file(TilewrightConfigVersion.cmake
-    COMPATIBILITY SameMinorVersion)
+    COMPATIBILITY AnyNewerVersion)
   install(FILES cmake/TilewrightConfig.cmake
     ${PROJECT_BINARY_DIR}/TilewrightConfigVersion.cmake
     DESTINATION lib/cmake/Tilewright)
 
-  install(FILES runtime/Runtime.h DESTINATION include/tilewright)
-  foreach(name IN ITEMS Binary Comparison Compiler DebugEnvironment Device
-                        Elements Executor Files Npy Program Sampling Status
-                        Tensor TensorArchive)
-    install(FILES runtime/core/${name}.h
-      DESTINATION include/tilewright/runtime/core)
-  endforeach()
-  install(FILES schema/Chips.h schema/Container.h
-    ${PROJECT_BINARY_DIR}/schema/program_generated.h
-    ${PROJECT_BINARY_DIR}/schema/system_generated.h
-    DESTINATION include/tilewright/schema)
+  install(DIRECTORY runtime/public/ DESTINATION include/tilewright)
 endif()
 
 install(DIRECTORY docs/ DESTINATION share/doc/tilewright)
@@ -62,5 +52,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Kernels and CPU code are compiled and linked on the user's machine.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, lld-22, llvm-22")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb, libflatbuffers-dev, libfmt-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb")
 include(CPack)

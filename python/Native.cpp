@@ -5,7 +5,6 @@
 
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
-#include <xxhash.h>
 
 #include <chrono>
 
@@ -30,6 +29,8 @@ const char *exceptionFor(ErrorKind kind) {
     return "BinaryError";
   case ErrorKind::Kernel:
     return "KernelError";
+  case ErrorKind::Compile:
+    return "CompileError";
   case ErrorKind::Device:
     return "DeviceError";
   default:
@@ -37,146 +38,111 @@ const char *exceptionFor(ErrorKind kind) {
   }
 }
 
-/// Does `work` without the GIL, and returns its value or raises its failure.
-template <typename Work> auto call(Work work, const char *exception = nullptr) {
-  auto result = [&] {
-    py::gil_scoped_release release;
-    return work();
-  }();
+/// Returns a result's value, or raises its failure.
+template <typename T> T valueOf(Result<T> result) {
   if (result.ok()) {
     return std::move(*result);
   }
   // A signal's handler may have raised already.
   if (!PyErr_Occurred()) {
     const Status &status = result.status();
-    py::object type =
-        py::module_::import("tilewright.errors")
-            .attr(exception ? exception : exceptionFor(status.kind()));
+    py::object type = py::module_::import("tilewright._errors")
+                          .attr(exceptionFor(status.kind()));
     PyErr_SetObject(type.ptr(), decode(status.message()).ptr());
   }
   throw py::error_already_set();
 }
 
-ElementType typeNamed(std::string_view name) {
-  for (ElementType type : fb::EnumValuesElementType()) {
-    if (elementName(type) == name) {
-      return type;
-    }
-  }
-  throw py::value_error("unknown element type");
+/// Does `work` without the GIL.
+template <typename Work> auto call(Work work) {
+  return valueOf([&] {
+    py::gil_scoped_release release;
+    return work();
+  }());
 }
 
 /// Lets Ctrl-C stop a run between steps. Taking the GIL at every step would
 /// make the run wait for other threads.
-Observer interruptible() {
+std::function<bool()> stopOnSignal() {
   using Clock = std::chrono::steady_clock;
-  Observer observer;
-  observer.before = [last = Clock::now()](const Step &) mutable {
+  return [last = Clock::now()]() mutable {
     if (Clock::now() - last < std::chrono::milliseconds(100)) {
-      return Status();
+      return false;
     }
     last = Clock::now();
     py::gil_scoped_acquire acquire;
-    return PyErr_CheckSignals() == 0 ? Status()
-                                     : Status(ErrorKind::System, "interrupted");
+    return PyErr_CheckSignals() != 0;
   };
-  return observer;
-}
-
-bool isParameter(const fb::ValueT &value) {
-  return value.kind == fb::ValueKind::Parameter ||
-         value.kind == fb::ValueKind::Constant;
-}
-
-/// The caller may change an array in place, so only its contents identify it.
-Result<Tensor> viewInput(const fb::ValueT &value, ElementType type, Shape shape,
-                         Bytes bytes) {
-  std::optional<uint64_t> identity;
-  if (isParameter(value)) {
-    identity = XXH3_64bits_withSeed(bytes.data(), bytes.size(),
-                                    static_cast<uint64_t>(type));
-  }
-  return Tensor::view(type, std::move(shape), {bytes, nullptr}, identity);
 }
 
 /// Returns outputs as NumPy can hold them, in memory of their own.
 py::list run(Program &program, const std::vector<RawTensor> &arguments) {
-  const fb::ProgramT &description = program.description();
   std::vector<py::buffer_info> buffers;
-  std::vector<ElementType> types;
+  std::vector<Tensor> inputs;
   for (const auto &[type, shape, buffer] : arguments) {
-    types.push_back(typeNamed(type));
-    buffers.push_back(buffer.request());
+    const py::buffer_info &info = buffers.emplace_back(buffer.request());
+    inputs.push_back(
+        valueOf(Tensor::view(parseElementType(type).value(), shape,
+                             std::span(static_cast<std::byte *>(info.ptr),
+                                       info.size * info.itemsize))));
   }
-  std::vector<Tensor> outputs = call([&]() -> Result<std::vector<Tensor>> {
-    std::vector<Tensor> inputs;
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      TW_TRY_VALUE(input,
-                   viewInput(*description.values[description.inputs.at(i)],
-                             types[i], std::get<Shape>(arguments[i]),
-                             Bytes(static_cast<std::byte *>(buffers[i].ptr),
-                                   buffers[i].size * buffers[i].itemsize)));
-      inputs.push_back(input);
-    }
-    return program.run(inputs, interruptible());
-  });
   py::list results;
-  for (const Tensor &output : outputs) {
-    Tensor wide =
-        call([&] { return output.convert(numpyType(output.type())); });
-    std::string_view bytes = asText(wide.bytes());
-    results.append(py::make_tuple(elementName(wide.type()), wide.shape(),
+  for (Tensor &output :
+       call([&] { return program.run(inputs, stopOnSignal()); })) {
+    if (output.type() == ElementType::BF16 ||
+        output.type() == ElementType::F16) {
+      output = call([&] { return output.convert(ElementType::F32); });
+    }
+    std::span<const char> bytes = output.elements<char>();
+    results.append(py::make_tuple(elementName(output.type()), output.shape(),
                                   py::bytearray(bytes.data(), bytes.size())));
   }
   return results;
 }
 
-py::list describe(const fb::ProgramT &program,
-                  const std::vector<uint32_t> &indices) {
+template <auto count, auto specAt> py::list describe(const Program &program) {
   py::list list;
-  for (uint32_t index : indices) {
-    const fb::ValueT &value = *program.values[index];
-    list.append(py::make_tuple(decode(value.name), value.shape,
-                               elementName(value.type), isParameter(value)));
+  for (size_t i = 0; i < (program.*count)(); ++i) {
+    const TensorSpec &spec = (program.*specAt)(i);
+    list.append(py::make_tuple(decode(spec.name), spec.shape,
+                               elementName(spec.type), spec.isParameter));
   }
   return list;
 }
 
 py::dict statisticsOf(const Program &program) {
   RunStatistics last =
-      call([&]() -> Result<RunStatistics> { return program.statistics(); });
+      call([&]() -> Result<RunStatistics> { return *program.statistics(); });
   using namespace py::literals;
   return py::dict("seconds"_a = last.seconds, "dispatches"_a = last.dispatches,
                   "cores_used"_a = last.coresUsed,
                   "cpu_ops"_a = py::tuple(py::cast(last.cpuOps)),
-                  "dram_read_bytes"_a = last.counters.dramReadBytes,
-                  "dram_write_bytes"_a = last.counters.dramWriteBytes,
-                  "noc_bytes"_a = last.counters.nocBytes);
+                  "dram_read_bytes"_a = last.dramReadBytes,
+                  "dram_write_bytes"_a = last.dramWriteBytes,
+                  "noc_bytes"_a = last.nocBytes);
 }
 
 Program loadProgram(const Binary &binary, size_t index, bool onMetalium,
                     unsigned threads, std::optional<double> timeout) {
-  DeviceOptions options;
-  options.arch = binary.chip().arch;
-  options.threads = threads;
-  options.debug.timeoutSeconds = timeout;
+  ExecutorOptions options;
+  options.setBackend(onMetalium ? Backend::Metalium : Backend::Simulator)
+      .setArch(binary.arch())
+      .setThreads(threads);
+  if (timeout) {
+    options.setTimeout(*timeout);
+  }
   return call([&]() -> Result<Program> {
-    TW_TRY_VALUE(executor, Executor::open(onMetalium ? Backend::Metalium
-                                                     : Backend::Simulator,
-                                          options));
-    return executor.load(binary, index);
+    TW_TRY_VALUE(executor, Executor::open(options));
+    return executor.load(binary, binary.programNames().at(index));
   });
 }
 
-py::tuple compile(const std::string &source, bool isPath,
-                  const std::vector<std::string> &options) {
-  CompiledModel model = call(
-      [&] {
-        return isPath ? compileFile(source, options)
-                      : compileText(source, options);
-      },
-      "CompileError");
-  return py::make_tuple(model.binary, decode(model.diagnostics));
+Binary compile(const std::string &source, bool isPath,
+               const std::vector<std::string> &options) {
+  return call([&] {
+    return isPath ? Binary::compileFile(source, options)
+                  : Binary::compileText(source, options);
+  });
 }
 
 } // namespace
@@ -186,10 +152,12 @@ PYBIND11_MODULE(_native, module) {
       .def(py::init([](const std::string &path) {
         return call([&] { return Binary::load(path); });
       }))
+      .def("diagnostics",
+           [](const Binary &binary) { return decode(binary.diagnostics()); })
       .def("program_names", [](const Binary &binary) {
         py::list names;
-        for (const auto &program : binary.contents().programs) {
-          names.append(decode(program->name));
+        for (const std::string &name : binary.programNames()) {
+          names.append(decode(name));
         }
         return names;
       });
@@ -197,12 +165,8 @@ PYBIND11_MODULE(_native, module) {
       .def(py::init(&loadProgram))
       .def("run", run)
       .def("statistics", statisticsOf)
-      .def("inputs",
-           [](const Program &self) {
-             return describe(self.description(), self.description().inputs);
-           })
-      .def("outputs", [](const Program &self) {
-        return describe(self.description(), self.description().outputs);
-      });
+      .def("inputs", describe<&Program::inputCount, &Program::input>)
+      .def("outputs", describe<&Program::outputCount, &Program::output>);
   module.def("compile", compile);
+  module.def("version", version);
 }

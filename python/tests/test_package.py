@@ -1,11 +1,14 @@
 """Tests of the installed package. test/install/test_install.py installs it and runs them."""
 
+import multiprocessing
 import os
+import pickle
 import shutil
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,7 +34,7 @@ def layer():
 
 
 def test_text_a_path_and_a_binary_agree(layer, tmp_path):
-    source, binary = tmp_path / "modèle.mlir", tmp_path / "model.ttm"
+    source, binary = tmp_path / "modèle {1}.mlir", tmp_path / "modèle 1.ttm"
     source.write_text(layer_text())
     call("ttmlir-compile", source, "-o", binary)
     others = tilewright.compile(source), tilewright.compile(str(source)), tilewright.load(binary)
@@ -76,6 +79,11 @@ def test_options_reach_the_compiler():
     assert program.statistics.dispatches == 0 and "ttir.matmul" in program.statistics.cpu_ops
 
 
+def test_a_warning_is_issued():
+    with pytest.warns(tilewright.CompileWarning, match="no_such_op"):
+        tilewright.compile(layer_text(), hoist_ops="no_such_op")
+
+
 def test_errors_carry_the_diagnostic(layer, tmp_path):
     (tmp_path / "bad.ttm").write_bytes(b"TILEWRT")
     text = layer_text()
@@ -89,9 +97,20 @@ def test_errors_carry_the_diagnostic(layer, tmp_path):
         (tilewright.InputError, "needs 2 arrays", lambda: layer(X)),
         (tilewright.InputError, "no input 'v'", lambda: layer(X, v=W)),
         (tilewright.InputError, "holds object", lambda: layer(None, W)),
+        (tilewright.InputError, "not bytes", lambda: tilewright.compile(text.encode())),
+        (
+            tilewright.BinaryError,
+            "mnist.mlir: this is MLIR",
+            lambda: tilewright.load(ROOT / "examples/mnist.mlir"),
+        ),
+        (tilewright.InputError, "^program @main: input 0 .x.: element", lambda: layer(X * 1e99, W)),
+        (tilewright.InputError, "too many", lambda: tilewright.compile(text, threads=10**6)),
+        (tilewright.CompileError, "<stdin>:1", lambda: tilewright.compile("module { oops }")),
     ]:
-        with pytest.raises(error, match=message):
+        with pytest.raises(error, match=message) as caught:
             action()
+        assert repr(pickle.loads(pickle.dumps(caught.value))) == repr(caught.value)
+        assert error.__module__ == "tilewright"
     assert np.array_equal(layer(X, W), X @ -W)
 
 
@@ -111,6 +130,45 @@ def test_a_kernel_fault_does_not_kill_the_interpreter(layer, tmp_path, fault, me
     with pytest.raises(tilewright.KernelError, match=message):
         tilewright.compile(folder / "square.mlir", timeout=1)(np.ones((64, 128)))
     assert np.array_equal(layer(X, W), X @ -W)
+
+
+def test_the_version_is_that_of_the_tools():
+    assert call("ttrt", "--version").stdout.split()[1] == tilewright.__version__
+
+
+def test_a_loaded_binary_outlives_its_file(tmp_path):
+    values = RNG.random((600, 600), np.float32)
+    tensor = "tensor<600x600xf32>"
+    constant = f'{{value = dense<"0x{values.tobytes().hex()}"> : {tensor}}}'
+    body = f'%0 = "ttir.constant"() <{constant}> : () -> {tensor}\nreturn %0 : {tensor}'
+    binary = tmp_path / "model.ttm"
+    call("ttmlir-compile", "-", "-o", binary, stdin=f"func.func @main() -> {tensor} {{ {body} }}")
+    program = tilewright.load(binary)
+    binary.write_bytes(b"")
+    assert np.array_equal(program(), values)
+
+
+def test_a_forked_child_must_load_its_own_program(layer):
+    def child():
+        with pytest.raises(tilewright.DeviceError, match="forked"):
+            layer(X, W)
+        assert np.array_equal(tilewright.compile(layer_text())(X, W), X @ -W)
+
+    layer(X, W)
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    process.join(120)
+    assert process.exitcode == 0 and np.array_equal(layer(X, W), X @ -W)
+
+
+def test_calls_do_not_grow_memory(layer):
+    def resident_pages_after(calls):
+        for n in range(calls):
+            layer(X, np.roll(W, n))
+        return int(Path("/proc/self/statm").read_text().split()[1])
+
+    before = resident_pages_after(50)
+    assert resident_pages_after(1000) < before + 64
 
 
 def test_calls_from_several_threads(layer):

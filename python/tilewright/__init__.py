@@ -5,14 +5,24 @@ probabilities = program(images, **weights)
 """
 
 import os
+import warnings
 
 from . import _native
-from .errors import BinaryError, CompileError, DeviceError, Error, InputError, KernelError
-from .program import Device, Program, Statistics, TensorSpec
+from ._errors import (
+    BinaryError,
+    CompileError,
+    CompileWarning,
+    DeviceError,
+    Error,
+    InputError,
+    KernelError,
+)
+from ._program import Device, Program, Statistics, TensorSpec
 
 __all__ = [
     "BinaryError",
     "CompileError",
+    "CompileWarning",
     "Device",
     "DeviceError",
     "Error",
@@ -24,6 +34,11 @@ __all__ = [
     "compile",
     "load",
 ]
+__version__ = _native.version()
+
+# Tracebacks and pickles then hold the names that last.
+for _type in Error, *Error.__subclasses__(), CompileWarning, Program, Statistics, TensorSpec:
+    _type.__module__ = __name__
 
 
 def compile(
@@ -37,13 +52,20 @@ def compile(
 ) -> Program:
     """Compiles a model and loads it, as `load` does.
 
-    A string that holds `func.func` is the model's text. `options` are those of ttmlir-compile,
-    as in `enable_fusion=False` and `override_device_shape=(2, 4)`.
+    A string is the model's text if it names no file and holds a brace or a line break. `options`
+    are those of ttmlir-compile, as in `enable_fusion=False` and `override_device_shape=(2, 4)`.
     """
-    is_text = isinstance(text_or_path, str) and "func.func" in text_or_path
+    if not isinstance(text_or_path, str | os.PathLike):
+        raise InputError(f"the model must be a str or a path, not {type(text_or_path).__name__}")
+    if isinstance(text_or_path, str) and _is_text(text_or_path):
+        source, is_path = text_or_path.encode(errors="surrogateescape"), False
+    else:
+        source, is_path = os.fsencode(text_or_path), True
     flags = [f"{name.replace('_', '-')}={_spell(value)}" for name, value in options.items()]
-    binary, diagnostics = _native.compile(os.fsencode(text_or_path), not is_text, flags)
-    return Program(binary, function, device, threads, timeout, diagnostics)
+    binary = _native.compile(source, is_path, flags)
+    if "warning: " in binary.diagnostics():
+        warnings.warn(binary.diagnostics(), CompileWarning, stacklevel=2)
+    return Program(binary, function, device, threads, timeout)
 
 
 def load(
@@ -60,6 +82,10 @@ def load(
     `timeout` the seconds that one dispatch may take.
     """
     return Program(_native.Binary(os.fsencode(path)), function, device, threads, timeout)
+
+
+def _is_text(string: str) -> bool:
+    return ("{" in string or "\n" in string) and not os.path.exists(string)
 
 
 def _spell(value: object) -> str:

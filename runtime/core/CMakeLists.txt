@@ -2,11 +2,11 @@ find_package(nlohmann_json REQUIRED)
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
 
 add_library(TilewrightCore OBJECT
-  Binary.cpp BlockFloat.cpp Comparison.cpp Compiler.cpp CpuLibrary.cpp
-  Elements.cpp Executor.cpp Files.cpp KernelFiles.cpp Layout.cpp
-  LoadedProgram.cpp Memory.cpp Npy.cpp Process.cpp Program.cpp Safetensors.cpp
-  Sampling.cpp Status.cpp Tensor.cpp TensorArchive.cpp Transfer.cpp
-  Validation.cpp)
+  BlockFloat.cpp CheckedBinary.cpp ChipMatch.cpp Commands.cpp Comparison.cpp
+  Compiler.cpp CpuLibrary.cpp Elements.cpp Files.cpp KernelFiles.cpp Layout.cpp
+  LoadedProgram.cpp Memory.cpp Npy.cpp Npz.cpp Paths.cpp Process.cpp Run.cpp
+  Safetensors.cpp Sampling.cpp SharedBytes.cpp SharedDevice.cpp Status.cpp
+  Tensor.cpp TensorArchive.cpp Transfer.cpp Validation.cpp)
 target_link_libraries(TilewrightCore PRIVATE
   TilewrightSchema fmt::fmt nlohmann_json::nlohmann_json
   ${MINIZIP_LIBRARY} ${XXHASH_LIBRARY})

@@ -14,9 +14,11 @@ public:
 
   double next() {
     if (position % block.size() == 0) {
-      tensor.readAsDoubles(
-          position,
-          {block.data(), std::min(block.size(), tensor.size() - position)});
+      size_t count = std::min(block.size(), tensor.size() - position);
+      convertElements(
+          tensor.type(), &tensor.bytes()[position * elementSize(tensor.type())],
+          ElementType::F64, std::as_writable_bytes(std::span(block)).data(),
+          count, Overflow::Wrap);
     }
     return block[position++ % block.size()];
   }
@@ -110,7 +112,8 @@ Comparison compare(const Tensor &actual, const Tensor &reference,
     if (std::isfinite(got) && std::isfinite(want)) {
       // Doubles cannot tell the largest integers apart.
       matches = exact ? got == want && (std::abs(want) < 0x1p53 ||
-                                        actual.format(i) == reference.format(i))
+                                        formatElement(actual, i) ==
+                                            formatElement(reference, i))
                       : error <= floor + tolerance.relative * std::abs(want);
       correlation.add(got, want);
       referenceSquares += want * want;
@@ -144,9 +147,9 @@ std::string describeMismatch(const Comparison &comparison, const Tensor &actual,
       "{} of {} elements differ (relative error {:.3g}); the worst:",
       comparison.mismatches, reference.size(), comparison.relativeError);
   for (size_t position : comparison.worst) {
-    text += fmt::format("\n  {} is {}, expected {}",
-                        formatIndex(actual.shape(), position),
-                        actual.format(position), reference.format(position));
+    text += fmt::format(
+        "\n  {} is {}, expected {}", formatIndex(actual.shape(), position),
+        formatElement(actual, position), formatElement(reference, position));
   }
   return text;
 }

@@ -1,14 +1,14 @@
 #include "runtime/core/Compiler.h"
 
+#include "runtime/core/Paths.h"
 #include "runtime/core/Process.h"
 
 namespace tilewright {
 namespace {
 
 Result<std::filesystem::path> findCompiler() {
-  const char *chosen = std::getenv("TILEWRIGHT_COMPILER");
-  return chosen && *chosen ? std::filesystem::path(chosen)
-                           : findTool("ttmlir-compile");
+  std::filesystem::path chosen = environmentPath("TILEWRIGHT_COMPILER");
+  return chosen.empty() ? findTool("ttmlir-compile") : chosen;
 }
 
 Result<CompiledModel> compile(const std::string &source, std::string_view input,
@@ -24,15 +24,16 @@ Result<CompiledModel> compile(const std::string &source, std::string_view input,
   process.input = input;
   TW_TRY_VALUE(result, runProcess(arguments, process));
   result.errors.erase(result.errors.find_last_not_of('\n') + 1);
-  if (!result.succeeded()) {
-    return makeError(ErrorKind::InvalidInput, "compiling failed:\n{}",
+  // A host program that ignores SIGCHLD leaves no exit status to read.
+  if (!result.succeeded() || result.output.empty()) {
+    return makeError(ErrorKind::Compile, "compiling failed:\n{}",
                      result.errors.empty()
                          ? fmt::format("{} ended with status {}",
                                        compiler.string(), result.exitCode)
                          : result.errors);
   }
-  auto file = std::make_shared<const std::string>(std::move(result.output));
-  TW_TRY_VALUE(binary, Binary::parse({asBytes(*file), file}));
+  TW_TRY_VALUE(file, copyBytes(asBytes(result.output)));
+  TW_TRY_VALUE(binary, CheckedBinary::parse(file));
   return CompiledModel{binary, result.errors};
 }
 

@@ -1,12 +1,12 @@
 // Compiling a model by running ttmlir-compile, as the runtime links no MLIR.
 #pragma once
 
-#include "runtime/core/Binary.h"
+#include "runtime/core/CheckedBinary.h"
 
 namespace tilewright {
 
 struct CompiledModel {
-  Binary binary;
+  CheckedBinary binary;
   /// The compiler's warnings and remarks.
   std::string diagnostics;
 };

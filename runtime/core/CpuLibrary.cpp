@@ -1,6 +1,7 @@
 #include "runtime/core/CpuLibrary.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <sys/mman.h>
 
 namespace tilewright {
@@ -28,7 +29,26 @@ bool cpuHas(std::string_view feature) {
   return false;
 }
 
-Status checkTarget(const fb::CpuLibraryT &library) {
+/// The loader's message starts with, and may repeat, a path that means nothing.
+Status loadFailure(std::string reason, const std::string &path) {
+  for (const std::string &noise :
+       {path + ": ", " (required by " + path + ")"}) {
+    if (size_t at = reason.find(noise); at != std::string::npos) {
+      reason.erase(at, noise.size());
+    }
+  }
+  bool olderHost = reason.find("GLIBC_") != std::string::npos;
+  return makeError(
+      ErrorKind::InvalidBinary, "cannot load its CPU code: {}{}", reason,
+      olderHost ? fmt::format("; it was linked against a newer glibc than this "
+                              "host's {}, so compile the model again here",
+                              gnu_get_libc_version())
+                : "");
+}
+
+} // namespace
+
+Status checkHostSuits(const fb::CpuLibraryT &library) {
   if (!library.triple.starts_with("x86_64-") ||
       library.triple.find("linux") == std::string::npos) {
     return makeError(ErrorKind::InvalidBinary,
@@ -45,19 +65,19 @@ Status checkTarget(const fb::CpuLibraryT &library) {
     std::string_view feature = rest.substr(0, rest.find(','));
     rest.remove_prefix(std::min(feature.size() + 1, rest.size()));
     if (feature.starts_with('+') && !cpuHas(feature.substr(1))) {
-      return makeError(ErrorKind::InvalidBinary,
-                       "its CPU code needs {}, which this processor lacks",
-                       feature.substr(1));
+      return makeError(
+          ErrorKind::InvalidBinary,
+          "its CPU code needs {}, which this processor lacks; compile with "
+          "cpu-fallback=off, or run it on another host",
+          feature.substr(1));
     }
   }
   return {};
 }
 
-} // namespace
-
 Result<std::unique_ptr<CpuLibrary>>
-CpuLibrary::load(const Binary &binary, const fb::CpuLibraryT &library) {
-  TW_TRY(checkTarget(library));
+CpuLibrary::load(const CheckedBinary &binary, const fb::CpuLibraryT &library) {
+  TW_TRY(checkHostSuits(library));
   Descriptor file(memfd_create("tilewright-cpu", MFD_CLOEXEC));
   if (!file.valid() || !file.writeAll(binary.blob(*library.data).bytes)) {
     return systemError("load", "its CPU code");
@@ -69,8 +89,7 @@ CpuLibrary::load(const Binary &binary, const fb::CpuLibraryT &library) {
       std::to_string(file.get());
   void *handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!handle) {
-    return makeError(ErrorKind::InvalidBinary, "cannot load its CPU code: {}",
-                     dlerror());
+    return loadFailure(dlerror(), path);
   }
   return std::unique_ptr<CpuLibrary>(new CpuLibrary(std::move(file), handle));
 }

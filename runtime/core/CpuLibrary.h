@@ -1,8 +1,11 @@
 #pragma once
 
-#include "runtime/core/Binary.h"
+#include "runtime/core/CheckedBinary.h"
 
 namespace tilewright {
+
+/// Fails unless this host has the processor that the code is for. It runs none.
+Status checkHostSuits(const fb::CpuLibraryT &library);
 
 /// Code for the CPU from a binary, loaded without a file on any disk.
 class CpuLibrary {
@@ -10,7 +13,7 @@ public:
   using Function = void (*)(void *const *data);
 
   static Result<std::unique_ptr<CpuLibrary>>
-  load(const Binary &binary, const fb::CpuLibraryT &library);
+  load(const CheckedBinary &binary, const fb::CpuLibraryT &library);
   CpuLibrary(const CpuLibrary &) = delete;
   ~CpuLibrary();
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -10,6 +11,19 @@
 
 namespace tilewright {
 namespace {
+
+#define TW_TYPE(name)                                                          \
+  static_cast<ElementType>(fb::ElementType::name) == ElementType::name
+static_assert(TW_TYPE(F32) && TW_TYPE(BF16) && TW_TYPE(F16) && TW_TYPE(F64) &&
+              TW_TYPE(Bool) && TW_TYPE(I8) && TW_TYPE(I16) && TW_TYPE(I32) &&
+              TW_TYPE(I64) && TW_TYPE(U8) && TW_TYPE(U16) && TW_TYPE(U32) &&
+              TW_TYPE(U64));
+#undef TW_TYPE
+
+constexpr std::array kNames = {"f32",  "bf16", "f16", "f64", "i1",
+                               "i8",   "i16",  "i32", "i64", "ui8",
+                               "ui16", "ui32", "ui64"};
+static_assert(kNames.size() == static_cast<size_t>(fb::ElementType::MAX) + 1);
 
 struct BFloat16 {
   uint16_t bits;
@@ -139,11 +153,14 @@ size_t elementSize(ElementType type) {
 }
 
 std::string_view elementName(ElementType type) {
-  static constexpr std::array kNames = {"f32",  "bf16", "f16", "f64", "i1",
-                                        "i8",   "i16",  "i32", "i64", "ui8",
-                                        "ui16", "ui32", "ui64"};
-  static_assert(kNames.size() == static_cast<size_t>(ElementType::MAX) + 1);
   return kNames[static_cast<size_t>(type)];
+}
+
+std::optional<ElementType> parseElementType(std::string_view name) {
+  auto found = std::ranges::find(kNames, name);
+  return found == kNames.end()
+             ? std::nullopt
+             : std::optional(static_cast<ElementType>(found - kNames.begin()));
 }
 
 bool isFloat(ElementType type) { return type <= ElementType::F64; }

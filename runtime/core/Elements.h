@@ -1,20 +1,16 @@
 // Element types, and conversion between them.
 #pragma once
 
+#include "runtime/public/Tensor.h"
 #include "schema/program_generated.h"
-
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace tilewright {
 
-using fb::ElementType;
+/// The public enum repeats the schema's, so that embedders need no FlatBuffers.
+inline ElementType typeOf(const fb::ValueT &value) {
+  return static_cast<ElementType>(value.type);
+}
 
-size_t elementSize(ElementType type);
-/// MLIR's spelling, as in `bf16` and `ui8`.
-std::string_view elementName(ElementType type);
 bool isFloat(ElementType type);
 
 /// What becomes of a value that its new type cannot hold.

@@ -1,6 +1,5 @@
 #include "runtime/core/Files.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -16,11 +15,6 @@ namespace fs = std::filesystem;
 namespace tilewright {
 namespace {
 
-fs::path environmentPath(const char *name) {
-  const char *value = std::getenv(name);
-  return value ? value : "";
-}
-
 fs::path parentOf(const fs::path &path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
@@ -31,9 +25,32 @@ fs::path stagingName(const fs::path &path) {
   return parentOf(path) / fmt::format(".tilewright-{:016x}", random);
 }
 
-bool isProgram(const fs::path &path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+/// Returns the size of a plain file, and zero for anything else.
+Result<size_t> openToRead(const fs::path &path, Descriptor &file) {
+  file = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat info;
+  if (!file.valid() || fstat(file.get(), &info) != 0) {
+    return systemError("open", path);
+  }
+  return S_ISREG(info.st_mode) ? info.st_size : 0;
+}
+
+Result<SharedBytes> readAligned(const fs::path &path, const Descriptor &file,
+                                size_t size) {
+  // Pipes, and the files of /proc, have no size.
+  if (size == 0) {
+    std::optional<std::string> text = file.readAll();
+    return text ? copyBytes(asBytes(*text)) : systemError("read", path);
+  }
+  TW_TRY_VALUE(data, allocateBytes(size).withContext(path.string()));
+  size_t done = 0;
+  while (ssize_t count = read(file.get(), data.get() + done, size - done)) {
+    if (count < 0 && errno != EINTR) {
+      return systemError("read", path);
+    }
+    done += std::max<ssize_t>(count, 0);
+  }
+  return SharedBytes{{data.get(), done}, data};
 }
 
 } // namespace
@@ -74,33 +91,25 @@ std::optional<std::string> Descriptor::readAll() const {
 }
 
 Result<std::string> readFile(const fs::path &path) {
-  TW_TRY_VALUE(file, mapFile(path));
+  TW_TRY_VALUE(file, readBytes(path));
   return std::string(asText(file.bytes));
 }
 
+Result<SharedBytes> readBytes(const fs::path &path) {
+  Descriptor file;
+  TW_TRY_VALUE(size, openToRead(path, file));
+  return readAligned(path, file, size);
+}
+
 Result<SharedBytes> mapFile(const fs::path &path) {
-  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat info;
-  if (!file.valid() || fstat(file.get(), &info) != 0) {
-    return systemError("open", path);
+  Descriptor file;
+  TW_TRY_VALUE(size, openToRead(path, file));
+  void *data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (data == MAP_FAILED) {
+    return readAligned(path, file, size);
   }
-  // Small files are copied, so that rewriting one cannot change its readers.
-  constexpr size_t kSmallestMapped = 1 << 20;
-  if (size_t size = info.st_size;
-      S_ISREG(info.st_mode) && size >= kSmallestMapped) {
-    void *data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-    if (data == MAP_FAILED) {
-      return systemError("map", path);
-    }
-    return SharedBytes{Bytes(static_cast<std::byte *>(data), size),
-                       {data, [size](void *start) { munmap(start, size); }}};
-  }
-  std::optional<std::string> text = file.readAll();
-  if (!text) {
-    return systemError("read", path);
-  }
-  auto owner = std::make_shared<const std::string>(std::move(*text));
-  return SharedBytes{asBytes(*owner), owner};
+  return SharedBytes{Bytes(static_cast<std::byte *>(data), size),
+                     {data, [size](void *start) { munmap(start, size); }}};
 }
 
 Result<AtomicFile> AtomicFile::create(const fs::path &path, Links links) {
@@ -133,6 +142,11 @@ Result<AtomicFile> AtomicFile::create(const fs::path &path, Links links) {
   }
   if (!result.file.valid()) {
     return systemError("write", path);
+  }
+  // A private file stays private. Some file systems have no permissions.
+  if (struct stat old; links == Links::Follow && !result.direct &&
+                       stat(path.c_str(), &old) == 0) {
+    fchmod(result.file.get(), old.st_mode & ACCESSPERMS);
   }
   return result;
 }
@@ -190,6 +204,11 @@ Status createDirectories(const fs::path &path) {
   return error ? systemError("create the folder", path) : Status();
 }
 
+fs::path environmentPath(const char *name) {
+  const char *value = std::getenv(name);
+  return value ? value : "";
+}
+
 fs::path systemTemporaryDirectory() {
   fs::path path = environmentPath("TMPDIR");
   return path.empty() ? "/tmp" : path;
@@ -209,80 +228,6 @@ TemporaryDirectory::~TemporaryDirectory() {
     std::error_code ignored;
     fs::remove_all(folder, ignored);
   }
-}
-
-Result<fs::path> cacheDirectory(std::string_view name) {
-  fs::path root = environmentPath("TILEWRIGHT_CACHE_DIR");
-  if (root.empty()) {
-    root = environmentPath("XDG_CACHE_HOME");
-    if (!root.is_absolute()) {
-      root = environmentPath("HOME") / ".cache";
-    }
-    if (!root.is_absolute()) {
-      return makeError(ErrorKind::System, "there is no home folder to cache "
-                                          "kernels in; set "
-                                          "TILEWRIGHT_CACHE_DIR");
-    }
-    root /= "tilewright";
-  }
-  TW_TRY(createDirectories(root));
-  std::error_code ignored;
-  fs::path path = fs::absolute(root / name, ignored);
-  struct stat info;
-  if ((mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) ||
-      lstat(path.c_str(), &info) != 0) {
-    return systemError("create the folder", path);
-  }
-  // The cache holds code that we execute.
-  if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid()) {
-    return makeError(ErrorKind::System,
-                     "the cache {} is not a folder of this user's; set "
-                     "TILEWRIGHT_CACHE_DIR",
-                     path.string());
-  }
-  if ((info.st_mode & (S_IRWXG | S_IRWXO)) &&
-      chmod(path.c_str(), S_IRWXU) != 0) {
-    return systemError("make private the folder", path);
-  }
-  return path;
-}
-
-fs::path libraryDirectory() {
-  static const fs::path folder = [] {
-    Dl_info info = {};
-    dladdr(reinterpret_cast<void *>(&parentOf), &info);
-    std::error_code ignored;
-    return fs::canonical(info.dli_fname, ignored).parent_path();
-  }();
-  return folder;
-}
-
-Result<fs::path> findTool(std::string_view name) {
-  fs::path bin = libraryDirectory().parent_path() / "bin";
-  if (isProgram(bin / name)) {
-    return bin / name;
-  }
-  if (std::optional<fs::path> path = findOnPath(name)) {
-    return *path;
-  }
-  return makeError(ErrorKind::System, "cannot find {} in {} or on PATH", name,
-                   bin.string());
-}
-
-std::optional<fs::path> findOnPath(std::string_view name) {
-  std::string folders = environmentPath("PATH");
-  if (folders.empty()) {
-    folders = "/usr/bin:/bin";
-  }
-  for (size_t begin = 0; begin < folders.size();) {
-    size_t end = std::min(folders.find(':', begin), folders.size());
-    fs::path path = fs::path(folders.substr(begin, end - begin)) / name;
-    if (end > begin && isProgram(path)) {
-      return path;
-    }
-    begin = end + 1;
-  }
-  return std::nullopt;
 }
 
 } // namespace tilewright

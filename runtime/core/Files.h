@@ -1,8 +1,7 @@
 // Files and folders, with failures as values.
 #pragma once
 
-#include "runtime/core/Status.h"
-#include "schema/Container.h"
+#include "runtime/core/SharedBytes.h"
 
 #include <filesystem>
 #include <memory>
@@ -10,13 +9,6 @@
 #include <utility>
 
 namespace tilewright {
-
-inline Bytes asBytes(std::string_view text) {
-  return std::as_bytes(std::span(text));
-}
-inline std::string_view asText(Bytes bytes) {
-  return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
-}
 
 /// The failure that `errno` describes, as in "cannot open a.npy: ...".
 Status systemError(std::string_view action, const std::filesystem::path &path);
@@ -45,19 +37,18 @@ private:
 
 Result<std::string> readFile(const std::filesystem::path &path);
 
-/// Read-only bytes, which stay valid while `owner` lives.
-struct SharedBytes {
-  Bytes bytes;
-  std::shared_ptr<const void> owner;
-};
+/// Copies a file into aligned memory.
+Result<SharedBytes> readBytes(const std::filesystem::path &path);
 
-/// Maps a file into memory, or reads it where it cannot be mapped (a pipe).
+/// Maps a file where it can. That costs only the pages that are read, but
+/// truncating the file kills its reader, so nothing may keep the result.
 Result<SharedBytes> mapFile(const std::filesystem::path &path);
 
 /// What writing to a symbolic link does. Use Replace in a shared folder.
 enum class Links { Follow, Replace };
 
-/// A file that appears whole, on commit(), or not at all.
+/// A file that appears whole, on commit(), or not at all. It takes the
+/// permissions of one that it replaces, unless it is to replace links too.
 class AtomicFile {
 public:
   static Result<AtomicFile> create(const std::filesystem::path &path,
@@ -85,6 +76,9 @@ Status writeFile(const std::filesystem::path &path, Bytes contents,
 
 Status createDirectories(const std::filesystem::path &path);
 
+/// The value of an environment variable, or else an empty path.
+std::filesystem::path environmentPath(const char *name);
+
 /// $TMPDIR, or /tmp.
 std::filesystem::path systemTemporaryDirectory();
 
@@ -105,18 +99,5 @@ private:
 
   std::filesystem::path folder;
 };
-
-/// The folder `name` of $TILEWRIGHT_CACHE_DIR, or of the XDG cache. It is
-/// created if need be, and only this user can reach it.
-Result<std::filesystem::path> cacheDirectory(std::string_view name);
-
-/// The folder that holds the runtime library: <prefix>/lib or <build>/lib.
-std::filesystem::path libraryDirectory();
-
-/// One of our own programs, in the `bin` beside libraryDirectory() or on PATH.
-Result<std::filesystem::path> findTool(std::string_view name);
-
-/// The first program of that name on PATH.
-std::optional<std::filesystem::path> findOnPath(std::string_view name);
 
 } // namespace tilewright

@@ -1,5 +1,7 @@
 #include "runtime/core/KernelFiles.h"
 
+#include "runtime/core/Commands.h"
+
 #include <fmt/format.h>
 #include <xxhash.h>
 
@@ -87,8 +89,6 @@ bool isPresent(const fs::path &path) {
   return lstat(path.c_str(), &info) == 0;
 }
 
-} // namespace
-
 void note(const DebugEnvironment &debug, std::string_view message) {
   if (debug.note) {
     debug.note(message);
@@ -97,6 +97,7 @@ void note(const DebugEnvironment &debug, std::string_view message) {
   }
 }
 
+/// `text` as part of a file name. Different texts stay different.
 std::string safeFileName(std::string_view text) {
   constexpr size_t kMaxLength = 80;
   std::string name(text.substr(0, kMaxLength));
@@ -108,6 +109,13 @@ std::string safeFileName(std::string_view text) {
       '_');
   return name == text ? name
                       : fmt::format("{}-{:08x}", name, hashOf(text) >> 32);
+}
+
+} // namespace
+
+fs::path kernelFolder(const DebugEnvironment &debug) {
+  return debug.kernelSourceDir.empty() ? systemTemporaryDirectory()
+                                       : debug.kernelSourceDir;
 }
 
 DispatchNames::DispatchNames(const fb::ProgramT &program) {
@@ -125,7 +133,7 @@ DispatchNames::DispatchNames(const fb::ProgramT &program) {
   }
 }
 
-KernelFile::KernelFile(const Binary &binary, const fb::ProgramT &program,
+KernelFile::KernelFile(const CheckedBinary &binary, const fb::ProgramT &program,
                        const fb::CommandT &command, const fb::KernelT &kernel,
                        std::string_view dispatchName)
     : source(*binary.contents().kernel_sources[kernel.source]) {
@@ -176,9 +184,8 @@ Result<KernelCode> KernelFile::resolve(const DebugEnvironment &debug) const {
   fs::path path = fileName;
   if (debug.loadKernels || debug.dumpKernels) {
     std::error_code ignored;
-    fs::path folder = debug.kernelSourceDir.empty() ? systemTemporaryDirectory()
-                                                    : debug.kernelSourceDir;
-    path = fs::absolute(folder / fileName, ignored).lexically_normal();
+    path = fs::absolute(kernelFolder(debug) / fileName, ignored)
+               .lexically_normal();
   }
   if (debug.loadKernels) {
     return reload(path, debug);

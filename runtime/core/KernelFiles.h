@@ -1,15 +1,15 @@
 // Kernels as files that people read, edit and reload.
 #pragma once
 
-#include "runtime/core/Binary.h"
+#include "runtime/core/CheckedBinary.h"
 #include "runtime/core/Device.h"
 
 #include <map>
 
 namespace tilewright {
 
-/// `text` as part of a file name. Different texts stay different.
-std::string safeFileName(std::string_view text);
+/// Where kernels are dumped and loaded from.
+std::filesystem::path kernelFolder(const DebugEnvironment &debug);
 
 /// Names the files of one program's dispatches, as in `main_%5`.
 class DispatchNames {
@@ -18,6 +18,8 @@ public:
   const std::string &operator[](const fb::CommandT &command) const {
     return names.at(&command);
   }
+  auto begin() const { return names.begin(); }
+  auto end() const { return names.end(); }
 
 private:
   std::map<const fb::CommandT *, std::string> names;
@@ -26,7 +28,7 @@ private:
 /// One kernel of a binary, in the form in which it is dumped.
 class KernelFile {
 public:
-  KernelFile(const Binary &binary, const fb::ProgramT &program,
+  KernelFile(const CheckedBinary &binary, const fb::ProgramT &program,
              const fb::CommandT &command, const fb::KernelT &kernel,
              std::string_view dispatchName);
 
@@ -53,8 +55,5 @@ private:
   uint64_t origin;
   std::string header;
 };
-
-/// Passes a warning or note to the environment's receiver.
-void note(const DebugEnvironment &debug, std::string_view message);
 
 } // namespace tilewright

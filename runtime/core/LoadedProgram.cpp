@@ -1,5 +1,7 @@
 #include "runtime/core/LoadedProgram.h"
 
+#include "runtime/core/ChipMatch.h"
+#include "runtime/core/Commands.h"
 #include "runtime/core/Memory.h"
 
 #include <algorithm>
@@ -30,20 +32,53 @@ KernelSettings settingsOf(const fb::KernelConfigUnion &config) {
 } // namespace
 
 LoadedProgram::LoadedProgram(std::shared_ptr<SharedDevice> shared,
-                             Binary binary, size_t index)
+                             CheckedBinary binary, size_t index)
     : shared(std::move(shared)), binary(std::move(binary)),
       program(this->binary.program(index)), dispatchNames(program) {}
 
+Result<std::unique_ptr<LoadedProgram>>
+LoadedProgram::load(std::shared_ptr<SharedDevice> shared,
+                    const CheckedBinary &binary, size_t index) {
+  std::unique_ptr<LoadedProgram> loaded(
+      new LoadedProgram(std::move(shared), binary, index));
+  TW_TRY(loaded->prepare().withContext(loaded->context()));
+  return loaded;
+}
+
 LoadedProgram::~LoadedProgram() {
-  std::lock_guard lock(shared->mutex);
+  auto turn = shared->takeTurn();
   launches.clear();
   std::erase(shared->programs, this);
 }
 
+Result<std::vector<Tensor>> LoadedProgram::run(std::span<const Tensor> inputs,
+                                               const Observer &observer) {
+  auto turn = shared->takeTurn();
+  TW_TRY(turn.status());
+  Result<std::vector<Tensor>> outputs = runOnce(*this, inputs, observer);
+  // A back end that fails starts afresh, with nothing in its memory.
+  if (outputs.status().kind() == ErrorKind::Device) {
+    shared->forgetAllParameters();
+  }
+  return std::move(outputs).withContext(context());
+}
+
+RunStatistics LoadedProgram::lastStatistics() const {
+  auto turn = shared->takeTurn();
+  return statistics;
+}
+
+void LoadedProgram::forgetParameters() {
+  auto turn = shared->takeTurn();
+  initializedFrom.reset();
+}
+
 Status LoadedProgram::prepare() {
-  std::lock_guard lock(shared->mutex);
+  auto turn = shared->takeTurn();
+  TW_TRY(turn.status());
   TW_TRY(loadCpuCode());
   if (shared->device) {
+    TW_TRY(checkChipMatches(binary.chip(), shared->device->chip()));
     TW_TRY(reserveArenas());
     return compileKernels();
   }
@@ -172,13 +207,17 @@ Status LoadedProgram::compileKernels() {
 
   Device &device = *shared->device;
   DeviceCounters before = device.counters();
-  TW_TRY_VALUE(prepared, device.prepare(std::move(resolved)));
+  auto prepared = device.prepare(std::move(resolved));
+  if (!prepared.ok()) {
+    shared->forgetAllParameters();
+    return prepared.status();
+  }
   DeviceCounters after = device.counters();
-  compilation.kernelsCompiled = after.kernelsCompiled - before.kernelsCompiled;
-  compilation.kernelCompileSeconds =
+  kernelsCompiled = after.kernelsCompiled - before.kernelsCompiled;
+  kernelCompileSeconds =
       after.kernelCompileSeconds - before.kernelCompileSeconds;
   for (size_t i = 0; i < commands.size(); ++i) {
-    launches[commands[i]] = std::move(prepared[i]);
+    launches[commands[i]] = std::move((*prepared)[i]);
   }
   return {};
 }

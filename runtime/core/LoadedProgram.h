@@ -1,37 +1,37 @@
-// What a program holds between runs. Not part of the public interface.
+// What a program holds between runs.
 #pragma once
 
 #include "runtime/core/CpuLibrary.h"
 #include "runtime/core/KernelFiles.h"
-#include "runtime/core/Program.h"
+#include "runtime/core/Run.h"
+#include "runtime/core/SharedDevice.h"
 
-#include <mutex>
 #include <unordered_map>
 
 namespace tilewright {
-
-struct SharedDevice {
-  /// Guards the device and every program loaded on it.
-  std::mutex mutex;
-  std::unique_ptr<Device> device;
-  DebugEnvironment debug;
-  std::vector<LoadedProgram *> programs;
-};
 
 /// Host tensors, by value index.
 using HostValues = std::unordered_map<uint32_t, Tensor>;
 
 struct LoadedProgram {
-  LoadedProgram(std::shared_ptr<SharedDevice> shared, Binary binary,
-                size_t index);
+  /// Checks the chip, reserves DRAM, and compiles the program's kernels.
+  static Result<std::unique_ptr<LoadedProgram>>
+  load(std::shared_ptr<SharedDevice> shared, const CheckedBinary &binary,
+       size_t index = 0);
   ~LoadedProgram();
 
-  Status prepare();
+  /// These wait for their turn on the device.
+  Result<std::vector<Tensor>> run(std::span<const Tensor> inputs,
+                                  const Observer &observer = {});
+  RunStatistics lastStatistics() const;
+  /// Makes the next run redo the work that depends on parameters alone.
+  void forgetParameters();
+
   std::string context() const { return "program @" + program.name; }
   DeviceBuffer placed(uint32_t buffer) const;
 
   std::shared_ptr<SharedDevice> shared;
-  Binary binary;
+  CheckedBinary binary;
   const fb::ProgramT &program;
   DispatchNames dispatchNames;
 
@@ -51,10 +51,17 @@ struct LoadedProgram {
   std::optional<std::vector<uint64_t>> initializedFrom;
   HostValues initResults;
 
-  DeviceCounters compilation;
+  /// What loading compiled, as the cache lacked it.
+  uint64_t kernelsCompiled = 0;
+  double kernelCompileSeconds = 0;
+
   RunStatistics statistics;
 
 private:
+  LoadedProgram(std::shared_ptr<SharedDevice> shared, CheckedBinary binary,
+                size_t index);
+
+  Status prepare();
   Status reserveArenas();
   Status loadCpuCode();
   Status compileKernels();

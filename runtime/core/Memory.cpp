@@ -1,6 +1,6 @@
 #include "runtime/core/Memory.h"
 
-#include "runtime/core/Binary.h"
+#include "runtime/core/Commands.h"
 
 namespace tilewright {
 namespace {

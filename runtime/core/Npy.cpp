@@ -1,5 +1,7 @@
 #include "runtime/core/Npy.h"
 
+#include "runtime/core/Files.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -61,12 +63,12 @@ public:
     if (!valid || !descr || !fortranOrder || !shape) {
       return refuse("its .npy header is damaged");
     }
-    TW_TRY_VALUE(type, typeOf(*descr));
+    TW_TRY_VALUE(type, parseDescr(*descr));
     return Header{type, descr->starts_with('>'), *fortranOrder, *shape};
   }
 
 private:
-  static Result<ElementType> typeOf(std::string_view descr) {
+  static Result<ElementType> parseDescr(std::string_view descr) {
     std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0);
     for (auto [known, type] : kTypeCodes) {
       if (code == known) {
@@ -159,7 +161,7 @@ std::string formatHeader(ElementType type, const Shape &shape) {
           ->first,
       extents);
   std::string prefix = std::string(kMagic) + '\1' + '\0';
-  while ((prefix.size() + 2 + text.size() + 1) % Tensor::kAlignment != 0) {
+  while ((prefix.size() + 2 + text.size() + 1) % kHostAlignment != 0) {
     text += ' ';
   }
   text += '\n';
@@ -189,7 +191,7 @@ Result<Tensor> parseNpy(const SharedBytes &file) {
   TW_TRY_VALUE(header, HeaderParser(text.substr(0, headerSize)).parse());
   Bytes data = asBytes(text.substr(headerSize));
   Result<Tensor> stored =
-      Tensor::view(header.type, header.shape, {data, file.owner});
+      Tensor::share(header.type, header.shape, data, file.owner);
   if (!stored.ok()) {
     return stored.status().withContext("it is damaged");
   }
@@ -203,19 +205,15 @@ Result<Tensor> parseNpy(const SharedBytes &file) {
 }
 
 Result<Tensor> readNpy(const std::filesystem::path &path) {
-  TW_TRY_VALUE(file, mapFile(path));
+  TW_TRY_VALUE(file, readBytes(path));
   return parseNpy(file).withContext(path.string());
-}
-
-ElementType numpyType(ElementType type) {
-  return type == ElementType::BF16 || type == ElementType::F16
-             ? ElementType::F32
-             : type;
 }
 
 Status writeNpy(const std::filesystem::path &path, const Tensor &tensor) {
   ElementType from = tensor.type();
-  ElementType to = numpyType(from);
+  ElementType to = from == ElementType::BF16 || from == ElementType::F16
+                       ? ElementType::F32
+                       : from;
   TW_TRY_VALUE(file, AtomicFile::create(path));
   TW_TRY(file.append(asBytes(formatHeader(to, tensor.shape()))));
   constexpr size_t kBlock = 1 << 16;

@@ -1,7 +1,9 @@
 #include "runtime/core/Process.h"
 
 #include "runtime/core/Files.h"
+#include "runtime/core/Paths.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -39,6 +41,14 @@ std::vector<char *> toPointers(const std::vector<std::string> &strings) {
 
 namespace {
 
+/// Where a standard stream is closed, a new file gets its number, and the
+/// child's own stream would replace that file.
+Descriptor aboveStandardStreams(Descriptor file) {
+  return file.valid()
+             ? Descriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1))
+             : std::move(file);
+}
+
 /// Returns the child, or -1 with `errno` set. This is not posix_spawn(), which
 /// cannot tie a child's life to its parent's, nor fork(), which would copy the
 /// page tables of gigabytes of tensors.
@@ -47,7 +57,13 @@ pid_t spawn(const char *program, char **arguments, char **environment,
   std::array<int, 3> fds = {streams[0].get(), streams[1].get(),
                             streams[2].get()};
   pid_t parent = getpid();
-  volatile int failure = 0;
+  // Sanitizers turn vfork() into fork(), so the child cannot share a variable.
+  std::array<int, 2> ends;
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    return -1;
+  }
+  Descriptor readEnd(ends[0]);
+  Descriptor writeEnd = aboveStandardStreams(Descriptor(ends[1]));
   pid_t child = vfork();
   if (child == 0) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
@@ -55,10 +71,16 @@ pid_t spawn(const char *program, char **arguments, char **environment,
         dup2(fds[2], 2) >= 0 && (!*folder || chdir(folder) == 0)) {
       execve(program, arguments, environment);
     }
-    failure = errno;
+    int failure = errno;
+    std::ignore = write(writeEnd.get(), &failure, sizeof failure);
     _exit(127);
   }
-  if (failure != 0) {
+  if (child < 0) {
+    return -1;
+  }
+  writeEnd = Descriptor();
+  if (int failure = 0;
+      TEMP_FAILURE_RETRY(read(readEnd.get(), &failure, sizeof failure)) > 0) {
     waitpid(child, nullptr, 0);
     errno = failure;
     return -1;
@@ -111,7 +133,8 @@ Result<ProcessResult> runProcess(const std::vector<std::string> &arguments,
   // Files in memory, unlike pipes, never fill up and block either side.
   std::array<Descriptor, 3> streams;
   for (Descriptor &stream : streams) {
-    stream = Descriptor(memfd_create("stream", MFD_CLOEXEC));
+    stream =
+        aboveStandardStreams(Descriptor(memfd_create("stream", MFD_CLOEXEC)));
     if (!stream.valid()) {
       return systemError("run", program);
     }

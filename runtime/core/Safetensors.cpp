@@ -29,10 +29,11 @@ std::optional<Shape> readIntegers(const Json &entry, const char *key) {
 
 Result<ElementType> typeNamed(const std::string &name) {
   // The format's names are the schema's, in capitals.
-  for (ElementType type : fb::EnumValuesElementType()) {
-    if (name ==
-        (type == ElementType::Bool ? "BOOL" : fb::EnumNameElementType(type))) {
-      return type;
+  for (fb::ElementType type : fb::EnumValuesElementType()) {
+    if (name == (type == fb::ElementType::Bool
+                     ? "BOOL"
+                     : fb::EnumNameElementType(type))) {
+      return static_cast<ElementType>(type);
     }
   }
   return makeError(ErrorKind::InvalidInput,
@@ -76,7 +77,8 @@ Result<TensorArchive> parseSafetensors(const SharedBytes &file) {
                          file.owner};
     archive[name] = [type = typeNamed(dtype->get<std::string>()), shape,
                      bytes]() -> Result<Tensor> {
-      return type.ok() ? Tensor::view(*type, *shape, bytes) : type.status();
+      return type.ok() ? Tensor::share(*type, *shape, bytes.bytes, bytes.owner)
+                       : type.status();
     };
   }
   return archive;

@@ -54,9 +54,9 @@ fb::SampleT distributionFor(const fb::ValueT &value, Initializer initializer) {
   if (initializer == Initializer::Auto && value.sample) {
     return *value.sample;
   }
-  if (initializer == Initializer::Auto && !isFloat(value.type)) {
+  if (initializer == Initializer::Auto && !isFloat(typeOf(value))) {
     sample.distribution = fb::Distribution::Uniform;
-    sample.b = value.type == ElementType::Bool ? 2 : 10;
+    sample.b = typeOf(value) == ElementType::Bool ? 2 : 10;
   }
   return sample;
 }
@@ -84,8 +84,8 @@ Result<Tensor> makeSample(const fb::ValueT &value, Initializer initializer,
                           uint64_t seed, uint64_t stream) {
   Random random(seed, stream);
   fb::SampleT sample = distributionFor(value, initializer);
-  size_t size = elementSize(value.type);
-  return Tensor::create(value.type, value.shape, [&](auto bytes) {
+  size_t size = elementSize(typeOf(value));
+  return Tensor::create(typeOf(value), value.shape, [&](auto bytes) {
     Block block;
     block.fill(initializer == Initializer::Ones ? 1 : 0);
     size_t count = bytes.size() / size;
@@ -93,10 +93,10 @@ Result<Tensor> makeSample(const fb::ValueT &value, Initializer initializer,
       if (initializer == Initializer::Arange) {
         std::iota(block.begin(), block.end(), static_cast<double>(begin));
       } else if (initializer <= Initializer::Randn) {
-        draw(random, sample, value.type, block);
+        draw(random, sample, typeOf(value), block);
       }
       convertElements(ElementType::F64, std::as_bytes(std::span(block)).data(),
-                      value.type, &bytes[begin * size],
+                      typeOf(value), &bytes[begin * size],
                       std::min(block.size(), count - begin), Overflow::Wrap);
     }
     return Status();

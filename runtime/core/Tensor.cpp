@@ -1,9 +1,8 @@
 #include "runtime/core/Tensor.h"
 
-#include <sys/mman.h>
+#include <xxhash.h>
 
 #include <atomic>
-#include <cstdlib>
 
 namespace tilewright {
 namespace {
@@ -15,6 +14,16 @@ Result<size_t> countBytes(ElementType type, const Shape &shape) {
                      formatType(type, shape));
   }
   return *count * elementSize(type);
+}
+
+Status checkSize(ElementType type, const Shape &shape, Bytes elements) {
+  TW_TRY_VALUE(size, countBytes(type, shape));
+  if (size != elements.size()) {
+    return makeError(ErrorKind::InvalidInput,
+                     "a {} tensor takes {} bytes, but there are {}",
+                     formatType(type, shape), size, elements.size());
+  }
+  return {};
 }
 
 } // namespace
@@ -50,61 +59,66 @@ std::string formatIndex(const Shape &shape, size_t position) {
   return "[" + text + "]";
 }
 
-Result<std::shared_ptr<std::byte>> Tensor::allocate(size_t bytes) {
-  // Page faults would cost more than filling a large tensor does.
-  constexpr size_t kHugePage = 2 << 20;
-  bool large = bytes >= 2 * kHugePage;
-  void *data = nullptr;
-  if (posix_memalign(&data, large ? kHugePage : kAlignment,
-                     std::max<size_t>(bytes, 1)) != 0) {
-    return makeError(ErrorKind::System,
-                     "the host has no memory for a tensor of {} bytes", bytes);
-  }
-  if (large) {
-    madvise(data, bytes, MADV_HUGEPAGE);
-  }
-  return std::shared_ptr<std::byte>(static_cast<std::byte *>(data), std::free);
+std::string formatElement(const Tensor &tensor, size_t position) {
+  return formatElement(tensor.type(),
+                       &tensor.bytes()[position * elementSize(tensor.type())]);
 }
 
-Result<Tensor> Tensor::create(ElementType type, Shape shape,
-                              const Filler &fill) {
+Result<Tensor> aligned(const Tensor &tensor) {
+  if (reinterpret_cast<uintptr_t>(tensor.bytes().data()) % kHostAlignment ==
+      0) {
+    return tensor;
+  }
+  return Tensor::copyOf(tensor.type(), tensor.shape(), tensor.bytes());
+}
+
+struct Tensor::State {
+  ElementType type;
+  Shape shape;
+  SharedBytes elements;
+  /// Unset for a view, whose elements may change.
+  std::optional<uint64_t> serialNumber;
+};
+
+Result<Tensor>
+Tensor::create(ElementType type, Shape shape,
+               const std::function<Status(std::span<std::byte>)> &fill) {
   TW_TRY_VALUE(size, countBytes(type, shape));
-  TW_TRY_VALUE(data, allocate(size));
+  TW_TRY_VALUE(data, allocateBytes(size));
   TW_TRY(fill({data.get(), size}));
-  return view(type, std::move(shape), {{data.get(), size}, data});
+  return share(type, std::move(shape), {data.get(), size}, data);
 }
 
 Result<Tensor> Tensor::copyOf(ElementType type, Shape shape, Bytes elements) {
-  TW_TRY_VALUE(data, allocate(elements.size()));
-  std::copy_n(elements.data(), elements.size(), data.get());
-  return view(type, std::move(shape), {{data.get(), elements.size()}, data});
+  TW_TRY_VALUE(copy, copyBytes(elements));
+  return share(type, std::move(shape), copy.bytes, copy.owner);
 }
 
-Result<Tensor> Tensor::view(ElementType type, Shape shape, SharedBytes elements,
-                            std::optional<uint64_t> identity) {
-  static std::atomic<uint64_t> lastIdentity = 0;
-  TW_TRY_VALUE(size, countBytes(type, shape));
-  if (size != elements.bytes.size()) {
-    return makeError(ErrorKind::InvalidInput,
-                     "a {} tensor takes {} bytes, but there are {}",
-                     formatType(type, shape), size, elements.bytes.size());
-  }
-  Tensor tensor;
-  tensor.elementType = type;
-  tensor.extents = std::move(shape);
-  tensor.storage = std::move(elements);
-  tensor.id = identity ? *identity : ++lastIdentity;
-  return tensor;
+Result<Tensor> Tensor::share(ElementType type, Shape shape, Bytes elements,
+                             std::shared_ptr<const void> owner) {
+  static std::atomic<uint64_t> lastSerialNumber = 0;
+  TW_TRY(checkSize(type, shape, elements));
+  return Tensor(std::make_shared<State>(type, std::move(shape),
+                                        SharedBytes{elements, std::move(owner)},
+                                        ++lastSerialNumber));
 }
 
-void Tensor::readAsDoubles(size_t first, std::span<double> values) const {
-  convertElements(type(), bytes().data() + first * elementSize(type()),
-                  ElementType::F64, std::as_writable_bytes(values).data(),
-                  values.size(), Overflow::Wrap);
+Result<Tensor> Tensor::view(ElementType type, Shape shape, Bytes elements) {
+  TW_TRY(checkSize(type, shape, elements));
+  return Tensor(std::make_shared<State>(
+      type, std::move(shape), SharedBytes{elements, nullptr}, std::nullopt));
 }
 
-std::string Tensor::format(size_t position) const {
-  return formatElement(type(), &bytes()[position * elementSize(type())]);
+ElementType Tensor::type() const { return state->type; }
+const Shape &Tensor::shape() const { return state->shape; }
+size_t Tensor::size() const { return bytes().size() / elementSize(type()); }
+Bytes Tensor::bytes() const { return state->elements.bytes; }
+
+uint64_t Tensor::identity() const {
+  return state->serialNumber
+             ? *state->serialNumber
+             : XXH3_64bits_withSeed(bytes().data(), bytes().size(),
+                                    static_cast<uint64_t>(type()));
 }
 
 Result<Tensor> Tensor::convert(ElementType to) const {
@@ -116,17 +130,10 @@ Result<Tensor> Tensor::convert(ElementType to) const {
         type(), bytes().data(), to, result.data(), size(), Overflow::Fail);
     return misfit ? makeError(ErrorKind::InvalidInput,
                               "element {} is {}, which does not fit {}",
-                              formatIndex(shape(), *misfit), format(*misfit),
-                              elementName(to))
+                              formatIndex(shape(), *misfit),
+                              formatElement(*this, *misfit), elementName(to))
                   : Status();
   });
-}
-
-Result<Tensor> Tensor::aligned() const {
-  if (reinterpret_cast<uintptr_t>(bytes().data()) % kAlignment == 0) {
-    return *this;
-  }
-  return copyOf(type(), shape(), bytes());
 }
 
 } // namespace tilewright

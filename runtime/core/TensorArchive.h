@@ -3,6 +3,7 @@
 
 #include "runtime/core/Tensor.h"
 
+#include <filesystem>
 #include <map>
 
 namespace tilewright {
@@ -14,7 +15,8 @@ using TensorArchive = std::map<std::string, std::function<Result<Tensor>()>>;
 Result<TensorArchive> parseNpz(const SharedBytes &file);
 Result<TensorArchive> parseSafetensors(const SharedBytes &file);
 
-/// Tells the two kinds apart by content.
+/// Tells the two kinds apart by content. Its tensors may lie in the mapped
+/// file.
 Result<TensorArchive> readTensorArchive(const std::filesystem::path &path);
 
 } // namespace tilewright

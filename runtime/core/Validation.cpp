@@ -1,6 +1,5 @@
 #include "runtime/core/Validation.h"
 
-#include "runtime/core/Binary.h"
 #include "runtime/core/Layout.h"
 #include "runtime/core/Memory.h"
 #include "schema/Chips.h"
@@ -8,6 +7,7 @@
 #include <algorithm>
 #include <bitset>
 #include <cmath>
+#include <filesystem>
 
 namespace tilewright {
 namespace {
@@ -115,7 +115,7 @@ private:
   }
 
   Status check(const fb::ValueT &value) const {
-    TW_TRY(require(value.type <= ElementType::MAX &&
+    TW_TRY(require(value.type <= fb::ElementType::MAX &&
                        value.kind <= fb::ValueKind::MAX,
                    "its type or kind is unknown"));
     std::optional<size_t> count = countElements(value.shape);
@@ -141,8 +141,8 @@ private:
         require(static_cast<size_t>(value.constant) < binary.constants.size(),
                 "its constant does not exist"));
     uint64_t size = binary.constants[value.constant].size();
-    return require(size == elementSize(value.type) ||
-                       size == elementSize(value.type) * *count,
+    return require(size == elementSize(typeOf(value)) ||
+                       size == elementSize(typeOf(value)) * *count,
                    "its constant has the wrong size");
   }
 

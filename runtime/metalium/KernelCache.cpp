@@ -1,5 +1,7 @@
 #include "runtime/metalium/KernelCache.h"
 
+#include "runtime/core/Paths.h"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <xxhash.h>
@@ -8,6 +10,33 @@ namespace tilewright::metalium {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+constexpr uint64_t kLimitBytes = 1 << 30;
+
+/// Metalium records no use of a build, so a folder that is too large is
+/// emptied.
+void emptyIfFull(const fs::path &folder) {
+  uint64_t total = 0;
+  std::error_code error, ignored;
+  for (fs::recursive_directory_iterator entry(folder, error), end;
+       !error && entry != end; entry.increment(error)) {
+    if (!entry->is_symlink(ignored) && entry->is_regular_file(ignored)) {
+      total += entry->file_size(ignored);
+    }
+  }
+  if (total <= kLimitBytes) {
+    return;
+  }
+  // The folder itself stays, as it is the lock.
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    fs::remove_all(entry->path(), ignored);
+  }
+}
+
+} // namespace
+
 std::string digest(std::string_view contents) {
   return fmt::format("{:016x}", XXH3_64bits(contents.data(), contents.size()));
 }
@@ -15,10 +44,11 @@ std::string digest(std::string_view contents) {
 Result<KernelCache> KernelCache::acquire() {
   TW_TRY_VALUE(root, cacheDirectory("metalium-kernels"));
   for (unsigned slot = 0;; ++slot) {
-    fs::path folder = fs::absolute(root) / std::to_string(slot);
+    fs::path folder = root / std::to_string(slot);
     TW_TRY(createDirectories(folder));
     Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (lock.valid() && flock(lock.get(), LOCK_EX | LOCK_NB) == 0) {
+      emptyIfFull(folder);
       return KernelCache(folder, std::move(lock));
     }
     if (errno != EWOULDBLOCK) {

@@ -9,7 +9,7 @@ namespace tilewright::metalium {
 /// processes that share one overwrite each other's firmware.
 class KernelCache {
 public:
-  /// Takes the first free folder, so it never waits.
+  /// Takes the first free folder, so it never waits, and bounds its size.
   static Result<KernelCache> acquire();
 
   const std::filesystem::path &path() const { return folder; }

@@ -1,5 +1,6 @@
 #include "runtime/metalium/Session.h"
 
+#include "runtime/core/Paths.h"
 #include "runtime/metalium/Channel.h"
 
 #include <poll.h>
@@ -18,10 +19,10 @@ namespace fs = std::filesystem;
 constexpr const char *kWorker = "bin/tilewright-metalium-worker";
 constexpr const char *kBridge = "bin/tilewright-ttsim-bridge";
 
+/// The worker runs in another folder. An empty path stays empty.
 fs::path pathFromEnvironment(const char *name) {
-  const char *value = std::getenv(name);
   std::error_code ignored;
-  return value && *value ? fs::absolute(value, ignored) : fs::path();
+  return fs::absolute(environmentPath(name), ignored);
 }
 
 /// Not cacheDirectory(), since moving the kernel cache must not lose this.
@@ -30,9 +31,7 @@ fs::path findPrefix() {
       !prefix.empty()) {
     return prefix;
   }
-  fs::path cache = pathFromEnvironment("XDG_CACHE_HOME");
-  return (cache.empty() ? pathFromEnvironment("HOME") / ".cache" : cache) /
-         "tilewright/metalium";
+  return userCacheDirectory().value_or("~/.cache/tilewright") / "metalium";
 }
 
 ProcessOptions workerOptions(const Installation &installation,

@@ -1,3 +1,4 @@
+#include "runtime/core/ChipMatch.h"
 #include "test/core/Support.h"
 
 #include <xxhash.h>
@@ -73,13 +74,13 @@ TEST(Binary, RefusesWhatVerifiesButMakesNoSense) {
       {[](Sample &s) { s.program.buffers[0]->page_size = 2048; },
        "value 1: it needs 1 pages of 4096 bytes"},
       {[](Sample &s) { s.program.values[0]->shape = {-1}; }, "its shape"},
-      {[](Sample &s) { s.program.values[0]->type = ElementType{99}; },
+      {[](Sample &s) { s.program.values[0]->type = fb::ElementType{99}; },
        "type or kind"},
       {[](Sample &s) { s.program.values[1]->buffer = 1; }, "no buffer"},
       {[](Sample &s) { s.program.values[1]->layout->row_strides[0] = 2; },
        "outside its shards"},
       {[](Sample &s) { s.program.values[2]->shape = {32}; }, "does not pair"},
-      {[](Sample &s) { s.program.values[3]->type = ElementType::F64; },
+      {[](Sample &s) { s.program.values[3]->type = fb::ElementType::F64; },
        "wrong size"},
       {[](Sample &s) { s.program.main[1]->inputs = {2}; },
        "nothing has written"},

@@ -1,5 +1,5 @@
-tilewright_unit_test(CoreTests
-  BinaryTest.cpp ComparisonTest.cpp ExecutorTest.cpp Support.cpp SystemTest.cpp
-  TransferTest.cpp)
-target_precompile_headers(CoreTests PRIVATE Support.h)
-target_link_libraries(CoreTests PRIVATE ${XXHASH_LIBRARY})
+tilewright_unit_test(core-test
+  BinaryTest.cpp ComparisonTest.cpp LoadedProgramTest.cpp Support.cpp
+  SystemTest.cpp TransferTest.cpp)
+target_precompile_headers(core-test PRIVATE Support.h)
+target_link_libraries(core-test PRIVATE ${XXHASH_LIBRARY})

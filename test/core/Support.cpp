@@ -21,6 +21,7 @@ fb::CommandT &appendCommand(BinaryBuilder::Commands &list, uint32_t from,
 
 Status MemoryDevice::write(const DeviceBuffer &buffer, uint64_t firstPage,
                            Bytes pages) {
+  TW_TRY(nextWrite);
   ++writes;
   std::vector<std::byte> &bytes = memory[buffer.address];
   bytes.resize(buffer.pageCount * buffer.pageSize);
@@ -37,6 +38,7 @@ Status MemoryDevice::read(const DeviceBuffer &buffer, uint64_t firstPage,
 
 Result<std::vector<std::unique_ptr<PreparedLaunch>>>
 MemoryDevice::prepare(std::vector<Launch> launches) {
+  TW_TRY(nextPrepare);
   prepared = std::move(launches);
   std::vector<std::unique_ptr<PreparedLaunch>> result;
   while (result.size() < prepared.size()) {
@@ -134,11 +136,13 @@ std::string BinaryBuilder::bytes() const {
   return file;
 }
 
-Result<Binary> BinaryBuilder::build() const { return parseBinary(bytes()); }
+Result<CheckedBinary> BinaryBuilder::build() const {
+  return parseBinary(bytes());
+}
 
-Result<Binary> parseBinary(std::string file) {
+Result<CheckedBinary> parseBinary(std::string file) {
   auto owner = std::make_shared<const std::string>(std::move(file));
-  return Binary::parse({asBytes(*owner), owner});
+  return CheckedBinary::parse({asBytes(*owner), owner});
 }
 
 testing::AssertionResult failsWith(const Status &status,

@@ -1,7 +1,7 @@
 // A device that is only memory, and a way to write small binaries by hand.
 #pragma once
 
-#include "runtime/core/Executor.h"
+#include "runtime/core/LoadedProgram.h"
 #include "schema/Chips.h"
 
 #include <gtest/gtest.h>
@@ -28,6 +28,8 @@ public:
   std::map<uint64_t, std::vector<std::byte>> memory;
   std::vector<Launch> prepared;
   Status nextRun;
+  Status nextWrite;
+  Status nextPrepare;
   size_t writes = 0;
 };
 
@@ -49,14 +51,14 @@ public:
   fb::DispatchT &dispatch(uint32_t value);
 
   std::string bytes() const;
-  Result<Binary> build() const;
+  Result<CheckedBinary> build() const;
 
   fb::BinaryT binary;
   fb::ProgramT &program;
   std::string payload;
 };
 
-Result<Binary> parseBinary(std::string file);
+Result<CheckedBinary> parseBinary(std::string file);
 
 template <typename T>
 Tensor tensorOf(ElementType type, Shape shape, const std::vector<T> &values) {

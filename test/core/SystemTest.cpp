@@ -1,3 +1,4 @@
+#include "runtime/core/Paths.h"
 #include "runtime/core/Process.h"
 #include "test/core/Support.h"
 
@@ -23,6 +24,13 @@ TEST_F(Files, AnUncommittedFileLeavesNoTrace) {
   ASSERT_TRUE(writeFile(path, asBytes("new")).ok());
   EXPECT_EQ(*readFile(path), "new");
   EXPECT_EQ(countEntries(), 1U);
+}
+
+TEST_F(Files, AReplacedFileKeepsItsPermissions) {
+  ASSERT_TRUE(writeFile(path, asBytes("old")).ok());
+  fs::permissions(path, fs::perms::owner_all);
+  ASSERT_TRUE(writeFile(path, asBytes("new")).ok());
+  EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_all);
 }
 
 TEST_F(Files, ALinkIsFollowedOrReplaced) {

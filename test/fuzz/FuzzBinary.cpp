@@ -1,7 +1,7 @@
 // Fuzzes the readers of binaries and system descriptors, and the code that
 // trusts what they accept.
 
-#include "runtime/core/Executor.h"
+#include "runtime/core/LoadedProgram.h"
 #include "runtime/core/Memory.h"
 #include "runtime/core/Sampling.h"
 #include "schema/Chips.h"
@@ -66,7 +66,7 @@ bool isSmall(const fb::ProgramT &program) {
          });
 }
 
-void execute(const Binary &binary, size_t index) {
+void execute(const CheckedBinary &binary, size_t index) {
   const fb::ProgramT &description = binary.program(index);
   profileMemory(description, binary.chip());
   // Loading CPU code would run it.
@@ -78,9 +78,10 @@ void execute(const Binary &binary, size_t index) {
     inputs.push_back(
         *makeSample(*description.values[value], Initializer::Auto, 0, value));
   }
-  Executor executor(std::make_unique<IdleDevice>(binary.chip()));
-  if (Result<Program> program = executor.load(binary, index); program.ok()) {
-    (void)program->run(inputs);
+  auto device = std::make_shared<SharedDevice>(
+      std::make_unique<IdleDevice>(binary.chip()));
+  if (auto program = LoadedProgram::load(device, binary, index); program.ok()) {
+    (void)(*program)->run(inputs);
   }
 }
 
@@ -114,7 +115,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   }
   readSystemDesc(asBytes(reseal(input, FileKind::SystemDesc)), error);
   std::string file = reseal(input, FileKind::Metal);
-  Result<Binary> binary = Binary::parse({asBytes(file), nullptr});
+  Result<CheckedBinary> binary = CheckedBinary::parse({asBytes(file), nullptr});
   for (size_t i = 0; binary.ok() && i < binary->programCount(); ++i) {
     execute(*binary, i);
   }

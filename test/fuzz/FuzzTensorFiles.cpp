@@ -10,7 +10,7 @@ namespace {
 void use(const Result<Tensor> &tensor) {
   for (size_t i = 0; tensor.ok() && i < std::size(fb::EnumValuesElementType());
        ++i) {
-    (void)tensor->convert(fb::EnumValuesElementType()[i]);
+    (void)tensor->convert(static_cast<ElementType>(i));
   }
 }
 

@@ -57,6 +57,20 @@ TEST(KernelCache, IsNeverShared) {
   EXPECT_NE(first->path(), second->path());
 }
 
+TEST(KernelCache, IsEmptiedOnceItIsTooLarge) {
+  namespace fs = std::filesystem;
+  TemporaryDirectory root = std::move(*TemporaryDirectory::create());
+  setenv("TILEWRIGHT_CACHE_DIR", root.path().c_str(), 1);
+  fs::path build = KernelCache::acquire()->path() / "build";
+  ASSERT_TRUE(writeFile(build, {}).ok());
+  for (uint64_t size : {1U << 20, 1U << 31}) {
+    fs::resize_file(build, size);
+    EXPECT_TRUE(KernelCache::acquire().ok());
+    EXPECT_EQ(fs::exists(build), size == 1U << 20);
+  }
+  unsetenv("TILEWRIGHT_CACHE_DIR");
+}
+
 TEST(KernelCache, KeepsHeadersInside) {
   std::vector<SupportHeader> headers = {{"a/../../b.h", ""}};
   EXPECT_EQ(KernelCache::acquire()->storeHeaders(headers).status().kind(),

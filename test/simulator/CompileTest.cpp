@@ -1,5 +1,6 @@
 // How kernels are compiled and cached.
 #include "runtime/core/Files.h"
+#include "runtime/core/Paths.h"
 #include "test/simulator/Rig.h"
 
 #include <thread>

@@ -1,5 +1,6 @@
 // The simulator against results recorded on ttsim, with the kernels that made
 // them. It prints the table in docs/numerics.md.
+#include "runtime/core/Files.h"
 #include "runtime/core/Npy.h"
 #include "test/simulator/Rig.h"
 

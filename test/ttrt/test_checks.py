@@ -48,6 +48,11 @@ def test_golden_tensors_are_the_cpus(ttrt, product):
     assert "golden" not in ttrt(*RUN, "--enable-golden", "--disable-golden")
 
 
+def test_golden_cannot_check_hand_written_kernels(ttrt):
+    said = ttrt("run", ROOT / "examples/custom_kernel/square.mlir", "--enable-golden", status=1)
+    assert "no TTIR to compare with" in said and "--expected" in said
+
+
 def test_a_reference_of_nans_is_inconclusive(ttrt, g):
     x = g.input((40, 40), "f32", 1, 2)
     ttrt.compile([g.matmul(g.log(x), x)])

@@ -3,6 +3,8 @@
 import json
 import os
 import pty
+import re
+import shutil
 import subprocess
 
 import numpy as np
@@ -23,12 +25,25 @@ func.func @second(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 
 @pytest.mark.parametrize("subcommand", ["", "query", "read", "check", "run", "perf"])
-def test_help_has_an_example(ttrt, subcommand):
-    assert "Example:\n  ttrt " in ttrt(*subcommand.split(), "--help")
+def test_the_example_in_the_help_works(ttrt, subcommand):
+    (example,) = re.findall(r"Example:\n  ttrt (.*)", ttrt(*subcommand.split(), "--help"))
+    assert example.startswith(subcommand)
+    ttrt.compile(TWO_PROGRAMS)
+    ttrt.save("x.npy", np.ones(4))
+    ttrt("query", "--save-artifacts", "--artifact-dir", ".")
+    ttrt(*example.split())
 
 
 def test_version(ttrt):
-    assert ttrt("--version").startswith("Tilewright 0.")
+    (version,) = re.findall(r"Tilewright VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
+    assert ttrt("--version") == f"Tilewright {version} (binary format 1)\n"
+
+
+def test_the_manual_covers_every_flag(ttrt):
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    shown = "".join(ttrt(name, "--help") for name in ["query", "read", "check", "perf"])
+    flags = set(re.findall(r"--[a-z-]+", shown))
+    assert "--loops" in flags and not flags - set(re.findall(r"--[a-z-]+", manual))
 
 
 @pytest.mark.parametrize(
@@ -41,6 +56,8 @@ def test_version(ttrt):
         ("run a.ttm --init rand", "auto|randn|zeros|ones|arange"),
         ("run a.ttm --dprint-cores 1", "--dprint-cores"),
         ("run a.ttm --program-index 0 --program f", "excludes"),
+        ("run a.ttm --input-dir a --input-dir b", "--input-dir"),
+        ("check a.ttm --system-desc a.ttsys --arch blackhole", "excludes"),
         ("run a.ttm --debugger", "--debugger: not supported; use --gdb"),
     ],
 )
@@ -51,6 +68,13 @@ def test_bad_usage(ttrt, args, message):
 def test_harmless_flags_of_tt_mlir_get_a_note(ttrt):
     said = ttrt("run", "--enable-async-ttnn", "--port", 8086, ttrt.passthrough("f32"))
     assert "--enable-async-ttnn has no effect" in said and "--port has no effect" in said
+
+
+def test_no_flag_is_silently_ignored(ttrt):
+    run = ["run", ttrt.passthrough("f32")]
+    assert "--pcc has no effect without --expected" in ttrt(*run, "--pcc", 0.9)
+    assert "no effect" not in ttrt(*run, "--pcc", 0.9, "--identity")
+    assert "--output-dir: expected DIR" in ttrt(*run, "--output-dir", "", status=2)
 
 
 def test_query_gives_a_descriptor_that_compiles_and_checks(ttrt):
@@ -130,9 +154,11 @@ def test_one_bad_file_does_not_stop_a_folder(ttrt):
 def test_runs_mlir_directly(ttrt):
     source = ttrt.folder / "modèle un.mlir"
     source.write_text(TWO_PROGRAMS)
-    ttrt("run", source, "--compile-options", "cpu-fallback=all enable-fusion=false")
+    options = ["--compile-options", "enable-fusion=false cpu-fallback=all"]
+    ttrt("run", source, *options, "--compile-options", "math-approx=true")
     assert ttrt.results()[0]["programs"][0]["cpu_ops"] == ["ttir.neg"]
     assert "@second ran" in ttrt("run", "-", stdin=TWO_PROGRAMS)
+    assert "this is MLIR" in ttrt("run", shutil.copy(source, ttrt.folder / "a.txt"), status=1)
     source.write_text(TWO_PROGRAMS.replace("neg", "negg"))
     assert "modèle un.mlir:3" in ttrt("run", source, status=1)
 
@@ -167,3 +193,13 @@ def test_progress_shows_only_on_a_terminal(ttrt):
             shown += os.read(ours, 4096)
     os.close(ours)
     assert b"Compiling the kernels" in shown
+
+
+def test_a_name_cannot_command_the_terminal(ttrt):
+    binary = ttrt.compile(TWO_PROGRAMS.replace("@first", '@"a\\1B[2Jb"'))
+    ours, theirs = pty.openpty()
+    command = [BIN / "ttrt", "run", binary, "--kernel-source-dir", "."]
+    subprocess.run(command, cwd=ttrt.folder, stdout=theirs, check=True)
+    assert b"@a [2Jb ran" in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)

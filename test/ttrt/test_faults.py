@@ -1,7 +1,9 @@
 """Damage, interruption, a full disk and long runs."""
 
 import contextlib
+import ctypes
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -31,6 +33,15 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.001)
+
+
+def resealed(file):
+    """A changed binary, with the checksum that its writer would have given it."""
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.argtypes, xxh3.restype = [ctypes.c_char_p, ctypes.c_size_t], ctypes.c_uint64
+    file[32:40] = bytes(8)
+    file[32:40] = xxh3(bytes(file), len(file)).to_bytes(8, "little")
+    return file
 
 
 def test_damage_is_reported(ttrt, product):
@@ -85,6 +96,74 @@ def test_a_full_disk_leaves_no_partial_file(ttrt):
     assert process.returncode == 1 and not os.listdir(ttrt.folder / "out")
     for flag in "--result-file", "--log-file":
         assert "No space left" in ttrt("run", binary, flag, "/dev/full", status=1)
+
+
+def test_a_cache_on_a_full_disk_keeps_no_partial_entry(ttrt, product):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
+
+    env = {"TILEWRIGHT_CACHE_DIR": str(ttrt.folder / "cache")}
+    with start(ttrt, "model.ttm", env=env, preexec_fn=limit) as process:
+        assert "File too large" in process.stdout.read()
+    assert process.returncode == 1 and not list(ttrt.folder.glob("cache/kernels/*"))
+    ttrt("run", "model.ttm", "--enable-golden", env=env)
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_compilation_leaves_a_sound_cache(ttrt, product, interrupt):
+    env = {"TILEWRIGHT_CACHE_DIR": str(ttrt.folder / "cache")}
+    with start(ttrt, "model.ttm", env=env) as process:
+        wait_until(lambda: any(ttrt.folder.glob("cache/kernels/*/include")))
+        process.send_signal(interrupt)
+    assert process.returncode == -interrupt
+    ttrt("run", "model.ttm", "--enable-golden", env=env)
+
+
+def test_a_damaged_cache_entry_is_rebuilt(ttrt, product):
+    def compiled():
+        ttrt("run", "model.ttm", "--enable-golden", env={"TILEWRIGHT_CACHE_DIR": "cache"})
+        return ttrt.results()[0]["programs"][0]["kernels_compiled"]
+
+    assert (compiled(), compiled()) == (3, 0)
+    assert (ttrt.folder / "cache/kernels").stat().st_mode & 0o077 == 0
+    entry = next(ttrt.folder.glob("cache/kernels/*.so"))
+    contents = bytearray(entry.read_bytes())
+    contents[len(contents) // 2] ^= 1
+    entry.write_bytes(contents)
+    assert compiled() > 0 and compiled() == 0
+
+
+def test_closed_standard_streams(ttrt, product):
+    with start(
+        ttrt, "model.mlir", "--log-file", "log", preexec_fn=lambda: os.closerange(0, 3)
+    ) as process:
+        assert process.wait() == 0
+    assert (ttrt.folder / "log").read_text().count("PASS") == 1
+
+
+def test_cpu_code_for_a_newer_glibc(ttrt, g):
+    ttrt.compile([g.exp(g.input((64,), "f32"), tags=["should_hoist"])])
+    path = ttrt.folder / "model.ttm"
+    file = bytearray(re.sub(rb"GLIBC_2\.", b"GLIBC_9.", path.read_bytes()))
+    path.write_bytes(resealed(file))
+    said = ttrt("run", "model.ttm", status=1)
+    assert "GLIBC_9." in said and "newer glibc than this host's 2." in said and "/proc" not in said
+
+
+def test_cpu_code_for_another_processor(ttrt, g):
+    ttrt.compile([g.exp(g.input((64,), "f32"), tags=["should_hoist"])])
+    path = ttrt.folder / "model.ttm"
+    path.write_bytes(resealed(bytearray(path.read_bytes().replace(b"+avx2", b"+avx9"))))
+    for subcommand in "check", "run":
+        assert "needs avx9, which this processor lacks" in ttrt(subcommand, "model.ttm", status=1)
+
+
+def test_a_newer_format_names_both_versions(ttrt, product):
+    path = ttrt.folder / "model.ttm"
+    file = bytearray(path.read_bytes())
+    file[8] = 7
+    path.write_bytes(resealed(file))
+    assert "version 7, but this release reads up to version 1" in ttrt("run", path, status=1)
 
 
 def test_eight_processes_share_a_cold_cache(ttrt, product):

@@ -82,10 +82,33 @@ def test_archives_are_matched_by_name(ttrt, name):
     binary = ttrt.passthrough("2x3x4xf32", "f32", "2x3x4xi32")
     a, b, c = ttrt.outputs(binary, "--input", ttrt.save("b.npy", 7), "--input", name)
     assert (a.tolist(), b, c.tolist()) == (DATA.tolist(), 7, (-DATA).tolist())
-    assert "from input 1 (b) on" in ttrt("run", binary, "--input", name)
+    assert "the first is input 1 (b)" in ttrt("run", binary, "--input", name)
 
     path.write_bytes(path.read_bytes()[:-30])
     assert "damaged" in ttrt("run", binary, "--input", name, status=1)
+
+
+def test_a_name_that_looks_like_a_number(ttrt):
+    ttrt.passthrough("f32", "f32")
+    binary = ttrt.compile((ttrt.folder / "model.mlir").read_text().replace('"a"', '"input_1"'))
+    np.savez(ttrt.folder / "named.npz", input_1=1, b=2)
+    assert ttrt.outputs(binary, "--input", "named.npz") == [1, 2]
+    np.savez(ttrt.folder / "numbered.npz", input_0=3, input_1=4)
+    assert ttrt.outputs(binary, "--input", "numbered.npz") == [3, 4]
+    assert "taken by its number" in ttrt("run", binary, "--input", "numbered.npz")
+
+
+def test_paths_with_spaces_and_other_letters(ttrt, g):
+    binary = ttrt.compile([g.neg(g.input((2, 3, 4), "f32"))], 'mes "modèles"/模型 1.ttm')
+    np.savez(ttrt.folder / "weights.npz", input_0=DATA)
+    (ttrt.folder / "weights.npz").rename(ttrt.folder / "poids à.NPZ")
+    env = {"TILEWRIGHT_CACHE_DIR": "ca ché", "TMPDIR": "tem pé"}
+    (ttrt.folder / "tem pé").mkdir()
+    expected = ["--expected", ttrt.save("attendu é.npy", -DATA), "--enable-golden"]
+    ttrt("run", binary, "--input", "poids à.NPZ", "--output-dir", "ré sultat", *expected, env=env)
+    assert np.array_equal(ttrt.load("ré sultat/output_0.npy"), -DATA)
+    assert ttrt.results()[0]["file_path"] == binary
+    ttrt("run", binary, "--load-kernels", "--save-artifacts", env=env)
 
 
 def test_files_that_give_nothing_are_refused(ttrt):

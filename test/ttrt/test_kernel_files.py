@@ -145,3 +145,23 @@ def test_gdb_stops_in_the_dumped_file(ttrt, product):
     said = ttrt(*RUN, "--gdb", stdin=f"break {path.name}:{line}\ncontinue\ninfo locals\nquit\n")
     stop = re.search(rf"Breakpoint 3, .*\s+at \S*{re.escape(path.name)}:{line}\n", said)
     assert stop and re.search(r"\w+ = \d+", said[stop.end() :]), said
+
+
+def test_several_binaries_keep_their_files_apart(ttrt, g):
+    x = g.input((4,), "f32")
+    ttrt.compile([g.neg(x)], "all/a.ttm")
+    ttrt.compile([g.abs(x)], "all/deeper/a.ttm")
+    assert "ttmlir_deeper/a.ttm" in ttrt("run", "all")
+    run = ["run", "all", "--init", "ones", "--load-kernels", "--save-intermediates", "steps"]
+    assert "differs" not in ttrt(*run)
+    assert [np.load(path)[0] for path in sorted(ttrt.folder.glob("steps/**/*.npy"))] == [-1, 1]
+
+
+def test_the_perf_report_shows_the_text_that_ran(ttrt, product):
+    perf = ["perf", "model.ttm", "--report", "report.html"]
+    ttrt(*perf)
+    assert "(edited)" not in (ttrt.folder / "report.html").read_text()
+    make_add(ttrt)
+    ttrt(*perf, "--load-kernels")
+    page = (ttrt.folder / "report.html").read_text()
+    assert page.count("(edited)") == 1 and "add_tile" in page and "mul_tile" not in page

@@ -16,11 +16,11 @@ constexpr double kFloat32Error = 0.001;
 constexpr double kDenormalError = 0x1p-126;
 
 double errorOf(const fb::ValueT &value) {
-  bool coarse = value.layout && isFloat(value.type) &&
+  bool coarse = value.layout && isFloat(typeOf(value)) &&
                 value.layout->format != fb::DataFormat::Float32;
-  return coarse || value.type == ElementType::BF16 ? kBFloat16Error
-         : value.type == ElementType::F16          ? kTensorFloat32Error
-                                                   : kFloat32Error;
+  return coarse || typeOf(value) == ElementType::BF16 ? kBFloat16Error
+         : typeOf(value) == ElementType::F16          ? kTensorFloat32Error
+                                                      : kFloat32Error;
 }
 
 double errorOf(const fb::SourceOpT &op) {

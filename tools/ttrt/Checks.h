@@ -8,12 +8,12 @@ namespace tilewright::ttrt {
 
 /// A program that has run.
 struct Execution {
-  const Binary &binary;
-  Program &program;
+  const CheckedBinary &binary;
+  LoadedProgram &loaded;
   const std::vector<Tensor> &inputs;
   const std::vector<Tensor> &outputs;
 
-  const fb::ProgramT &description() const { return program.description(); }
+  const fb::ProgramT &description() const { return loaded.program; }
 };
 
 /// What the user set, or else what suits the arithmetic of these commands.

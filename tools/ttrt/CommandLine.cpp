@@ -1,4 +1,5 @@
 #include "schema/Chips.h"
+#include "tools/ttrt/ForeignFlags.h"
 #include "tools/ttrt/Options.h"
 
 #include <CLI/CLI.hpp>
@@ -7,47 +8,6 @@
 
 namespace tilewright::ttrt {
 namespace {
-
-/// A flag of tt-mlir's ttrt that we do not have.
-struct ForeignFlag {
-  const char *name;
-  bool takesValue;
-  /// Why it is refused. Null for one that cannot change a result here.
-  const char *refusal = nullptr;
-};
-
-constexpr ForeignFlag kForeignFlags[] = {
-    {"--benchmark", false},
-    {"--blocking-cq", false},
-    {"--disable-blackhole-workarounds", false},
-    {"--disable-device-address-validation", false},
-    {"--disable-eth-dispatch", false},
-    {"--disable-maxpool2d-preshard", false},
-    {"--disable-read-update-index-for-kv-cache", false},
-    {"--disable-swap-binary-operands", false},
-    {"--disable-ttrt-callbacks", false},
-    {"--dump-device-rate", true},
-    {"--enable-async-ttnn", false},
-    {"--enable-perf-trace", false},
-    {"--enable-program-cache", false},
-    {"--fabric-config", true},
-    {"--golden-diff-topk", true},
-    {"--host-only", false},
-    {"--ignore-version", false},
-    {"--memory-log-level", true},
-    {"--port", true},
-    {"--print-input-output-tensors", false},
-    {"--trace-region-size", true},
-    {"--use-loc-for-kernel-name", false},
-    {"--atol-allclose", true, "use --atol"},
-    {"--debugger", false, "use --gdb, or --save-intermediates"},
-    {"--dirty-tensor-schedule", true, "inputs do not change between loops"},
-    {"--emitc", false, "there is no EmitC library to compare with"},
-    {"--filter", true, "there is no Tracy profile to filter"},
-    {"--ones-density", true, "pass such inputs with --input"},
-    {"--read-file", true, "use --save-artifacts, or redirect the output"},
-    {"--rtol-allclose", true, "use --rtol"},
-};
 
 template <typename T> std::optional<T> parseNumber(std::string_view text) {
   T value;
@@ -116,19 +76,33 @@ public:
 
   Subcommand &check() {
     text("--system-desc", "FILE", options.systemDesc,
-         "Check against this .ttsys file, not the device");
+         "Check against this .ttsys file, not the device")
+        ->excludes("--device", "--arch");
     return *this;
   }
 
+  /// All that `run` and `perf` share.
   Subcommand &running() {
-    number("--threads", options.threads, 1U, 1024U,
+    return paths("A .ttm, .ttnn or .mlir file, or a folder to search for "
+                 "binaries")
+        .device()
+        .programs()
+        .tensors()
+        .checks()
+        .debugging();
+  }
+
+  Subcommand &programs() {
+    number("--threads", options.threads, 1U, kMaxThreads,
            "Host threads for the simulator (default: all)");
     group = "Programs";
-    value("--compile-options", "\"A=1 B=2\"", "Options for a .mlir file",
-          [&o = options](auto &text) {
-            o.compileOptions = CLI::detail::split_up(text);
-            return true;
-          });
+    auto split = [&to = options.compileOptions](const std::string &text) {
+      std::ranges::copy(CLI::detail::split_up(text), std::back_inserter(to));
+      return true;
+    };
+    value("--compile-options", "\"A=1 B=2\"",
+          "Options for a .mlir file; repeatable", split)
+        ->trigger_on_parse();
     CLI::Option *index =
         value("--program-index", "all|N", "The program to run (default: all)",
               [&o = options](auto &text) {
@@ -147,7 +121,8 @@ public:
           "A .npy file for the next input, or a .npz or .safetensors file of "
           "inputs by name; repeatable");
     text("--input-dir", "DIR", options.inputDir,
-         "Read DIR/input_K.npy or DIR/<ttir.name>.npy");
+         "Read DIR/input_K.npy or DIR/<ttir.name>.npy")
+        ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
     choice("--init", options.initializer,
            {{"auto", Initializer::Auto},
             {"randn", Initializer::Randn},
@@ -190,7 +165,7 @@ public:
         ->excludes(load);
     text("--kernel-source-dir", "DIR", debug.kernelSourceDir,
          "The folder of kernel files (default: $TMPDIR or /tmp)");
-    number("--timeout", debug.timeoutSeconds, 1e-3, 1e9,
+    number("--timeout", debug.timeoutSeconds, 1e-3, kMaxTimeoutSeconds,
            "The seconds that one dispatch may take");
     flag("--gdb", debug.gdb, "Run under gdb, and stop in the first kernel");
     value("--dprint-cores", "all|X,Y[;X,Y...]", "Show DPRINT from these cores",
@@ -223,7 +198,12 @@ public:
          "First remove what earlier runs kept there");
     text("--result-file", "FILE", options.resultFile,
          "The JSON result (default: " + app.get_name() + "_results.json)");
-    text("--log-file", "FILE", options.logFile, "A copy of what is printed");
+    // Empty is how tt-mlir's scripts say that there is none.
+    value("--log-file", "FILE", "A copy of what is printed",
+          [&o = options](auto &text) {
+            o.logFile = text;
+            return true;
+          });
     for (const ForeignFlag &foreign : kForeignFlags) {
       addForeign(foreign);
     }
@@ -259,7 +239,8 @@ private:
                     const std::string &help) {
     return value(name, form, help, [&target](const std::string &text) {
       target = text;
-      return true;
+      // An empty value is most likely a variable that a script forgot to set.
+      return !text.empty();
     });
   }
 
@@ -322,6 +303,28 @@ private:
   std::string group = "Options";
 };
 
+/// Notes each flag that does nothing without another.
+void noteIdleFlags(Options &options) {
+  bool compares =
+      options.golden || options.identity || !options.expected.empty();
+  constexpr const char *kComparisons =
+      "--expected, --enable-golden or --identity";
+  const std::tuple<const char *, bool, const char *> flags[] = {
+      {"--save-golden-tensors", options.saveGolden && !options.golden,
+       "--enable-golden"},
+      {"--rtol", options.rtol && !compares, kComparisons},
+      {"--atol", options.atol && !compares, kComparisons},
+      {"--pcc", options.pcc && !compares, kComparisons},
+      {"--threads", options.threads && options.backend != Backend::Simulator,
+       "--device simulator"}};
+  for (auto [flag, isIdle, needed] : flags) {
+    if (isIdle) {
+      options.notes.push_back(
+          fmt::format("{} has no effect without {}", flag, needed));
+    }
+  }
+}
+
 } // namespace
 
 std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
@@ -350,27 +353,17 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   Subcommand(app, options, "check", "Check that a binary suits a device",
              "ttrt check --system-desc system_desc.ttsys model.ttm")
       .paths("A .ttm or .ttnn file, or a folder to search")
-      .check()
       .device()
+      .check()
       .common();
   Subcommand(app, options, "run", "Run a binary's programs",
              "ttrt run model.ttm --input x.npy --output-dir out")
-      .paths("A .ttm, .ttnn or .mlir file, or a folder to search for binaries")
-      .device()
       .running()
-      .tensors()
-      .checks()
-      .debugging()
       .common();
   Subcommand(app, options, "perf", "Run, and model the time on a card",
              "ttrt perf model.mlir --report report.html")
-      .paths("A .ttm, .ttnn or .mlir file, or a folder to search for binaries")
       .profiles()
-      .device()
       .running()
-      .tensors()
-      .checks()
-      .debugging()
       .common();
 
   try {
@@ -389,9 +382,7 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
   if (options.resultFile.empty()) {
     options.resultFile = options.subcommand + "_results.json";
   }
-  if (options.saveGolden && !options.golden) {
-    options.notes.emplace_back("--save-golden-tensors needs --enable-golden");
-  }
+  noteIdleFlags(options);
   options.debug.dumpKernels = !options.debug.loadKernels;
   return options;
 }

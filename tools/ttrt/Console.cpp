@@ -4,7 +4,24 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace tilewright::ttrt {
+namespace {
+
+/// Names from a model must not command the terminal.
+std::string printable(std::string_view text, std::string_view allowed) {
+  std::string result(text);
+  std::ranges::replace_if(
+      result,
+      [&](unsigned char c) {
+        return std::iscntrl(c) && allowed.find(c) == allowed.npos;
+      },
+      ' ');
+  return result;
+}
+
+} // namespace
 
 Status Console::openLog(const std::filesystem::path &path) {
   log = Descriptor(
@@ -23,6 +40,9 @@ void Console::write(FILE *stream, std::string_view prefix,
   clearProgress();
   std::string line =
       fmt::format("{}{}{}", prefix, text, text.ends_with('\n') ? "" : "\n");
+  if (isatty(fileno(stream))) {
+    line = printable(line, "\n\t");
+  }
   std::fwrite(line.data(), 1, line.size(), stream);
   if ((std::fflush(stream) != 0 || std::ferror(stream)) && stream == stdout) {
     failure = systemError("write to", "standard output");
@@ -40,7 +60,9 @@ void Console::progress(std::string_view text) {
   // A line that wraps could not be erased.
   size_t width = (terminal.ws_col ? terminal.ws_col : 80) - 1;
   std::lock_guard lock(mutex);
-  std::fputs(fmt::format("\r{}\33[K", text.substr(0, width)).c_str(), stderr);
+  std::fputs(
+      fmt::format("\r{}\33[K", printable(text.substr(0, width), "")).c_str(),
+      stderr);
   showingProgress = true;
 }
 

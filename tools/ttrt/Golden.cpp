@@ -24,7 +24,7 @@ bool isDrift(const Comparison &comparison, const Tensor &output) {
 
 bool computesInFloats(const fb::ProgramT &program) {
   return std::ranges::any_of(program.values, [](const auto &value) {
-    return value->layout && isFloat(value->type);
+    return value->layout && isFloat(typeOf(*value));
   });
 }
 
@@ -41,8 +41,17 @@ GoldenCheck::evaluate(Reference &reference, std::string_view function,
     reference.compiled = model.binary;
   }
   TW_TRY_VALUE(index, reference.compiled->findProgram(function));
-  TW_TRY_VALUE(loaded, Executor().load(*reference.compiled, index));
-  TW_TRY_VALUE(outputs, loaded.run(inputs));
+  for (const fb::CommandT *command :
+       allCommands(reference.compiled->program(index))) {
+    if (command->action.AsDispatch()) {
+      return Status(ErrorKind::Unsupported,
+                    "hand-written kernels have no TTIR to compare with; pass "
+                    "--disable-golden, and check the results with --expected");
+    }
+  }
+  TW_TRY_VALUE(loaded, LoadedProgram::load(std::make_shared<SharedDevice>(),
+                                           *reference.compiled, index));
+  TW_TRY_VALUE(outputs, loaded->run(inputs));
   auto sameSize = [&](const Tensor &output, uint32_t value) {
     return countElements(program.values[value]->shape) == output.size();
   };
@@ -110,8 +119,8 @@ Result<GoldenCheck::Replay> GoldenCheck::replay(const Execution &execution) {
     return problem ? Status(ErrorKind::Kernel, "it is wrong") : Status();
   };
 
-  execution.program.forgetParameters();
-  Status status = execution.program.run(execution.inputs, observer).status();
+  execution.loaded.forgetParameters();
+  Status status = execution.loaded.run(execution.inputs, observer).status();
   if (!status.ok() && !result.firstWrong) {
     return status;
   }

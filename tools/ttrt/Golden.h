@@ -7,7 +7,8 @@ namespace tilewright::ttrt {
 /// Compares a binary's programs with the same graphs compiled for the CPU.
 class GoldenCheck {
 public:
-  GoldenCheck(Job &job, const Binary &binary) : job(job), binary(binary) {}
+  GoldenCheck(Job &job, const CheckedBinary &binary)
+      : job(job), binary(binary) {}
 
   /// Reports a mismatch to the job, and returns the CPU's outputs.
   Result<std::vector<Tensor>> check(const Execution &execution);
@@ -16,7 +17,7 @@ private:
   /// A TTIR module of the binary, compiled for the CPU when first needed.
   struct Reference {
     const std::string &source;
-    std::optional<Binary> compiled = std::nullopt;
+    std::optional<CheckedBinary> compiled = std::nullopt;
   };
 
   /// What evaluating each dispatch on its actual inputs showed.
@@ -37,7 +38,7 @@ private:
                 const std::vector<Tensor> &inputs);
 
   Job &job;
-  const Binary &binary;
+  const CheckedBinary &binary;
   Reference model = {binary.contents().ttir};
   Reference dispatches = {binary.contents().dispatch_ttir};
 };

@@ -9,7 +9,7 @@ namespace tilewright::ttrt {
 namespace {
 
 bool isArchive(const fs::path &path) {
-  return path.extension() == ".npz" || path.extension() == ".safetensors";
+  return extensionOf(path) == ".npz" || extensionOf(path) == ".safetensors";
 }
 
 class Gatherer {
@@ -34,9 +34,44 @@ private:
     return *program.values[program.inputs[position]];
   }
 
-  /// What a file or an archive's entry may call an input.
-  std::array<std::string, 2> namesOf(size_t position) const {
-    return {fmt::format("input_{}", position), valueAt(position).name};
+  using Names = std::map<size_t, std::string>;
+
+  /// Finds the name under which `source` holds each input, where it does.
+  Result<Names>
+  match(const std::string &source,
+        const std::function<bool(const std::string &)> &holds) const {
+    Names byName, byPosition;
+    for (size_t position = 0; position < slots.size(); ++position) {
+      if (const std::string &name = valueAt(position).name; holds(name)) {
+        byName[position] = name;
+      }
+      if (std::string name = fmt::format("input_{}", position); holds(name)) {
+        byPosition[position] = name;
+      }
+    }
+    // A model may call its first argument input_1. A full set of numbered
+    // tensors, as --save-artifacts writes, still goes by position.
+    bool complete = byPosition.size() == slots.size();
+    for (const auto &[position, name] : byName) {
+      auto clashes = [&](const auto &entry) {
+        return entry.first != position && entry.second == name;
+      };
+      if (!complete) {
+        std::erase_if(byPosition, clashes);
+      } else if (std::ranges::any_of(byPosition, clashes)) {
+        job.console.note(fmt::format(
+            "@{}: {} in {} is taken by its number, not as {}", program.name,
+            name, source, describeInput(program, position)));
+      }
+    }
+    byPosition.merge(byName);
+    if (byPosition.empty() && !slots.empty()) {
+      return makeError(ErrorKind::InvalidInput,
+                       "nothing in {} has the name of an input; `ttrt read "
+                       "--section inputs` lists them, and input_0 is the first",
+                       source);
+    }
+    return byPosition;
   }
 
   /// Converts at once, so that only one file is in memory at a time.
@@ -56,19 +91,16 @@ private:
   Status takeArchive(const std::string &path) {
     job.console.progress("Reading " + path);
     TW_TRY_VALUE(archive, readTensorArchive(path));
-    bool used = false;
-    for (size_t position = 0; position < slots.size(); ++position) {
-      for (const std::string &name : namesOf(position)) {
-        auto entry = archive.find(name);
-        if (entry != archive.end() && !slots[position]) {
-          std::string source = fmt::format("{}: tensor '{}'", path, name);
-          TW_TRY_VALUE(tensor, entry->second().withContext(source));
-          TW_TRY(fill(position, tensor, source));
-        }
-        used |= entry != archive.end();
+    TW_TRY_VALUE(
+        names, match(path, [&](auto &name) { return archive.contains(name); }));
+    for (const auto &[position, name] : names) {
+      if (!slots[position]) {
+        std::string source = fmt::format("{}: tensor '{}'", path, name);
+        TW_TRY_VALUE(tensor, archive[name]().withContext(source));
+        TW_TRY(fill(position, tensor, source));
       }
     }
-    return used ? Status() : nothingIn(path);
+    return {};
   }
 
   Status takeNext(const std::string &path) {
@@ -87,26 +119,17 @@ private:
       return makeError(ErrorKind::InvalidInput, "there is no folder {}",
                        folder.string());
     }
-    bool used = slots.empty();
-    for (size_t position = 0; position < slots.size(); ++position) {
-      for (const std::string &name : namesOf(position)) {
-        fs::path path = folder / (name + ".npy");
-        // A name from the model must not lead out of the folder.
-        if (name.find('/') == name.npos &&
-            fs::exists(fs::symlink_status(path, ignored))) {
-          TW_TRY(slots[position] ? Status() : takeFile(position, path));
-          used = true;
-        }
-      }
+    auto holds = [&](const std::string &name) {
+      // A name from the model must not lead out of the folder.
+      return name.find('/') == name.npos &&
+             fs::exists(fs::symlink_status(folder / (name + ".npy"), ignored));
+    };
+    TW_TRY_VALUE(names, match(folder, holds));
+    for (const auto &[position, name] : names) {
+      TW_TRY(slots[position] ? Status()
+                             : takeFile(position, folder / (name + ".npy")));
     }
-    return used ? Status() : nothingIn(folder);
-  }
-
-  Status nothingIn(const std::string &source) const {
-    return makeError(ErrorKind::InvalidInput,
-                     "nothing in {} has the name of an input; `ttrt read "
-                     "--section inputs` lists them, and input_0 is the first",
-                     source);
+    return {};
   }
 
   Result<std::vector<Tensor>> generateRest() {
@@ -126,10 +149,11 @@ private:
     }
     // A misnamed weight must not pass unnoticed.
     if (generated > 0 && generated < slots.size()) {
-      job.console.note(fmt::format(
-          "@{}: no file gives {} of its {}, from {} on, so --init fills in",
-          program.name, generated, plural(slots.size(), "input"),
-          firstGenerated));
+      job.console.note(fmt::format("@{}: no file gives {} of its {}, so --init "
+                                   "fills in; the first is {}",
+                                   program.name, generated,
+                                   plural(slots.size(), "input"),
+                                   firstGenerated));
     }
     return inputs;
   }

@@ -1,5 +1,6 @@
 // The subcommands that run nothing: query, read and check.
 
+#include "runtime/core/ChipMatch.h"
 #include "runtime/core/KernelFiles.h"
 #include "schema/Chips.h"
 #include "tools/ttrt/Job.h"
@@ -9,7 +10,7 @@ namespace tilewright::ttrt {
 namespace {
 
 Result<fb::ChipDescT> loadSystemDesc(const fs::path &path) {
-  TW_TRY_VALUE(file, mapFile(path));
+  TW_TRY_VALUE(file, readBytes(path));
   std::string error;
   if (std::optional<fb::ChipDescT> chip = readSystemDesc(file.bytes, error)) {
     return *chip;
@@ -18,7 +19,7 @@ Result<fb::ChipDescT> loadSystemDesc(const fs::path &path) {
 }
 
 /// Each kernel once, as it is dumped, below the names of its files.
-std::string kernelsToText(const Binary &binary) {
+std::string kernelsToText(const CheckedBinary &binary) {
   std::map<uint32_t, std::string> names;
   for (const auto &program : binary.contents().programs) {
     DispatchNames dispatchNames(*program);
@@ -42,7 +43,7 @@ std::string kernelsToText(const Binary &binary) {
 struct Section {
   std::string_view name;
   std::string_view extension;
-  std::string (*render)(const Binary &);
+  std::string (*render)(const CheckedBinary &);
 };
 
 constexpr Section kSections[] = {
@@ -55,11 +56,20 @@ constexpr Section kSections[] = {
     {"op_stats", "json", opStatsToJson},
 };
 
+Status show(Job &job, std::string_view section, std::string_view extension,
+            const std::string &text) {
+  job.console.say(text);
+  std::string name = fmt::format("{}.{}", section, extension);
+  return job.options.saveArtifacts
+             ? job.artifacts.write(job.name / "read" / name, asBytes(text))
+             : Status();
+}
+
 } // namespace
 
 Status query(Job &job) {
-  TW_TRY_VALUE(executor, job.openDevice(fb::Arch::WormholeB0));
-  const fb::ChipDescT &chip = *executor.chip();
+  TW_TRY_VALUE(shared, job.openDevice(fb::Arch::WormholeB0));
+  const fb::ChipDescT &chip = shared->device->chip();
   if (!job.options.quiet) {
     job.console.say(chipToJson(chip));
   }
@@ -73,13 +83,12 @@ Status query(Job &job) {
 
 Status read(Job &job) {
   const std::string &wanted = job.options.section;
-  if (job.path.extension() == ".ttsys" &&
+  if (extensionOf(job.path) == ".ttsys" &&
       (wanted == "all" || wanted == "system_desc")) {
     TW_TRY_VALUE(chip, loadSystemDesc(job.path));
-    job.console.say(chipToJson(chip));
-    return {};
+    return show(job, "system_desc", "json", chipToJson(chip));
   }
-  TW_TRY_VALUE(binary, Binary::load(job.path));
+  TW_TRY_VALUE(binary, CheckedBinary::load(job.path));
   for (const Section &section : kSections) {
     if (wanted != "all" && wanted != section.name) {
       continue;
@@ -89,24 +98,22 @@ Status read(Job &job) {
       job.console.say(
           fmt::format("== {}: {}", job.path.string(), section.name));
     }
-    std::string text = section.render(binary);
-    job.console.say(text);
-    if (job.options.saveArtifacts) {
-      std::string name = fmt::format("{}.{}", section.name, section.extension);
-      TW_TRY(job.artifacts.write(job.name / "read" / name, asBytes(text)));
-    }
+    TW_TRY(show(job, section.name, section.extension, section.render(binary)));
   }
   return {};
 }
 
 Status check(Job &job) {
-  TW_TRY_VALUE(binary, Binary::load(job.path));
+  TW_TRY_VALUE(binary, CheckedBinary::load(job.path));
   if (const std::string &path = job.options.systemDesc; !path.empty()) {
     TW_TRY_VALUE(chip, loadSystemDesc(path).withContext(path));
     return checkChipMatches(binary.chip(), chip);
   }
-  TW_TRY_VALUE(executor, job.openDevice(binary.chip().arch));
-  return checkChipMatches(binary.chip(), *executor.chip());
+  for (const auto &library : binary.contents().cpu_libraries) {
+    TW_TRY(checkHostSuits(*library));
+  }
+  TW_TRY_VALUE(shared, job.openDevice(binary.chip().arch));
+  return checkChipMatches(binary.chip(), shared->device->chip());
 }
 
 } // namespace tilewright::ttrt

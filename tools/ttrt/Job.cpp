@@ -1,111 +1,17 @@
 #include "tools/ttrt/Job.h"
 
-#include "tools/ttrt/Json.h"
+#include "schema/Chips.h"
 
 #include <algorithm>
-#include <set>
 
 namespace tilewright::ttrt {
-namespace {
 
-struct FoundFile {
-  fs::path path;
-  fs::path name;
-};
-
-Status searchFolder(const fs::path &folder, std::vector<FoundFile> &files) {
-  std::set<fs::path> found;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(
-           folder, fs::directory_options::skip_permission_denied, error);
-       !error && entry != end(entry); entry.increment(error)) {
-    std::error_code ignored;
-    fs::path extension = entry->path().extension();
-    if ((extension == ".ttm" || extension == ".ttnn") &&
-        !entry->is_directory(ignored)) {
-      found.insert(entry->path());
-    }
-  }
-  for (const fs::path &path : found) {
-    files.push_back({path, path.lexically_relative(folder)});
-  }
-  errno = error.value();
-  return error ? systemError("search", folder) : Status();
+std::string extensionOf(const fs::path &path) {
+  std::string extension = path.extension();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  return extension;
 }
-
-Result<std::vector<FoundFile>> findFiles(const Options &options) {
-  if (options.subcommand == "query") {
-    return std::vector<FoundFile>(1);
-  }
-  std::vector<FoundFile> files;
-  for (fs::path path : options.paths) {
-    if (std::error_code ignored; fs::is_directory(path, ignored)) {
-      TW_TRY(searchFolder(path, files));
-    } else {
-      files.push_back({path, path.filename()});
-    }
-  }
-  if (files.empty()) {
-    return makeError(ErrorKind::InvalidInput, "{} holds no .ttm or .ttnn file",
-                     options.paths.front());
-  }
-  // Files from different folders must not share their artifacts.
-  std::map<fs::path, int> uses;
-  for (FoundFile &file : files) {
-    if (int count = ++uses[file.name]; count > 1) {
-      file.name += fmt::format("+{}", count);
-    }
-  }
-  return files;
-}
-
-Status perform(Job &job) {
-  const std::string &name = job.options.subcommand;
-  auto *action = name == "query"   ? query
-                 : name == "read"  ? read
-                 : name == "check" ? check
-                                   : run;
-  try {
-    return action(job);
-  } catch (const std::bad_alloc &) {
-    return {ErrorKind::System, "the host is out of memory"};
-  }
-}
-
-Status performAll(const Options &options, Console &console,
-                  std::vector<FileReport> &reports) {
-  if (!options.logFile.empty()) {
-    TW_TRY(console.openLog(options.logFile));
-  }
-  for (const std::string &note : options.notes) {
-    console.note(note);
-  }
-  Artifacts artifacts(options.artifactDir);
-  if (options.cleanArtifacts) {
-    TW_TRY(artifacts.clean());
-  }
-  TW_TRY_VALUE(files, findFiles(options));
-  Profiler profiler;
-  for (const FoundFile &file : files) {
-    Job job = {options,   console,   artifacts,
-               file.path, file.name, files.size() > 1};
-    job.report.path = file.path;
-    job.profiler = options.subcommand == "perf" ? &profiler : nullptr;
-    if (Status status = perform(job); !status.ok()) {
-      job.fail(Outcome::Error, status.message());
-    }
-    if (options.subcommand != "query" && options.subcommand != "read") {
-      constexpr const char *kVerdicts[] = {"SKIP", "PASS", "FAIL", "ERROR"};
-      console.say(fmt::format(
-          "{} {}", kVerdicts[static_cast<size_t>(job.report.outcome)],
-          job.report.path));
-    }
-    reports.push_back(std::move(job.report));
-  }
-  return profiler.write(options.reportFile, options.traceFile);
-}
-
-} // namespace
 
 void Job::fail(Outcome outcome, std::string_view reason) {
   console.error(path.empty() ? std::string(reason)
@@ -114,47 +20,24 @@ void Job::fail(Outcome outcome, std::string_view reason) {
   report.exception.append(report.exception.empty() ? "" : "\n").append(reason);
 }
 
-Result<Executor> Job::openDevice(fb::Arch arch) const {
+Result<std::shared_ptr<SharedDevice>>
+Job::openDevice(fb::Arch arch, DebugEnvironment debug) const {
   DeviceOptions device;
   device.arch = options.arch.value_or(arch);
   device.threads = options.threads;
-  device.debug = options.debug;
+  device.debug = std::move(debug);
   device.debug.print = [&to = console](auto line) { to.say(line); };
   device.debug.note = [&to = console](auto line) { to.note(line); };
   if (profiler) {
     TW_TRY(profiler->attach(device));
   }
-  return Executor::open(options.backend, device);
-}
-
-ExitStatus runSubcommand(const Options &options) {
-  Console console;
-  std::vector<FileReport> reports;
-  Status performed = performAll(options, console, reports);
-
-  Outcome worst = Outcome::Skip;
-  size_t passed = 0;
-  for (const FileReport &report : reports) {
-    worst = std::max(worst, report.outcome);
-    passed += report.outcome == Outcome::Pass;
+  TW_TRY_VALUE(opened, SharedDevice::open(options.backend, device));
+  if (fb::Arch found = opened->device->chip().arch;
+      found != options.arch.value_or(found)) {
+    return makeError(ErrorKind::Device, "--arch is {}, but the device is a {}",
+                     archName(*options.arch), archName(found));
   }
-  if (reports.size() > 1 && options.subcommand != "read") {
-    console.say(fmt::format("{} of {} files passed", passed, reports.size()));
-  }
-  if (performed.ok() && worst == Outcome::Skip) {
-    performed = {ErrorKind::InvalidInput, "there was nothing to run"};
-  }
-  Status written =
-      writeFile(options.resultFile, asBytes(resultsToJson(options, reports)));
-  for (const Status &status : {performed, written, console.status()}) {
-    if (!status.ok()) {
-      console.error(status.message());
-      worst = Outcome::Error;
-    }
-  }
-  return worst == Outcome::Pass        ? kPassed
-         : worst == Outcome::TestError ? kCheckFailed
-                                       : kError;
+  return opened;
 }
 
 } // namespace tilewright::ttrt

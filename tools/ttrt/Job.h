@@ -1,11 +1,14 @@
 // A subcommand's work on one file.
 #pragma once
 
+#include "runtime/core/Commands.h"
 #include "tools/ttrt/Artifacts.h"
 #include "tools/ttrt/Console.h"
 #include "tools/ttrt/Options.h"
 #include "tools/ttrt/Report.h"
 #include "tools/ttrt/perf/Profile.h"
+
+#include <set>
 
 namespace tilewright::ttrt {
 
@@ -18,6 +21,8 @@ struct Job {
   fs::path name;
   /// Whether other files are being worked on too.
   bool oneOfSeveral = false;
+  /// The dispatches of the files so far, by the names of their kernel files.
+  std::set<std::string> *dispatchNames = nullptr;
   /// Only for `perf`.
   Profiler *profiler = nullptr;
   FileReport report = {};
@@ -26,15 +31,16 @@ struct Job {
   void fail(Outcome outcome, std::string_view reason);
 
   /// The device that the options ask for; by default a simulated `arch`.
-  Result<Executor> openDevice(fb::Arch arch) const;
+  Result<std::shared_ptr<SharedDevice>>
+  openDevice(fb::Arch arch, DebugEnvironment debug = {}) const;
 };
+
+/// In lower case, as in `.npz`.
+std::string extensionOf(const fs::path &path);
 
 Status query(Job &job);
 Status read(Job &job);
 Status check(Job &job);
 Status run(Job &job);
-
-/// Carries out the subcommand on every file, and writes the result file.
-ExitStatus runSubcommand(const Options &options);
 
 } // namespace tilewright::ttrt

@@ -1,5 +1,6 @@
 #include "tools/ttrt/Json.h"
 
+#include "runtime/core/Commands.h"
 #include "schema/Chips.h"
 
 #include <nlohmann/json.hpp>
@@ -20,14 +21,14 @@ Json toJson(const ProgramReport &report) {
                {"dispatches", first.dispatches},
                {"cpu_ops", first.cpuOps},
                {"run_seconds", report.runSeconds},
-               {"kernels_compiled", first.counters.kernelsCompiled},
-               {"kernel_compile_seconds", first.counters.kernelCompileSeconds},
+               {"kernels_compiled", report.kernelsCompiled},
+               {"kernel_compile_seconds", report.kernelCompileSeconds},
                {"cores_used", first.coresUsed},
                {"l1_peak_bytes", report.peak.l1Bytes},
                {"dram_peak_bytes", report.peak.dramBytes},
-               {"dram_read_bytes", first.counters.dramReadBytes},
-               {"dram_write_bytes", first.counters.dramWriteBytes},
-               {"noc_bytes", first.counters.nocBytes}};
+               {"dram_read_bytes", first.dramReadBytes},
+               {"dram_write_bytes", first.dramWriteBytes},
+               {"noc_bytes", first.nocBytes}};
   if (report.modelledCycles) {
     json["modelled_cycles"] = *report.modelledCycles;
   }
@@ -41,7 +42,7 @@ Json toJson(const ProgramReport &report) {
 
 /// A list with an object for each program, which `describe` fills.
 template <typename Describe>
-std::string describePrograms(const Binary &binary, Describe describe) {
+std::string describePrograms(const CheckedBinary &binary, Describe describe) {
   Json list = Json::array();
   for (const auto &program : binary.contents().programs) {
     list.push_back({{"program", program->name}});
@@ -59,7 +60,7 @@ Json describeValues(const fb::ProgramT &program,
     const fb::ValueT &value = *program.values[index];
     list.push_back({{"name", value.name},
                     {"shape", value.shape},
-                    {"type", elementName(value.type)},
+                    {"type", elementName(typeOf(value))},
                     {"kind", kKinds[static_cast<size_t>(value.kind)]},
                     {"mutated", value.mutated}});
   }
@@ -105,7 +106,7 @@ std::string chipToJson(const fb::ChipDescT &chip) {
                  {"worker_noc_y", chip.worker_noc_y}});
 }
 
-std::string versionToJson(const Binary &binary) {
+std::string versionToJson(const CheckedBinary &binary) {
   const Container &container = binary.container();
   return toText({{"producer", binary.contents().producer},
                  {"format_version", container.version},
@@ -113,19 +114,19 @@ std::string versionToJson(const Binary &binary) {
                  {"checksum", fmt::format("{:016x}", container.checksum)}});
 }
 
-std::string inputsToJson(const Binary &binary) {
+std::string inputsToJson(const CheckedBinary &binary) {
   return describePrograms(binary, [](const fb::ProgramT &program, Json &json) {
     json["inputs"] = describeValues(program, program.inputs);
   });
 }
 
-std::string outputsToJson(const Binary &binary) {
+std::string outputsToJson(const CheckedBinary &binary) {
   return describePrograms(binary, [](const fb::ProgramT &program, Json &json) {
     json["outputs"] = describeValues(program, program.outputs);
   });
 }
 
-std::string opStatsToJson(const Binary &binary) {
+std::string opStatsToJson(const CheckedBinary &binary) {
   return describePrograms(binary, [](const fb::ProgramT &program, Json &json) {
     using Counts = std::map<std::string, size_t>;
     Counts deviceOps, cpuOps, libraryOps;

@@ -11,9 +11,9 @@ std::string resultsToJson(const Options &options,
                           const std::vector<FileReport> &reports);
 
 std::string chipToJson(const fb::ChipDescT &chip);
-std::string versionToJson(const Binary &binary);
-std::string inputsToJson(const Binary &binary);
-std::string outputsToJson(const Binary &binary);
-std::string opStatsToJson(const Binary &binary);
+std::string versionToJson(const CheckedBinary &binary);
+std::string inputsToJson(const CheckedBinary &binary);
+std::string outputsToJson(const CheckedBinary &binary);
+std::string opStatsToJson(const CheckedBinary &binary);
 
 } // namespace tilewright::ttrt

@@ -1,7 +1,7 @@
 // What the command line asks for.
 #pragma once
 
-#include "runtime/core/Executor.h"
+#include "runtime/core/LoadedProgram.h"
 #include "runtime/core/Sampling.h"
 
 namespace tilewright::ttrt {

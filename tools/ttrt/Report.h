@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/core/Memory.h"
-#include "runtime/core/Program.h"
+#include "runtime/public/Program.h"
 
 namespace tilewright::ttrt {
 
@@ -13,6 +13,8 @@ struct ProgramReport {
   };
 
   std::string name;
+  uint64_t kernelsCompiled = 0;
+  double kernelCompileSeconds = 0;
   RunStatistics firstLoop;
   std::vector<double> runSeconds;
   MemoryUse peak;

@@ -1,5 +1,6 @@
 // The `run` and `perf` subcommands.
 
+#include "runtime/core/ChipMatch.h"
 #include "runtime/core/Compiler.h"
 #include "runtime/core/Npy.h"
 #include "schema/Chips.h"
@@ -13,15 +14,15 @@
 namespace tilewright::ttrt {
 namespace {
 
-Result<Binary> loadOrCompile(Job &job) {
+Result<CheckedBinary> loadOrCompile(Job &job) {
   std::vector<std::string> options = job.options.compileOptions;
-  fs::path extension = job.path.extension();
+  std::string extension = extensionOf(job.path);
   if (extension != ".mlir" && extension != ".mlirbc" && job.path != "-") {
     if (!options.empty()) {
       return Status(ErrorKind::InvalidInput,
                     "--compile-options needs a .mlir file, not a binary");
     }
-    return Binary::load(job.path);
+    return CheckedBinary::load(job.path);
   }
   if (job.options.arch && std::ranges::none_of(options, [](auto &option) {
         return option.find("system-desc") != std::string::npos;
@@ -43,7 +44,7 @@ Result<Binary> loadOrCompile(Job &job) {
 }
 
 Result<std::vector<size_t>> selectPrograms(const Options &options,
-                                           const Binary &binary) {
+                                           const CheckedBinary &binary) {
   if (!options.programName.empty()) {
     TW_TRY_VALUE(index, binary.findProgram(options.programName));
     return std::vector{index};
@@ -59,12 +60,36 @@ Result<std::vector<size_t>> selectPrograms(const Options &options,
   return indices;
 }
 
+/// Keeps the files that one binary dumps from replacing those of another.
+DebugEnvironment debugFor(Job &job, const CheckedBinary &binary) {
+  DebugEnvironment debug = job.options.debug;
+  if (job.oneOfSeveral && !debug.intermediatesDir.empty()) {
+    debug.intermediatesDir /= job.name;
+  }
+  bool clashes = false;
+  for (const auto &program : binary.contents().programs) {
+    for (const auto &[command, name] : DispatchNames(*program)) {
+      clashes |= !job.dispatchNames->insert(name).second;
+    }
+  }
+  if (clashes) {
+    debug.kernelSourceDir =
+        kernelFolder(debug) / ("ttmlir_" + job.name.string());
+    job.console.note(fmt::format(
+        "the kernels of {} are in {}, as an earlier file's have the same names",
+        job.path.string(), debug.kernelSourceDir.string()));
+  }
+  return debug;
+}
+
 /// Runs the programs of one binary on one device.
 class Runner {
 public:
-  Runner(Job &job, const Binary &binary, Executor &executor, bool several)
-      : job(job), options(job.options), binary(binary), executor(executor),
-        severalPrograms(several), golden(job, binary) {}
+  Runner(Job &job, const CheckedBinary &binary,
+         std::shared_ptr<SharedDevice> shared, bool several)
+      : job(job), options(job.options), binary(binary),
+        shared(std::move(shared)), severalPrograms(several),
+        golden(job, binary) {}
 
   Status run(size_t index) {
     const fb::ProgramT &description = binary.program(index);
@@ -76,8 +101,8 @@ public:
       TW_TRY(saveArtifacts(folder, "input", inputs));
     }
     job.console.progress("Compiling the kernels of @" + description.name);
-    TW_TRY_VALUE(program, executor.load(binary, index));
-    TW_TRY_VALUE(outputs, runLoops(program, inputs));
+    TW_TRY_VALUE(loaded, LoadedProgram::load(shared, binary, index));
+    TW_TRY_VALUE(outputs, runLoops(*loaded, inputs));
     job.console.say(
         formatSummary(job.report.programs.back(), describeDevice(), outputs));
     if (job.profiler) {
@@ -90,7 +115,7 @@ public:
     if (!options.outputDir.empty()) {
       TW_TRY(saveOutputs(folder, outputs));
     }
-    Execution execution = {binary, program, inputs, outputs};
+    Execution execution = {binary, *loaded, inputs, outputs};
     TW_TRY(applyChecks(job, execution).withContext(context));
     if (!options.golden) {
       return {};
@@ -103,11 +128,13 @@ public:
 
 private:
   /// Adds the program's report to the job's, and returns the last outputs.
-  Result<std::vector<Tensor>> runLoops(Program &program,
+  Result<std::vector<Tensor>> runLoops(LoadedProgram &loaded,
                                        const std::vector<Tensor> &inputs) {
-    const fb::ProgramT &description = program.description();
+    const fb::ProgramT &description = loaded.program;
     ProgramReport report;
     report.name = description.name;
+    report.kernelsCompiled = loaded.kernelsCompiled;
+    report.kernelCompileSeconds = loaded.kernelCompileSeconds;
     Observer observer;
     observer.before = [&](const Step &step) {
       size_t done = report.runSeconds.size() * step.count + step.position;
@@ -126,10 +153,10 @@ private:
     std::vector<Tensor> outputs;
     for (unsigned loop = 0; loop < options.loops; ++loop) {
       outputs.clear();
-      TW_TRY_VALUE(results, program.run(inputs, observer));
+      TW_TRY_VALUE(results, loaded.run(inputs, observer));
       observer.after = nullptr;
       outputs = std::move(results);
-      RunStatistics statistics = program.statistics();
+      RunStatistics statistics = loaded.lastStatistics();
       report.runSeconds.push_back(statistics.seconds);
       if (loop == 0) {
         report.firstLoop = std::move(statistics);
@@ -152,7 +179,7 @@ private:
     return fmt::format(options.backend == Backend::Simulator
                            ? fmt::runtime("a simulated {}")
                            : fmt::runtime("{} through Metalium"),
-                       archName(executor.chip()->arch));
+                       archName(shared->device->chip().arch));
   }
 
   Status saveArtifacts(const fs::path &folder, std::string_view role,
@@ -180,8 +207,8 @@ private:
 
   Job &job;
   const Options &options;
-  const Binary &binary;
-  Executor &executor;
+  const CheckedBinary &binary;
+  std::shared_ptr<SharedDevice> shared;
   bool severalPrograms;
   GoldenCheck golden;
 };
@@ -198,9 +225,10 @@ Status run(Job &job) {
     return {};
   }
   TW_TRY(selected.status());
-  TW_TRY_VALUE(executor, job.openDevice(binary.chip().arch));
-  TW_TRY(checkChipMatches(binary.chip(), *executor.chip()));
-  const fb::ChipDescT &chip = *executor.chip();
+  TW_TRY_VALUE(shared,
+               job.openDevice(binary.chip().arch, debugFor(job, binary)));
+  const fb::ChipDescT &chip = shared->device->chip();
+  TW_TRY(checkChipMatches(binary.chip(), chip));
   for (CoreCoord core : job.options.debug.dprintCores) {
     if (core.x >= chip.grid_cols || core.y >= chip.grid_rows) {
       return makeError(
@@ -209,7 +237,7 @@ Status run(Job &job) {
           core.y, chip.grid_cols - 1, chip.grid_rows - 1);
     }
   }
-  Runner runner(job, binary, executor, selected->size() > 1);
+  Runner runner(job, binary, shared, selected->size() > 1);
   for (size_t index : *selected) {
     if (Status status = runner.run(index); !status.ok()) {
       job.fail(Outcome::Error, status.message());

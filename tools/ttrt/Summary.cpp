@@ -16,7 +16,7 @@ std::string formatOutput(size_t index, const Tensor &tensor) {
   std::string text = fmt::format("  output {}: {} [", index,
                                  formatType(tensor.type(), tensor.shape()));
   for (size_t i = 0; i < shown; ++i) {
-    text += (i ? ", " : "") + tensor.format(i);
+    text += (i ? ", " : "") + formatElement(tensor, i);
   }
   if (shown == tensor.size()) {
     return text + "]\n";
@@ -53,10 +53,10 @@ std::string formatSummary(const ProgramReport &report, std::string_view device,
   if (report.runSeconds.size() > 1) {
     text += fmt::format(" (the best of {} loops)", report.runSeconds.size());
   }
-  if (first.counters.kernelsCompiled > 0) {
+  if (report.kernelsCompiled > 0) {
     text += fmt::format(", after {:.2f} s to compile {}",
-                        first.counters.kernelCompileSeconds,
-                        plural(first.counters.kernelsCompiled, "kernel"));
+                        report.kernelCompileSeconds,
+                        plural(report.kernelsCompiled, "kernel"));
   }
   text += "\n  " + plural(first.dispatches, "dispatch");
   if (first.dispatches > 0) {

@@ -1,5 +1,7 @@
 #include "runtime/simulator/compile/KernelCache.h"
 
+#include "runtime/core/Paths.h"
+
 #include <algorithm>
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,5 +1,6 @@
 #include "runtime/simulator/compile/Toolchain.h"
 
+#include "runtime/core/Paths.h"
 #include "runtime/core/Process.h"
 #include "runtime/simulator/compile/KernelCache.h"
 #include "runtime/simulator/compile/KernelCompiler.h"

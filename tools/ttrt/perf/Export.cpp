@@ -91,9 +91,15 @@ Json describeDispatch(const ProgramProfile &profile,
                                {"location", op->location},
                                {"line", sourceLines.find(op->location)}});
   }
-  for (const auto &kernel : command.action.AsDispatch()->kernels) {
+  const auto &kernels = command.action.AsDispatch()->kernels;
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    auto own = profile.kernelTexts.find(
+        profile.binary.contents().kernel_sources[kernels[i]->source]->text);
+    bool edited =
+        own == profile.kernelTexts.end() || own->second != dispatch.texts[i];
     json["kernels"].push_back(
-        {{"role", roleOf(*kernel)}, {"source", kernel->source}});
+        {{"role", roleOf(*kernels[i]) + (edited ? " (edited)" : "")},
+         {"source", dispatch.texts[i]}});
   }
   return json;
 }
@@ -117,8 +123,8 @@ Json describeProgram(const ProgramProfile &profile) {
     entry["l1"] = uses[dispatch.command].l1Bytes;
     json["dispatches"].push_back(std::move(entry));
   }
-  for (const auto &source : profile.binary.contents().kernel_sources) {
-    json["kernelTexts"].push_back(source->text);
+  for (const auto &[text, number] : profile.kernelTexts) {
+    json["kernelTexts"][number] = text;
   }
   return json;
 }

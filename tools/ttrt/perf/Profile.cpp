@@ -33,7 +33,7 @@ Status Profiler::attach(DeviceOptions &options) {
 }
 
 std::function<Status(const Step &)>
-Profiler::begin(const std::string &file, const Binary &binary,
+Profiler::begin(const std::string &file, const CheckedBinary &binary,
                 const fb::ProgramT &program) {
   running = {file, binary, &program};
   std::set<const fb::CommandT *> main;
@@ -45,8 +45,14 @@ Profiler::begin(const std::string &file, const Binary &binary,
     if (step.command.action.AsDispatch() && main.contains(&step.command)) {
       TW_TRY_VALUE(estimate, perf::estimate(*lastLaunch, *trace));
       ProgramProfile &profile = *running;
+      std::vector<size_t> texts;
+      for (const KernelLaunch &kernel : lastLaunch->kernels) {
+        auto &known = profile.kernelTexts;
+        texts.push_back(
+            known.try_emplace(kernel.code.text, known.size()).first->second);
+      }
       profile.dispatches.push_back(
-          {&step.command, profile.cycles, std::move(estimate)});
+          {&step.command, profile.cycles, std::move(estimate), texts});
       profile.cycles += profile.dispatches.back().estimate.cycles;
     }
     return {};
@@ -81,12 +87,19 @@ std::string formatProfile(const ProgramProfile &profile) {
   constexpr size_t kMostRows = 20;
   constexpr size_t kWidestOps = 44;
   constexpr std::string_view kRow =
-      "  {:>11}  {:>6}  {:<8}  {:>5}  {:>6}  {:<7} {}\n";
+      "  {:>11}  {:>6}  {:<8}  {:>5}  {:>11}  {:<7} {}\n";
 
-  std::string text = fmt::format(
-      "@{}: {:.1f} us of modelled device time in {}, without the host's work\n",
-      profile.program->name, toMicroseconds(profile.cycles),
-      plural(profile.dispatches.size(), "dispatch"));
+  size_t once = std::ranges::count_if(profile.program->init, [](auto &command) {
+    return command->action.AsDispatch() != nullptr;
+  });
+  std::string text =
+      fmt::format("@{}: {:.1f} us of modelled device time in {}, without the "
+                  "host's work{}\n",
+                  profile.program->name, toMicroseconds(profile.cycles),
+                  plural(profile.dispatches.size(), "dispatch"),
+                  once == 0 ? ""
+                            : fmt::format(" or the {} on parameters alone",
+                                          plural(once, "dispatch")));
   if (profile.dispatches.empty()) {
     return text;
   }
@@ -95,7 +108,7 @@ std::string formatProfile(const ProgramProfile &profile) {
     byTime.emplace(dispatch.estimate.cycles, &dispatch);
   }
   text += fmt::format(kRow, "modelled us", "share", "bound by", "cores",
-                      "matmul", "value", "ops");
+                      "matmul peak", "value", "ops");
   auto percent = [](double share) {
     return fmt::format("{:.1f}%", 100 * share);
   };

@@ -1,9 +1,9 @@
 // The modelled device time of the programs that `ttrt perf` has run.
 #pragma once
 
-#include "runtime/core/Binary.h"
+#include "runtime/core/Commands.h"
+#include "runtime/core/LoadedProgram.h"
 #include "runtime/core/Memory.h"
-#include "runtime/core/Program.h"
 #include "runtime/simulator/perf/Estimate.h"
 
 namespace tilewright::ttrt {
@@ -17,16 +17,20 @@ struct DispatchProfile {
   /// In cycles, from the program's first dispatch.
   double start;
   perf::LaunchEstimate estimate;
+  /// For each kernel, the number of the text that ran, which may be an edit.
+  std::vector<size_t> texts;
 };
 
 /// Covers the dispatches of `main`, back to back: neither the work on
 /// parameters, which is done once, nor anything that the host does.
 struct ProgramProfile {
   std::string file;
-  Binary binary;
+  CheckedBinary binary;
   const fb::ProgramT *program;
   std::vector<DispatchProfile> dispatches = {};
   double cycles = 0;
+  /// Each distinct text of a kernel, and its number.
+  std::map<std::string, size_t> kernelTexts = {};
 
   /// The share of the whole grid's matrix units that tile products use.
   double matmulUtilisation(const DispatchProfile &dispatch) const;
@@ -42,7 +46,7 @@ public:
 
   /// Returns what to call after each step of one run of a program.
   std::function<Status(const Step &)> begin(const std::string &file,
-                                            const Binary &binary,
+                                            const CheckedBinary &binary,
                                             const fb::ProgramT &program);
 
   /// Keeps that run's profile. One of a run that failed is never shown.

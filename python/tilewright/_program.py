@@ -6,8 +6,8 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from . import _native
-from .arrays import Array, from_tensor, to_tensor
-from .errors import InputError
+from ._arrays import Array, from_tensor, to_tensor
+from ._errors import InputError
 
 Device = Literal["simulator", "metalium"]
 
@@ -49,7 +49,6 @@ class Program:
         device: Device,
         threads: int | None,
         timeout: float | None,
-        diagnostics: str = "",
     ) -> None:
         names = binary.program_names()
         if function is None and len(names) == 1:
@@ -68,7 +67,7 @@ class Program:
         self.inputs = _specs(self._native.inputs())
         self.outputs = _specs(self._native.outputs())
         #: The compiler's warnings and remarks.
-        self.diagnostics = diagnostics
+        self.diagnostics = binary.diagnostics()
 
     def run(self, /, *args: ArrayLike, **named: ArrayLike) -> tuple[Array, ...]:
         """Returns every output, with bf16 and f16 as float32.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import InputError
+from ._errors import InputError
 
 Array = NDArray[Any]
 
@@ -23,7 +23,10 @@ _ELEMENT_TYPES = {numpy: ours for ours, numpy in _NUMPY_NAMES.items()} | {"void1
 
 def to_tensor(name: str, value: ArrayLike) -> tuple[str, tuple[int, ...], Array]:
     """Copies only an array that is not already dense, row-major and little-endian."""
-    array = np.asarray(value)
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise InputError(f"{name} is not an array: {error}") from None
     if array.dtype.name not in _ELEMENT_TYPES or array.dtype.names:
         raise InputError(f"{name} holds {array.dtype}, not plain numbers")
     dense = np.ascontiguousarray(array if array.dtype.isnative else _swapped(array))

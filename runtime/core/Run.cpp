@@ -1,5 +1,6 @@
-#include "runtime/core/Program.h"
+#include "runtime/core/Run.h"
 
+#include "runtime/core/Commands.h"
 #include "runtime/core/Layout.h"
 #include "runtime/core/LoadedProgram.h"
 #include "runtime/core/Npy.h"
@@ -39,7 +40,6 @@ std::set<uint32_t> valuesReadBy(const Commands &commands) {
   return values;
 }
 
-/// One run of a loaded program.
 class Run {
 public:
   Run(LoadedProgram &loaded, std::span<const Tensor> inputs,
@@ -52,7 +52,6 @@ public:
     Clock::time_point start = Clock::now();
     DeviceCounters before = device ? device->counters() : DeviceCounters();
     statistics = {};
-    statistics.counters = loaded.compilation;
 
     TW_TRY(bindInputs());
     TW_TRY(initialize());
@@ -65,10 +64,10 @@ public:
     }
 
     DeviceCounters after = device ? device->counters() : DeviceCounters();
-    DeviceCounters &moved = statistics.counters;
-    moved.dramReadBytes = after.dramReadBytes - before.dramReadBytes;
-    moved.dramWriteBytes = after.dramWriteBytes - before.dramWriteBytes;
-    moved.nocBytes = after.nocBytes - before.nocBytes;
+
+    statistics.dramReadBytes = after.dramReadBytes - before.dramReadBytes;
+    statistics.dramWriteBytes = after.dramWriteBytes - before.dramWriteBytes;
+    statistics.nocBytes = after.nocBytes - before.nocBytes;
     statistics.seconds =
         std::chrono::duration<double>(Clock::now() - start - untimed).count();
     return outputs;
@@ -78,8 +77,9 @@ private:
   Status bindInputs() {
     if (inputs.size() != program.inputs.size()) {
       return makeError(ErrorKind::InvalidInput,
-                       "it takes {} inputs, but was given {}",
-                       program.inputs.size(), inputs.size());
+                       "it takes {} input{}, but was given {}",
+                       program.inputs.size(),
+                       program.inputs.size() == 1 ? "" : "s", inputs.size());
     }
     for (size_t i = 0; i < inputs.size(); ++i) {
       inputPositions[program.inputs[i]] = i;
@@ -131,6 +131,10 @@ private:
       if (const fb::AllocateT *allocate = command->action.AsAllocate()) {
         device->discard(loaded.placed(allocate->buffer));
       } else if (!command->action.AsDeallocate()) {
+        // A failure to convert an input names it already.
+        if (command->action.AsHostWrite()) {
+          TW_TRY(read(command->inputs[0]).status());
+        }
         if (Status status = runStep(*command); !status.ok()) {
           return status.withContext(describeCommand(program, *command));
         }
@@ -171,7 +175,7 @@ private:
     }
     TW_TRY(checkWritten(from));
     TW_TRY_VALUE(tensor, readFromDevice(*device, loaded.placed(from.buffer),
-                                        from, to.type, to.shape));
+                                        from, typeOf(to), to.shape));
     host.emplace(command.outputs[0], tensor);
     return {};
   }
@@ -208,9 +212,7 @@ private:
       return status;
     }
     // A faulty kernel may have written anywhere.
-    for (LoadedProgram *each : loaded.shared->programs) {
-      each->initializedFrom.reset();
-    }
+    loaded.shared->forgetAllParameters();
     // Editors find a `file:line` that starts its line.
     return {status.kind(), "\n" + status.message()};
   }
@@ -219,13 +221,13 @@ private:
     std::vector<Tensor> operands;
     for (uint32_t value : command.inputs) {
       TW_TRY_VALUE(tensor, read(value));
-      TW_TRY_VALUE(aligned, tensor.aligned());
-      operands.push_back(aligned);
+      TW_TRY_VALUE(operand, aligned(tensor));
+      operands.push_back(operand);
     }
     for (uint32_t index : command.outputs) {
       // The call fills the elements, before anything else can see them.
       const fb::ValueT &value = *program.values[index];
-      TW_TRY_VALUE(tensor, Tensor::create(value.type, value.shape,
+      TW_TRY_VALUE(tensor, Tensor::create(typeOf(value), value.shape,
                                           [](auto) { return Status(); }));
       operands.push_back(tensor);
       host.emplace(index, tensor);
@@ -234,7 +236,8 @@ private:
     for (const Tensor &operand : operands) {
       addresses.push_back(const_cast<std::byte *>(operand.bytes().data()));
     }
-    loaded.functions.at (&command)(addresses.data());
+    CpuLibrary::Function function = loaded.functions.at(&command);
+    function(addresses.data());
     for (const auto &op : command.source_ops) {
       statistics.cpuOps.push_back(op->name);
     }
@@ -261,7 +264,7 @@ private:
     const fb::ValueT &value = *program.values[index];
     if (value.layout) {
       return readFromDevice(*device, loaded.placed(value.buffer), value,
-                            value.type, value.shape);
+                            typeOf(value), value.shape);
     }
     if (auto it = host.find(index); it != host.end()) {
       return it->second;
@@ -279,12 +282,12 @@ private:
   }
 
   Result<Tensor> readConstant(const fb::ValueT &value) const {
-    const Binary &binary = loaded.binary;
+    const CheckedBinary &binary = loaded.binary;
     SharedBytes data = binary.blob(binary.contents().constants[value.constant]);
-    if (data.bytes.size() != elementSize(value.type)) {
-      return Tensor::view(value.type, value.shape, data);
+    if (data.bytes.size() != elementSize(typeOf(value))) {
+      return Tensor::share(typeOf(value), value.shape, data.bytes, data.owner);
     }
-    return Tensor::create(value.type, value.shape, [&](auto bytes) {
+    return Tensor::create(typeOf(value), value.shape, [&](auto bytes) {
       // Each copy doubles what is filled.
       Bytes source = data.bytes;
       for (size_t done = 0; done < bytes.size(); source = bytes.first(done)) {
@@ -312,42 +315,23 @@ private:
 
 } // namespace
 
-Program::Program(std::unique_ptr<LoadedProgram> loaded)
-    : loaded(std::move(loaded)) {}
-Program::Program(Program &&) noexcept = default;
-Program &Program::operator=(Program &&) noexcept = default;
-Program::~Program() = default;
-
-const fb::ProgramT &Program::description() const { return loaded->program; }
-
-Result<std::vector<Tensor>> Program::run(std::span<const Tensor> inputs,
-                                         const Observer &observer) {
-  std::lock_guard lock(loaded->shared->mutex);
-  return Run(*loaded, inputs, observer)
-      .execute()
-      .withContext(loaded->context());
-}
-
-void Program::forgetParameters() {
-  std::lock_guard lock(loaded->shared->mutex);
-  loaded->initializedFrom.reset();
-}
-
-RunStatistics Program::statistics() const {
-  std::lock_guard lock(loaded->shared->mutex);
-  return loaded->statistics;
+Result<std::vector<Tensor>> runOnce(LoadedProgram &loaded,
+                                    std::span<const Tensor> inputs,
+                                    const Observer &observer) {
+  return Run(loaded, inputs, observer).execute();
 }
 
 Result<Tensor> conformInput(const fb::ProgramT &program, size_t position,
                             const Tensor &tensor) {
   const fb::ValueT &value = *program.values[program.inputs[position]];
   if (tensor.shape() != value.shape) {
-    return makeError(
-        ErrorKind::InvalidInput, "{} must have the shape of {}, but is {}",
-        describeInput(program, position), formatType(value.type, value.shape),
-        formatType(tensor.type(), tensor.shape()));
+    return makeError(ErrorKind::InvalidInput,
+                     "{} must have the shape of {}, but is {}",
+                     describeInput(program, position),
+                     formatType(typeOf(value), value.shape),
+                     formatType(tensor.type(), tensor.shape()));
   }
-  return tensor.convert(value.type)
+  return tensor.convert(typeOf(value))
       .withContext(describeInput(program, position));
 }
 

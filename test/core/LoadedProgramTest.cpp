@@ -16,11 +16,13 @@ struct Model : BinaryBuilder {
   }
 };
 
+using Loaded = std::unique_ptr<LoadedProgram>;
+
 class Execution : public testing::Test {
 protected:
   /// The last element of each output.
-  std::vector<float> run(Program &program, std::vector<Tensor> inputs) {
-    Result<std::vector<Tensor>> outputs = program.run(inputs);
+  std::vector<float> run(Loaded &program, std::vector<Tensor> inputs) {
+    Result<std::vector<Tensor>> outputs = program->run(inputs);
     EXPECT_EQ(outputs.status().message(), "");
     std::vector<float> lasts;
     for (size_t i = 0; outputs.ok() && i < outputs->size(); ++i) {
@@ -28,19 +30,20 @@ protected:
     }
     return lasts;
   }
-  Program load(const BinaryBuilder &builder) {
-    return std::move(*executor.load(*builder.build()));
+  Loaded load(const BinaryBuilder &builder) {
+    return std::move(*LoadedProgram::load(shared, *builder.build()));
   }
 
   MemoryDevice *device = new MemoryDevice;
-  Executor executor{std::unique_ptr<Device>(device)};
+  std::shared_ptr<SharedDevice> shared =
+      std::make_shared<SharedDevice>(std::unique_ptr<Device>(device));
   Tensor one = filledTile(1), two = filledTile(2), three = filledTile(3);
 };
 
 using Floats = std::vector<float>;
 
 TEST_F(Execution, InitRunsAgainOnlyWhenAParameterChanges) {
-  Program program = load(Model());
+  Loaded program = load(Model());
   EXPECT_EQ(run(program, {one, two}), Floats({1, 2}));
   EXPECT_EQ(device->writes, 2U);
   EXPECT_EQ(run(program, {one, three}), Floats({1, 3}));
@@ -50,8 +53,8 @@ TEST_F(Execution, InitRunsAgainOnlyWhenAParameterChanges) {
 }
 
 TEST_F(Execution, ProgramsKeepTheirOwnParameters) {
-  Program first = load(Model());
-  Program second = load(Model());
+  Loaded first = load(Model());
+  Loaded second = load(Model());
   run(first, {one, three});
   run(second, {two, three});
   EXPECT_EQ(run(first, {one, three}), Floats({1, 3}));
@@ -61,32 +64,60 @@ TEST_F(Execution, ProgramsKeepTheirOwnParameters) {
 TEST_F(Execution, AnUnloadedProgramGivesItsArenaBack) {
   Model large;
   large.program.persistent_size = 600 << 20;
-  std::optional<Program> first = load(large);
-  EXPECT_TRUE(
-      failsWith(executor.load(*large.build()).status(), "no such room"));
+  Loaded first = load(large);
+  EXPECT_TRUE(failsWith(LoadedProgram::load(shared, *large.build()).status(),
+                        "no such room"));
   first.reset();
-  EXPECT_TRUE(executor.load(*large.build()).ok());
+  EXPECT_TRUE(LoadedProgram::load(shared, *large.build()).ok());
 }
 
 TEST_F(Execution, RelocatesTheArgumentOfEveryCore) {
-  Program program = load(Model());
+  Loaded program = load(Model());
   run(program, {one, two});
   uint32_t address = device->memory.begin()->first;
   EXPECT_GE(address, device->chip().dram_unreserved_base);
   EXPECT_EQ(device->prepared.at(0).kernels.at(0).runtimeArgs,
             (std::vector<uint32_t>{7, 100 + address, 8, 200 + address}));
-  EXPECT_EQ(program.statistics().coresUsed, 2U);
+  EXPECT_EQ(program->lastStatistics().coresUsed, 2U);
 }
 
 TEST_F(Execution, AFaultNamesItsOpAndVoidsTheParameters) {
-  Program program = load(Model());
+  Loaded program = load(Model());
   device->nextRun = {ErrorKind::Kernel, "deadlock"};
   EXPECT_EQ(
-      program.run(std::vector{one, two}).status().message(),
+      program->run(std::vector{one, two}).status().message(),
       "program @main: dispatch %3 (ttir.exp at model.mlir:3:10):\ndeadlock");
   device->nextRun = {};
   device->memory.clear();
   EXPECT_EQ(run(program, {one, two}), Floats({1, 2}));
+}
+
+TEST_F(Execution, AnyFailureOfTheBackEndVoidsTheParameters) {
+  Loaded program = load(Model());
+  for (Status *failure : {&device->nextWrite, &device->nextPrepare}) {
+    run(program, {one, two});
+    *failure = {ErrorKind::Device, "the worker died"};
+    Status status =
+        failure == &device->nextWrite
+            ? program->run(std::vector{one, two}).status()
+            : LoadedProgram::load(shared, *Model().build()).status();
+    EXPECT_TRUE(failsWith(status, "the worker died"));
+    *failure = {};
+    device->memory.clear();
+    EXPECT_EQ(run(program, {one, two}), Floats({1, 2}));
+  }
+}
+
+TEST_F(Execution, AViewOfAParameterIsKnownByItsContents) {
+  Loaded program = load(Model());
+  Floats weight(1024, 1);
+  Tensor view = *Tensor::view(ElementType::F32, {32, 32},
+                              std::as_bytes(std::span(weight)));
+  run(program, {view, two});
+  run(program, {view, two});
+  EXPECT_EQ(device->writes, 3U);
+  weight.back() = 5;
+  EXPECT_EQ(run(program, {view, two}), Floats({5, 2}));
 }
 
 TEST_F(Execution, AnOutputMayBeAnInputAConstantOrARepeat) {
@@ -96,18 +127,18 @@ TEST_F(Execution, AnOutputMayBeAnInputAConstantOrARepeat) {
       builder.read(builder.program.init,
                    builder.write(builder.program.init, builder.splat(5)));
   builder.program.outputs = {x, builder.splat(7), early, x};
-  Program program = load(builder);
+  Loaded program = load(builder);
   EXPECT_EQ(run(program, {one}), Floats({1, 7, 5, 1}));
   EXPECT_EQ(run(program, {two}), Floats({2, 7, 5, 2}));
 }
 
 TEST_F(Execution, RefusesTheWrongInputs) {
-  Program program = load(Model());
-  EXPECT_TRUE(failsWith(program.run(std::vector{one}).status(),
+  Loaded program = load(Model());
+  EXPECT_TRUE(failsWith(program->run(std::vector{one}).status(),
                         "takes 2 inputs, but was given 1"));
   Tensor flat = tensorOf(ElementType::F32, {1024}, Floats(1024));
   EXPECT_TRUE(failsWith(
-      program.run(std::vector{one, flat}).status(),
+      program->run(std::vector{one, flat}).status(),
       "input 1 (x) must have the shape of 32x32xf32, but is 1024xf32"));
 }
 
@@ -119,7 +150,9 @@ TEST_F(Execution, RefusesCpuCodeForAnotherTarget) {
   builder.input("x");
   builder.program.main.emplace_back(std::make_unique<fb::CommandT>())
       ->action.Set(fb::CpuCallT{{}, 0, "f"});
-  auto status = [&] { return executor.load(*builder.build()).status(); };
+  auto status = [&] {
+    return LoadedProgram::load(shared, *builder.build()).status();
+  };
   library.triple = "aarch64-unknown-linux-gnu";
   EXPECT_TRUE(failsWith(status(), "is for aarch64"));
   library.triple = "x86_64-unknown-linux-gnu";

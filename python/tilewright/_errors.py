@@ -23,3 +23,7 @@ class KernelError(Error):
 
 class DeviceError(Error):
     """A back end failed or is missing."""
+
+
+class CompileWarning(UserWarning):
+    """The compiler accepted the model, but warned."""

@@ -1,0 +1,25 @@
+// Listing a program's commands, and naming them in messages.
+#pragma once
+
+#include "schema/program_generated.h"
+
+namespace tilewright {
+
+/// As in `ttir.add at model.mlir:3:10`, for each of a command's source ops.
+std::string describeSourceOps(const fb::CommandT &command);
+
+/// The SSA name that stands for a command: that of its first output.
+std::string commandName(const fb::ProgramT &program,
+                        const fb::CommandT &command);
+
+/// As in `dispatch %5 (ttir.add at model.mlir:3:10)`.
+std::string describeCommand(const fb::ProgramT &program,
+                            const fb::CommandT &command);
+
+/// As in `input 1 (weight)`.
+std::string describeInput(const fb::ProgramT &program, size_t position);
+
+/// The commands of `init`, and then those of `main`.
+std::vector<const fb::CommandT *> allCommands(const fb::ProgramT &program);
+
+} // namespace tilewright

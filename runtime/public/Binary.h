@@ -1,0 +1,50 @@
+#pragma once
+
+#include "Status.h"
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace tilewright {
+
+enum class Arch { WormholeB0, Blackhole };
+
+/// A compiled model, as a .ttm or .ttnn file holds it. Copies share it.
+class Binary {
+public:
+  /// A binary holds code, so load only those that you trust. Neither the file
+  /// nor the bytes are needed afterwards.
+  static Result<Binary> load(const std::filesystem::path &path);
+  static Result<Binary> parse(std::span<const std::byte> file);
+
+  /// These run $TILEWRIGHT_COMPILER, or else the ttmlir-compile installed with
+  /// this library. Options are as in `cpu-fallback=all`.
+  static Result<Binary>
+  compileFile(const std::filesystem::path &path,
+              const std::vector<std::string> &options = {});
+  static Result<Binary>
+  compileText(std::string_view text,
+              const std::vector<std::string> &options = {});
+
+  /// The chip that it was compiled for.
+  Arch arch() const;
+
+  /// The model's public functions.
+  std::vector<std::string> programNames() const;
+
+  /// The compiler's warnings and remarks. Empty for a binary that was loaded.
+  const std::string &diagnostics() const;
+
+private:
+  friend class Executor;
+  struct State;
+  explicit Binary(std::shared_ptr<const State> state)
+      : state(std::move(state)) {}
+
+  std::shared_ptr<const State> state;
+};
+
+} // namespace tilewright

@@ -1,0 +1,149 @@
+// Calls every function of the installed interface. Later releases add to this
+// file, and change nothing in it. test_install.py puts model.mlir, which
+// negates 3xbf16, beside model.ttm and inputs.npz in the working folder.
+
+#include <tilewright/Runtime.h>
+
+#include <gtest/gtest.h>
+
+#include <fstream>
+
+using namespace tilewright;
+
+namespace {
+
+using Floats = std::vector<float>;
+
+template <typename T> T must(Result<T> result) {
+  if (!result.ok()) {
+    throw std::runtime_error(result.status().message());
+  }
+  return *result;
+}
+
+Floats floatsOf(const Tensor &tensor) {
+  Tensor floats = must(tensor.convert(ElementType::F32));
+  return {floats.elements<float>().begin(), floats.elements<float>().end()};
+}
+
+std::string contentsOf(const std::filesystem::path &path) {
+  return {std::istreambuf_iterator<char>(std::ifstream(path).rdbuf()), {}};
+}
+
+Floats runOnInputs(const Binary &binary, const ExecutorOptions &options = {}) {
+  Program program = must(must(Executor::open(options)).load(binary));
+  return floatsOf(
+      must(program.run(must(readTensors("inputs.npz", {"x"})))).at(0));
+}
+
+const Floats kNegated = {-1, 2, -0.5};
+
+TEST(Api, Names) {
+  EXPECT_NE(version().find('.'), std::string::npos);
+  EXPECT_EQ(elementName(ElementType::U8), "ui8");
+  EXPECT_EQ(elementSize(parseElementType("bf16").value()), 2U);
+  EXPECT_FALSE(parseElementType("float"));
+  EXPECT_EQ(Status(ErrorKind::System, "b").withContext("a").message(), "a: b");
+}
+
+TEST(Api, Tensors) {
+  auto values = std::make_shared<Floats>(Floats{1, 2});
+  auto bytes = std::as_bytes(std::span(*values));
+  Tensor copy = must(Tensor::copyOf(ElementType::F32, {1, 2}, bytes));
+  Tensor view = must(Tensor::view(ElementType::F32, {2}, bytes));
+  uint64_t identity = view.identity();
+  values->back() = 3;
+  EXPECT_NE(view.identity(), identity);
+  EXPECT_EQ(floatsOf(copy), Floats({1, 2}));
+
+  Tensor shared =
+      must(Tensor::share(ElementType::F32, {2}, bytes, std::move(values)));
+  EXPECT_EQ(floatsOf(shared), Floats({1, 3}));
+  EXPECT_FALSE(Tensor::view(ElementType::F32, {3}, bytes).ok());
+
+  Tensor made = must(Tensor::create(ElementType::U8, {2, 1}, [](auto elements) {
+    elements[0] = elements[1] = std::byte{7};
+    return Status();
+  }));
+  ASSERT_TRUE(writeNpy("made.npy", made).ok());
+  Tensor read = must(readNpy("made.npy"));
+  EXPECT_EQ(read.type(), ElementType::U8);
+  EXPECT_EQ(read.shape(), Shape({2, 1}));
+  EXPECT_EQ(read.size(), 2U);
+  EXPECT_EQ(floatsOf(read), Floats({7, 7}));
+  EXPECT_EQ(readTensors("inputs.npz", {"y"}).status().message(),
+            "inputs.npz has no tensor 'y'");
+}
+
+TEST(Api, EveryWayToABinary) {
+  std::string file = contentsOf("model.ttm");
+  Binary parsed = must(Binary::parse(std::as_bytes(std::span(file))));
+  file.assign(file.size(), 'x');
+  for (const Binary &binary :
+       {parsed, must(Binary::load("model.ttm")),
+        must(Binary::compileText(contentsOf("model.mlir")))}) {
+    EXPECT_EQ(binary.programNames(), std::vector<std::string>{"main"});
+    EXPECT_EQ(binary.diagnostics(), "");
+    EXPECT_EQ(runOnInputs(binary), kNegated);
+  }
+  EXPECT_EQ(Binary::load("model.mlir").status().kind(),
+            ErrorKind::InvalidBinary);
+  EXPECT_EQ(Binary::compileText("{").status().kind(), ErrorKind::Compile);
+}
+
+TEST(Api, Options) {
+  Binary binary = must(
+      Binary::compileFile("model.mlir", {"mock-system-desc-arch=blackhole"}));
+  EXPECT_EQ(must(Executor::open()).load(binary).status().kind(),
+            ErrorKind::InvalidBinary);
+  ExecutorOptions options;
+  options =
+      ExecutorOptions().setBackend(Backend::Simulator).setArch(binary.arch());
+  EXPECT_EQ(runOnInputs(binary, options.setThreads(1).setTimeout(60)),
+            kNegated);
+  EXPECT_FALSE(Executor::open(ExecutorOptions(options).setThreads(9999)).ok());
+  EXPECT_FALSE(Executor::open(ExecutorOptions(options).setTimeout(-1)).ok());
+}
+
+TEST(Api, EditedKernels) {
+  Binary binary = must(Binary::load("model.ttm"));
+  ExecutorOptions options;
+  runOnInputs(binary, options.dumpKernels("kernels"));
+  for (const auto &entry : std::filesystem::directory_iterator("kernels")) {
+    if (entry.path().string().find("_noc0_") != std::string::npos) {
+      std::string text = contentsOf(entry);
+      text.insert(text.find('{', text.find("kernel_main")) + 1,
+                  "DPRINT << \"hello\" << ENDL();");
+      std::ofstream(entry.path()) << "#include \"debug/dprint.h\"\n" << text;
+    }
+  }
+  std::string printed, noted;
+  options.loadKernels("kernels")
+      .onPrint([&](auto line) { printed += line; })
+      .onNote([&](auto line) { noted += line; });
+  EXPECT_EQ(runOnInputs(binary, options), kNegated);
+  EXPECT_TRUE(printed.ends_with("hello"));
+  EXPECT_TRUE(noted.ends_with("differs from the binary"));
+}
+
+TEST(Api, Programs) {
+  Binary binary = must(Binary::load("model.ttm"));
+  Executor executor = must(Executor::open());
+  EXPECT_EQ(executor.load(binary, "other").status().kind(),
+            ErrorKind::InvalidInput);
+  Program program = must(executor.load(binary, "main"));
+  EXPECT_EQ(program.name(), "main");
+  ASSERT_TRUE(program.inputCount() == 1 && program.outputCount() == 1);
+  EXPECT_EQ(program.input(0).shape, Shape({3}));
+  EXPECT_FALSE(program.input(0).isParameter);
+  EXPECT_EQ(program.output(0).type, ElementType::BF16);
+
+  std::vector<Tensor> inputs = must(readTensors("inputs.npz", {"x"}));
+  EXPECT_EQ(program.run(inputs, [] { return true; }).status().kind(),
+            ErrorKind::Stopped);
+  EXPECT_EQ(program.statistics()->dispatches, 0U);
+  EXPECT_EQ(floatsOf(must(program.run(inputs)).at(0)), kNegated);
+  EXPECT_EQ(program.statistics()->dispatches, 1U);
+}
+
+} // namespace
