@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import pickle
+import re
 import shutil
 import signal
 import sys
@@ -43,6 +44,13 @@ def test_text_a_path_and_a_binary_agree(layer, tmp_path):
         assert result.dtype == np.float32 and np.array_equal(result, X @ -W)
     assert layer.inputs[1] == tilewright.TensorSpec("w", (40, 8), "bf16", True)
     assert repr(layer) == "<tilewright.Program @main(8x40xbf16, 40x8xbf16) -> (8x8xbf16)>"
+
+
+def test_the_manuals_example(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    exec(code, {})
+    assert capsys.readouterr().out.startswith("(8, 10) ")
 
 
 def test_arrays_of_any_layout(layer):

@@ -104,7 +104,7 @@ template <typename Wide, typename T> bool narrow(Wide value, T &result) {
     return fits;
   } else if constexpr (std::is_integral_v<T>) {
     using Limits = std::numeric_limits<T>;
-    constexpr Wide kEnd = static_cast<Wide>(Limits::max() / 2 + 1) * 2;
+    constexpr Wide kEnd = static_cast<Wide>(T{1} << (Limits::digits - 1)) * 2;
     if (value >= static_cast<Wide>(Limits::min()) && value < kEnd) {
       result = static_cast<T>(value);
       return static_cast<Wide>(result) == value;
