@@ -1,5 +1,6 @@
 """Files of every released format still work. Each folder holds one version, and never changes."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -36,6 +37,19 @@ def test_system_descriptor_serves_the_compiler(version, tmp_path):
     assert_runs(binary, tmp_path)
 
 
+def declarations(schema):
+    """The members of each table, struct, enum and union, by its heading."""
+    text = " ".join(re.sub("//.*", "", schema.read_text()).split())
+    found = re.findall(r"\b((?:table|struct|enum|union) [^{]*){(.*?)}", text)
+    return {head: re.findall(r"[^ ,;][^,;]*", body.strip()) for head, body in found}
+
+
 @pytest.mark.parametrize("name", ["system.fbs", "program.fbs"])
 def test_schema_only_grows(version, name):
     call("/usr/bin/flatc", "--conform", version / name, ROOT / "schema" / name)
+    # flatc passes a lost last member, a larger struct and a field that became required.
+    current = declarations(ROOT / "schema" / name)
+    for head, members in declarations(version / name).items():
+        kept, added = current[head][: len(members)], current[head][len(members) :]
+        assert kept == members, head
+        assert not any(head.startswith("struct") or "required" in new for new in added), head

@@ -147,6 +147,14 @@ def test_gdb_stops_in_the_dumped_file(ttrt, product):
     assert stop and re.search(r"\w+ = \d+", said[stop.end() :]), said
 
 
+def test_gdb_stops_at_a_fault(ttrt, product):
+    ttrt(*RUN)
+    path = ttrt.edit("*_noc0_*.cpp", "noc_async_read_barrier();", "")
+    said = ttrt(*RUN, "--gdb", "--load-kernels", stdin="continue\nbacktrace\nquit\n")
+    assert re.search(rf"#\d+ .*kernel_main.*\s+at \S*{re.escape(path.name)}:", said), said
+    assert "call noc_async_read_barrier first" in said
+
+
 def test_several_binaries_keep_their_files_apart(ttrt, g):
     x = g.input((4,), "f32")
     ttrt.compile([g.neg(x)], "all/a.ttm")
