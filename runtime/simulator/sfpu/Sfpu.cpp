@@ -6,6 +6,7 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <memory>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -77,8 +78,10 @@ void runOn(const TwDst &dst, Function function, Arguments... arguments) {
 using namespace tilewright::sim;
 
 TwSfpuState *twSfpuState() noexcept {
-  thread_local TwSfpuState state;
-  return &state;
+  // A library that is loaded late, as by Python, gets little thread-local
+  // storage of the initial-exec kind, and none aligned to more than 64 bytes.
+  thread_local const auto state = std::make_unique<TwSfpuState>();
+  return state.get();
 }
 
 void twSfpuRun(const TwDst *dst, void (*body)(void *), void *data) {
