@@ -1,15 +1,11 @@
 #include "compiler/Registration.h"
 
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
-#include "compiler/Conversion/TTIRToLinalg/TTIRToLinalg.h"
-#include "compiler/Conversion/TTIRToTTNN/TTIRToTTNN.h"
-#include "compiler/Conversion/TTNNToTTIR/TTNNToTTIR.h"
-#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
-#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Dialect/TTNN/TTNNOps.h"
 #include "compiler/Import/Import.h"
+#include "compiler/Passes.h"
 #include "compiler/Pipelines/TTNNPipelines.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -22,10 +18,8 @@
 namespace mlir::tt {
 
 void registerDialects(DialectRegistry &registry) {
-  registry
-      .insert<TTDialect, ttkernel::TTKernelDialect, ttmetal::TTMetalDialect>();
-  registry.insert<ttir::TTIRDialect>();
-  registry.insert<ttnn::TTNNDialect>();
+  registry.insert<TTDialect, ttir::TTIRDialect, ttkernel::TTKernelDialect,
+                  ttmetal::TTMetalDialect, ttnn::TTNNDialect>();
   registerReaderDialects(registry);
   registerCpuDialects(registry);
 
@@ -35,17 +29,9 @@ void registerDialects(DialectRegistry &registry) {
 
 void registerPasses() {
   registerTransformsPasses();
-  registerMetalPasses();
-  registerPipelines();
+  registerTilewrightPasses();
+  registerMetalPipelines();
   registerTTNNPipelines();
-  registerPass(createImportPass);
-  registerPass(createDecomposePass);
-  registerPass([] { return createCpuHoistTransformPass(); });
-  registerPass(createConvertTTIRToLinalgPass);
-  registerPass(createLinalgToLLVMPass);
-  registerPass(createConvertTTIRToTTNNPass);
-  registerPass(createTTNNDeallocatePass);
-  registerPass(createConvertTTNNToTTIRPass);
 }
 
 } // namespace mlir::tt

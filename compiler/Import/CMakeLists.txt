@@ -1,7 +1,8 @@
 tilewright_compiler_sources(
+  Attributes.cpp
+  Flatten.cpp
   Import.cpp
   Names.cpp
-  Programs.cpp
   ReaderDialects.cpp
   Remaps.cpp
   Source.cpp

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/Pass/Pass.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -13,13 +12,15 @@ namespace mlir::tt {
 /// passes know, and verifies it. Importing twice changes nothing.
 LogicalResult importModule(ModuleOp module);
 
-/// `--ttir-import`, which runs `importModule`.
-std::unique_ptr<Pass> createImportPass();
-
 /// Parses, imports and verifies the main buffer, which may be text or bytecode.
-/// Reports through the context's diagnostic handlers, and returns null.
+/// Reports through the context's diagnostic handlers, and returns null. An op
+/// whose location names no line of any file gains that of the text.
 OwningOpRef<ModuleOp> loadModule(llvm::SourceMgr &sources,
                                  MLIRContext &context);
+
+/// The line and column of a place in the main buffer.
+FileLineColLoc getLineLocation(const llvm::SourceMgr &sources, SMLoc place,
+                               MLIRContext *context);
 
 /// The part of a file to give MLIR's parser, or an error if that would misread
 /// it or overflow its stack.

@@ -2,6 +2,17 @@
 
 namespace mlir::tt::import {
 
+/// An op with one of these in its name works across devices.
+constexpr StringLiteral kCollectiveWords[] = {
+    "all_gather",   "all_reduce", "all_to_all",     "collective_",
+    "distributed_", "mesh_",      "reduce_scatter", "selective_reduce"};
+
+/// An op with one of these in its name is one that tt-mlir has and we lack.
+constexpr StringLiteral kUnsupportedWords[] = {
+    "_bw",      "_fw",    "_training", "adamw",   "bitcast",
+    "chunked_", "conv3d", "dropout",   "moe_",    "paged_",
+    "quantize", "rand",   "sampling",  "sparse_", "tt_lang"};
+
 std::string suggestName(StringRef name, ArrayRef<StringRef> candidates) {
   auto distance = [&](StringRef candidate) {
     return name.edit_distance_insensitive(candidate);
@@ -17,21 +28,60 @@ std::string suggestName(StringRef name, ArrayRef<StringRef> candidates) {
   return ("; did you mean '" + *nearest + "'?").str();
 }
 
-std::string explainForeignOp(StringRef name) {
+bool isForeign(StringRef name) {
+  return name.contains('.') &&
+         llvm::is_contained(kForeignDialects, name.split('.').first);
+}
+
+std::string explainForeign(StringRef name) {
   StringRef dialect = name.split('.').first;
-  if (llvm::is_contained({"stablehlo", "vhlo", "chlo", "mhlo", "sdy"},
-                         dialect)) {
+  if (dialect.ends_with("hlo") || dialect == "sdy") {
     return ("'" + name +
             "' is StableHLO, not TTIR; convert the file with tt-mlir's "
             "--stablehlo-to-ttir-pipeline, or have the front end export TTIR")
         .str();
   }
-  if (llvm::is_contained({"tosa", "torch", "onnx", "tf", "tfl"}, dialect)) {
-    return ("'" + name + "' is not TTIR; convert the " + dialect +
-            " dialect to TTIR first")
+  return ("'" + name + "' is not TTIR; convert the " + dialect +
+          " dialect to TTIR first")
+      .str();
+}
+
+std::string explainUnknownOp(OperationName op) {
+  StringRef name = op.getStringRef();
+  StringRef dialect = op.getDialectNamespace();
+  if (dialect == "ttcore" || dialect == "d2m") {
+    return ("'" + name +
+            "' comes from a later stage of tt-mlir; give the TTIR from before "
+            "its passes")
         .str();
   }
-  return "";
+  // A slip in the dialect's name is no other tool's dialect.
+  if (name.contains('.') &&
+      (isForeign(name) || dialect.edit_distance_insensitive("ttir") > 1)) {
+    return explainForeign(name);
+  }
+  auto isInName = [&](StringRef word) { return name.contains(word); };
+  if (llvm::any_of(kCollectiveWords, isInName)) {
+    return ("'" + name +
+            "' is a collective, and only one device is supported; export the "
+            "model for a 1x1 mesh")
+        .str();
+  }
+  if (llvm::any_of(kUnsupportedWords, isInName)) {
+    return ("'" + name +
+            "' is not supported; have the front end decompose it, or leave it "
+            "out of the graph")
+        .str();
+  }
+  SmallVector<StringRef> known;
+  for (RegisteredOperationName candidate :
+       op.getContext()->getRegisteredOperations()) {
+    if (candidate.getDialectNamespace() == "ttir") {
+      known.push_back(candidate.getStringRef());
+    }
+  }
+  llvm::sort(known);
+  return ("unknown op '" + name + "'" + suggestName(name, known)).str();
 }
 
 } // namespace mlir::tt::import

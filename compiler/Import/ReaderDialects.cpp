@@ -77,10 +77,7 @@ private:
 
   static ParseResult parseWrapper(OpAsmParser &parser, OperationState &state) {
     if (state.name.getStringRef() != "ttcore.device_module") {
-      return parser.emitError(
-          parser.getNameLoc(),
-          "comes from a later stage "
-          "of tt-mlir; give the TTIR from before its passes");
+      return emitError(state.location, import::explainUnknownOp(state.name));
     }
     return parser.parseRegion(*state.addRegion());
   }
@@ -88,8 +85,7 @@ private:
   Dialect *tt;
 };
 
-constexpr StringLiteral kForeignDialects[] = {
-    "stablehlo", "vhlo", "chlo", "mhlo", "sdy", "tosa", "torch", "onnx"};
+using import::kForeignDialects;
 
 /// Stands in for another tool's dialect, to say what to do about it.
 template <size_t Index> class ForeignDialect final : public Dialect {
@@ -113,7 +109,7 @@ public:
   Type parseType(DialectAsmParser &parser) const override {
     parser.emitError(
         parser.getNameLoc(),
-        import::explainForeignOp(
+        import::explainForeign(
             (getNamespace() + "." + parser.getFullSymbolSpec()).str()));
     return {};
   }
@@ -125,7 +121,7 @@ public:
 private:
   static ParseResult refuse(OpAsmParser &parser, OperationState &state) {
     return emitError(state.location,
-                     import::explainForeignOp(state.name.getStringRef()));
+                     import::explainForeign(state.name.getStringRef()));
   }
 };
 
@@ -135,7 +131,7 @@ void registerReaderDialects(DialectRegistry &registry) {
   registry.insert<TTCoreDialect>();
   [&]<size_t... Index>(std::index_sequence<Index...>) {
     registry.insert<ForeignDialect<Index>...>();
-  }(std::make_index_sequence<std::size(kForeignDialects)>());
+  }(std::make_index_sequence<std::size(import::kForeignDialects)>());
 }
 
 } // namespace mlir::tt

@@ -1,9 +1,13 @@
 #include "compiler/Dialect/TTIR/TTIROps.h"
 #include "compiler/Import/Steps.h"
+#include "compiler/Planning/IndexDomain.h"
+
+#include "mlir/Analysis/FlatLinearValueConstraints.h"
 
 namespace mlir::tt::import {
 
-using ttir::Shape;
+using presburger::BoundType;
+using presburger::IntegerPolyhedron;
 
 static bool hasPositiveDivisors(AffineExpr expr) {
   auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
@@ -19,58 +23,133 @@ static bool hasPositiveDivisors(AffineExpr expr) {
 }
 
 namespace {
-/// An index of a remap's result, and values for its symbols.
-struct Point {
-  /// Gives nothing if an expression overflows.
-  std::optional<Shape> evaluate(ArrayRef<AffineExpr> exprs) const {
-    auto constants = [&](ArrayRef<int64_t> values) {
-      return getAffineConstantExprs(values, context);
-    };
-    Shape values;
-    for (AffineExpr expr : exprs) {
-      auto value = dyn_cast<AffineConstantExpr>(
-          expr.replaceDimsAndSymbols(constants(index), constants(symbols)));
-      if (!value) {
-        return std::nullopt;
-      }
-      values.push_back(value.getValue());
+/// Searches the indices of a remap's result for one that reads out of bounds.
+class BoundsChecker {
+public:
+  explicit BoundsChecker(ttir::RemapOp op)
+      : op(op), domain{ttir::Shape(op.getType().getShape())} {
+    for (int64_t limit : op.getIndexLimits()) {
+      domain.symbols.push_back(limit + 1);
     }
-    return values;
   }
 
-  bool meets(IntegerSet guard) const {
-    std::optional<Shape> values = evaluate(guard.getConstraints());
-    return values && llvm::all_of(llvm::enumerate(*values), [&](auto entry) {
-             return guard.isEq(entry.index()) ? entry.value() == 0
-                                              : entry.value() >= 0;
-           });
+  /// `exprs` are those of all the op's maps and guards.
+  LogicalResult check(ArrayRef<AffineExpr> exprs) {
+    FailureOr<IntegerPolyhedron> everywhere = flatten(exprs);
+    if (failed(everywhere)) {
+      return op.emitOpError("has an index function that is not affine");
+    }
+    for (auto [i, indices] : llvm::enumerate(op.getIndices())) {
+      if (failed(checkRead(*everywhere, op.getIndexMap(i), indices))) {
+        return failure();
+      }
+    }
+    // The parts of the domain in which no earlier guard holds.
+    std::vector<IntegerPolyhedron> open = {*everywhere};
+    for (auto [i, source] : llvm::enumerate(op.getSources())) {
+      // A scalar, such as padding, has no index to check.
+      bool isLast =
+          llvm::all_of(op.getSources().drop_front(i + 1),
+                       [](Value rest) { return ttir::getRank(rest) == 0; });
+      for (IntegerPolyhedron &part : std::exchange(open, {})) {
+        narrow(part, op.getGuard(i), isLast ? nullptr : &open);
+        if (failed(checkRead(part, op.getMap(i), source))) {
+          return failure();
+        }
+      }
+    }
+    return success();
   }
 
-  bool isWithin(AffineMap map, Value tensor) const {
-    std::optional<Shape> place = evaluate(map.getResults());
-    return place && llvm::equal(*place, ttir::getShape(tensor),
-                                [](int64_t at, int64_t length) {
-                                  return at >= 0 && at < length;
-                                });
+private:
+  /// Makes each expression linear in one set of variables, which has a local
+  /// for each quotient. Returns the domain over those.
+  FailureOr<IntegerPolyhedron> flatten(ArrayRef<AffineExpr> exprs) {
+    std::vector<SmallVector<int64_t, 8>> flat;
+    FlatLinearConstraints constraints;
+    if (failed(getFlattenedAffineExprs(AffineMap::get(domain.dims.size(),
+                                                      domain.symbols.size(),
+                                                      exprs, op.getContext()),
+                                       &flat, &constraints))) {
+      return failure();
+    }
+    for (auto [expr, row] : llvm::zip_equal(exprs, flat)) {
+      rows[expr] = row;
+    }
+    IntegerPolyhedron everywhere(constraints);
+    for (auto [variable, size] :
+         llvm::enumerate(ttir::join(domain.dims, domain.symbols))) {
+      everywhere.addBound(BoundType::LB, variable, 0);
+      everywhere.addBound(BoundType::UB, variable, size - 1);
+    }
+    return everywhere;
   }
 
-  MLIRContext *context;
-  Shape index;
-  Shape symbols;
+  /// The part of `set` in which `expr` is at least, or at most, `bound`.
+  IntegerPolyhedron restrict(IntegerPolyhedron set, AffineExpr expr,
+                             BoundType type, int64_t bound) const {
+    SmallVector<int64_t, 8> row = rows.at(expr);
+    row.back() -= bound;
+    for (int64_t &factor : row) {
+      factor *= type == BoundType::LB ? 1 : -1;
+    }
+    set.addInequality(row);
+    set.removeTrivialRedundancy();
+    return set;
+  }
+
+  /// Leaves the part of `set` in which the guard holds. The rest goes to
+  /// `outside`.
+  void narrow(IntegerPolyhedron &set, IntegerSet guard,
+              std::vector<IntegerPolyhedron> *outside) const {
+    auto split = [&](AffineExpr expr, BoundType holds, BoundType fails,
+                     int64_t past) {
+      if (IntegerPolyhedron rest = restrict(set, expr, fails, past);
+          outside && !rest.isIntegerEmpty()) {
+        outside->push_back(std::move(rest));
+      }
+      set = restrict(set, expr, holds, 0);
+    };
+    for (auto [expr, isEquality] :
+         llvm::zip(guard.getConstraints(), guard.getEqFlags())) {
+      split(expr, BoundType::LB, BoundType::UB, -1);
+      if (isEquality) {
+        split(expr, BoundType::UB, BoundType::LB, 1);
+      }
+    }
+  }
+
+  LogicalResult checkRead(const IntegerPolyhedron &where, AffineMap map,
+                          Value tensor) {
+    for (auto [expr, length] :
+         llvm::zip(map.getResults(), ttir::getShape(tensor))) {
+      // Most indices are in range whatever the guards say.
+      auto [min, max] = domain.getRange(expr);
+      if ((min < 0 &&
+           failed(expectEmpty(restrict(where, expr, BoundType::UB, -1)))) ||
+          (max >= length &&
+           failed(expectEmpty(restrict(where, expr, BoundType::LB, length))))) {
+        return failure();
+      }
+    }
+    return success();
+  }
+
+  LogicalResult expectEmpty(const IntegerPolyhedron &faults) {
+    auto sample = faults.findIntegerSample();
+    if (!sample) {
+      return success();
+    }
+    return op.emitOpError("reads out of bounds for element ")
+           << ttir::formatShape(presburger::getInt64Vec(
+                  ArrayRef(*sample).take_front(domain.dims.size())));
+  }
+
+  ttir::RemapOp op;
+  IndexDomain domain;
+  DenseMap<AffineExpr, SmallVector<int64_t, 8>> rows;
 };
 } // namespace
-
-static bool readsWithin(ttir::RemapOp op, const Point &point) {
-  unsigned source = 0;
-  while (!point.meets(op.getGuard(source))) {
-    ++source;
-  }
-  return point.isWithin(op.getMap(source), op.getSources()[source]) &&
-         llvm::all_of(llvm::enumerate(op.getIndices()), [&](auto indices) {
-           return point.isWithin(op.getIndexMap(indices.index()),
-                                 indices.value());
-         });
-}
 
 static LogicalResult checkRemap(ttir::RemapOp op) {
   SmallVector<AffineExpr> exprs;
@@ -84,22 +163,7 @@ static LogicalResult checkRemap(ttir::RemapOp op) {
   if (!llvm::all_of(exprs, hasPositiveDivisors)) {
     return op.emitOpError("may divide only by positive constants");
   }
-  // The lowest bit takes all the symbols to their limits.
-  ArrayRef<int64_t> shape = op.getType().getShape();
-  for (unsigned corner : llvm::seq(2U << shape.size())) {
-    Point point{op.getContext(), Shape(shape), Shape(op.getIndexLimits())};
-    for (auto [axis, position] : llvm::enumerate(point.index)) {
-      position = (corner >> (axis + 1) & 1) != 0 ? position - 1 : 0;
-    }
-    if ((corner & 1) == 0) {
-      llvm::fill(point.symbols, 0);
-    }
-    if (!readsWithin(op, point)) {
-      return op.emitOpError("reads out of bounds for element ")
-             << ttir::formatShape(point.index);
-    }
-  }
-  return success();
+  return BoundsChecker(op).check(exprs);
 }
 
 LogicalResult checkRemaps(ModuleOp module) {

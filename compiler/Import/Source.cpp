@@ -1,5 +1,7 @@
 #include "compiler/Import/Import.h"
 
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 
@@ -57,6 +59,63 @@ llvm::Expected<StringRef> prepareSource(llvm::MemoryBufferRef file) {
   return text;
 }
 
+/// Exporters give an op a name, and no line or a meaningless one, which would
+/// leave a message about it with nothing to show.
+static Location withLine(Location given, FileLineColLoc line) {
+  auto file = given->findInstanceOf<FileLineColLoc>();
+  if (file && file.getLine() != 0 && file.getLine() <= INT32_MAX) {
+    return given;
+  }
+  if (auto named = dyn_cast<NameLoc>(given)) {
+    return NameLoc::get(named.getName(), line);
+  }
+  if (given->findInstanceOf<NameLoc>()) {
+    return FusedLoc::get(line.getContext(), {line, given});
+  }
+  return file ? Location(NameLoc::get(file.getFilename(), line)) : line;
+}
+
+FileLineColLoc getLineLocation(const llvm::SourceMgr &sources, SMLoc place,
+                               MLIRContext *context) {
+  unsigned id = sources.getMainFileID();
+  auto [line, column] = sources.getLineAndColumn(place, id);
+  return FileLineColLoc::get(context,
+                             sources.getMemoryBuffer(id)->getBufferIdentifier(),
+                             line, column);
+}
+
+static OwningOpRef<ModuleOp> parseText(StringRef text, StringRef name,
+                                       const ParserConfig &config) {
+  MLIRContext *context = config.getContext();
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, name),
+                             SMLoc());
+  Block block;
+  AsmParserState state;
+  if (failed(parseAsmSourceFile(sources, &block, config, &state))) {
+    return {};
+  }
+  auto addLine = [&](auto located, SMRange place) {
+    located->setLoc(withLine(located->getLoc(),
+                             getLineLocation(sources, place.Start, context)));
+  };
+  block.walk([&](Operation *op) {
+    if (const auto *definition = state.getOpDef(op)) {
+      addLine(op, definition->loc);
+    }
+  });
+  for (const auto &definition : state.getBlockDefs()) {
+    for (auto [argument, place] :
+         llvm::zip(definition.block->getArguments(), definition.arguments)) {
+      if (place.loc.isValid()) {
+        addLine(&argument, place.loc);
+      }
+    }
+  }
+  return detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+      &block, context, FileLineColLoc::get(context, name, 0, 0));
+}
+
 OwningOpRef<ModuleOp> loadModule(llvm::SourceMgr &sources,
                                  MLIRContext &context) {
   const llvm::MemoryBuffer *file =
@@ -68,8 +127,10 @@ OwningOpRef<ModuleOp> loadModule(llvm::SourceMgr &sources,
         << name << ": " << llvm::toString(text.takeError());
     return {};
   }
-  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(
-      *text, ParserConfig(&context, /*verifyAfterParse=*/false), name);
+  ParserConfig config(&context, /*verifyAfterParse=*/false);
+  OwningOpRef<ModuleOp> module =
+      isBytecode(*file) ? parseSourceString<ModuleOp>(*text, config, name)
+                        : parseText(*text, name, config);
   if (!module || failed(importModule(*module))) {
     return {};
   }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::tt::import {
@@ -13,11 +14,23 @@ LogicalResult flattenModules(ModuleOp module);
 /// its attributes. May replace it.
 LogicalResult upgradeOp(Operation *op);
 
+/// The same for the attributes of a function's arguments and results.
+LogicalResult upgradeSignature(func::FuncOp function);
+
+/// Gives `weight` a `ttcore.weight_dtype`, if it is an argument without one.
+LogicalResult tagWeight(Value weight, Attribute tag, Location location);
+
+/// Makes either spelling of `should_hoist` the unit attribute, or none if
+/// false.
+void upgradeHoistTag(NamedAttrList &attributes, MLIRContext *context);
+
+/// As upgradeOp, for the `ttir.` attributes of an op of another dialect.
+LogicalResult upgradeTags(Operation *op);
+
 /// Whether `op` makes an empty tensor, such as a destination.
 bool isEmpty(Operation *op);
 
-/// Checks that each `remap` of a verified module stays within its operands at
-/// the corners of its result. That finds most mistakes, but proves nothing.
+/// Proves that each `remap` of a verified module stays within its operands.
 LogicalResult checkRemaps(ModuleOp module);
 
 /// In a verified module, inlines calls and turns in-place updates into values.
@@ -26,7 +39,18 @@ LogicalResult flattenPrograms(ModuleOp module);
 /// `; did you mean 'x'?` for the nearest candidate, or nothing if all are far.
 std::string suggestName(StringRef name, ArrayRef<StringRef> candidates);
 
-/// What to do about an op of another tool's dialect; empty for our own.
-std::string explainForeignOp(StringRef name);
+/// The dialects that models come in before they are converted to TTIR.
+constexpr StringLiteral kForeignDialects[] = {
+    "stablehlo", "vhlo",  "chlo", "mhlo", "sdy",
+    "tosa",      "torch", "onnx", "tf",   "tfl"};
+
+/// Whether the name of an attribute is in one of them.
+bool isForeign(StringRef name);
+
+/// What to do about an op or a type of another tool's dialect.
+std::string explainForeign(StringRef name);
+
+/// The nearest TTIR op to one that is not registered, or else what to do.
+std::string explainUnknownOp(OperationName op);
 
 } // namespace mlir::tt::import

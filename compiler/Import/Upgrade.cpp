@@ -19,11 +19,6 @@ constexpr std::pair<StringLiteral, StringLiteral> kRenamedOps[] = {
     {"ttir.select", IndexSelectOp::getOperationName()},
     {"ttir.slice", SliceStaticOp::getOperationName()}};
 
-/// An op with one of these in its name works across devices.
-constexpr StringLiteral kCollectiveWords[] = {
-    "all_gather",   "all_reduce", "all_to_all",    "collective_",
-    "distributed_", "mesh_",      "reduce_scatter"};
-
 constexpr std::pair<StringLiteral, StringLiteral> kCombiners[] = {
     {AddOp::getOperationName(), "sum"},
     {MultiplyOp::getOperationName(), "prod"},
@@ -68,10 +63,11 @@ public:
         !operands.empty()) {
       types.push_back(operands.front().getType());
     }
+    readResource();
     bool hadDestinations = dropDestinations();
     if (failed(upgradeSegments()) || failed(upgradeRegion()) ||
         failed(upgradeWindowAttributes()) || failed(upgradeBroadcast()) ||
-        failed(checkAttributes())) {
+        failed(moveWeightDtype()) || failed(checkAttributes())) {
       return failure();
     }
     SmallVector<Value> results = hadDestinations && name.hasTrait<Reduction>()
@@ -132,18 +128,7 @@ private:
     if (name.isRegistered()) {
       return success();
     }
-    if (llvm::any_of(kCollectiveWords,
-                     [&](StringRef word) { return text.contains(word); })) {
-      return error() << "is a collective, and only one device is supported; "
-                     << "export the model for a 1x1 mesh";
-    }
-    SmallVector<StringRef> known;
-    for (RegisteredOperationName candidate :
-         op->getContext()->getRegisteredOperationsByDialect("ttir")) {
-      known.push_back(candidate.getStringRef());
-    }
-    return emitError(op->getLoc(), "unknown op '")
-           << text << "'" << suggestName(text, known);
+    return emitError(op->getLoc(), explainUnknownOp(name));
   }
 
   /// Whether the last operands can only be destinations, whatever made them.
@@ -151,6 +136,11 @@ private:
     size_t inputs = operands.size() - types.size();
     if (is<ConcatOp>()) {
       return shapeOf(operands.back().getType()) == shapeOf(types.front());
+    }
+    // These ops had groups of operands then; without them, one more is a slip.
+    if (name.hasTrait<Elementwise>() && !attributes.get(kSegmentSizes) &&
+        !isEmpty(operands.back().getDefiningOp())) {
+      return false;
     }
     if (is<PoolingOp>()) {
       return inputs == types.size();
@@ -343,11 +333,38 @@ private:
     return success();
   }
 
+  /// Makes a constant that is stored at the end of the file an ordinary one.
+  void readResource() {
+    auto resource =
+        dyn_cast_if_present<DenseResourceElementsAttr>(attributes.get("value"));
+    if (!resource || !isElementType(resource.getElementType()) ||
+        resource.getElementType().isInteger(1)) {
+      return;
+    }
+    ArrayRef<char> bytes = resource.getData();
+    if (std::ssize(bytes) ==
+        resource.size() * resource.getType().getElementTypeBitWidth() / 8) {
+      attributes.set("value", DenseElementsAttr::getFromRawBuffer(
+                                  resource.getType(), bytes));
+    }
+  }
+
+  /// tt-mlir copies a weight's tag to the product that reads it. Here only an
+  /// argument is stored by it.
+  LogicalResult moveWeightDtype() {
+    Attribute tag = is<MatmulOp, LinearOp>() && operands.size() > 1
+                        ? attributes.erase(kWeightDtypeAttr)
+                        : nullptr;
+    return tag ? tagWeight(operands[1], tag, op->getLoc()) : success();
+  }
+
   LogicalResult checkAttributes() {
     attributes.erase("operand_constraints");
-    if (attributes.erase("should_hoist")) {
-      attributes.set(kShouldHoistAttr, builder.getUnitAttr());
+    // The result's type says the same.
+    if (is<TypecastOp>()) {
+      attributes.erase("dtype");
     }
+    upgradeHoistTag(attributes, op->getContext());
     SmallVector<StringRef> known(std::begin(kInheritedAttrs),
                                  std::end(kInheritedAttrs));
     for (StringAttr inherent : name.getAttributeNames()) {
@@ -358,7 +375,7 @@ private:
     known.push_back("should_hoist");
     for (NamedAttribute attribute : llvm::to_vector(attributes)) {
       StringRef key = attribute.getName();
-      if (key.contains('.') && !explainForeignOp(key).empty()) {
+      if (isForeign(key)) {
         attributes.erase(key);
       } else if (!llvm::is_contained(known, key)) {
         return error() << "has an unknown or unsupported attribute '" << key

@@ -1,39 +1,28 @@
 #include "compiler/Pipelines/Pipelines.h"
 
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
-#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
-#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
 namespace mlir::tt {
 
-template <typename Derived>
-static void describeDevice(OpPassManager &manager,
-                           const DeviceOptions<Derived> &options) {
-  manager.addPass(createLoadSystemDesc({options.systemDescPath, options.arch}));
-  manager.addPass(createImplicitDevice({llvm::to_vector(options.deviceShape)}));
-}
-
 void buildMetalPipeline(OpPassManager &manager,
                         const PipelineOptions &options) {
   manager.addPass(createRecordSource());
-  describeDevice(manager, options);
-
-  manager.addPass(createDescribeInputs());
+  addDevicePasses(manager, options);
 
   // What the user sends to the CPU goes there as the model spells it.
   if (options.cpuFallback == CpuFallback::All) {
     manager.addPass(createPlace({CpuFallback::All}));
   }
-  manager.addPass(
-      createCpuHoistTransformPass(llvm::to_vector(options.hoistOps)));
+  manager.addPass(createCpuHoistTransform({llvm::to_vector(options.hoistOps)}));
 
   // The rest becomes core ops, and those that the device lacks follow.
-  manager.addPass(createDecomposePass());
+  manager.addPass(createDecompose());
+  manager.addPass(createDescribeInputs());
   manager.addPass(createPlace({options.cpuFallback}));
-  manager.addPass(createCpuHoistTransformPass());
+  manager.addPass(createCpuHoistTransform());
   buildCpuModulePipeline(manager);
 
   // Group the device's ops into dispatches.
@@ -48,7 +37,7 @@ void buildMetalPipeline(OpPassManager &manager,
       {options.fidelity, options.fp32DestAcc, options.mathApprox}));
 }
 
-void registerPipelines() {
+void registerMetalPipelines() {
   for (StringRef name :
        {"ttir-to-ttmetal-pipeline", "ttir-to-ttmetal-backend-pipeline"}) {
     PassPipelineRegistration<PipelineOptions>(name, "Lowers TTIR to TTMetal",
@@ -59,7 +48,7 @@ void registerPipelines() {
       "ttcore-register-device",
       "Runs --ttir-load-system-desc and --ttir-implicit-device",
       [](OpPassManager &manager, const RegisterOptions &options) {
-        describeDevice(manager, options);
+        addDevicePasses(manager, options);
       });
   PassPipelineRegistration<>("ttcore-mark-functions-as-forward",
                              "Does nothing: every public function is a program",

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "compiler/Transforms/Passes.h"
+#include "compiler/Passes.h"
 
-#include "mlir/Pass/PassOptions.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir::tt {
 
@@ -16,14 +16,14 @@ struct DeviceOptions : PassPipelineOptions<Derived> {
   using ListOption = mlir::detail::PassOptions::ListOption<T>;
 
   Option<std::string> systemDescPath{
-      *this, "system-desc-path",
+      *this, "system-desc-path", llvm::cl::value_desc("file"),
       llvm::cl::desc("A .ttsys file from `ttrt query`; else a built-in chip")};
   Option<std::string> arch{
-      *this, "mock-system-desc-arch",
+      *this, "mock-system-desc-arch", llvm::cl::value_desc("chip"),
       llvm::cl::desc("The built-in chip: wormhole_b0 (default) or blackhole")};
   ListOption<int64_t> deviceShape{
-      *this, "override-device-shape",
-      llvm::cl::desc("ROWS,COLS of cores to use; else the whole grid")};
+      *this, "override-device-shape", llvm::cl::value_desc("rows,cols"),
+      llvm::cl::desc("The cores to use; else the whole grid")};
 };
 
 /// The options of the Metal pipeline and of ttmlir-compile.
@@ -42,7 +42,7 @@ struct PipelineOptions : DeviceOptions<PipelineOptions> {
       *this, "cpu-fallback", llvm::cl::desc("What runs on the CPU"),
       llvm::cl::init(CpuFallback::Auto), getCpuFallbackValues()};
   ListOption<std::string> hoistOps{
-      *this, "hoist-ops",
+      *this, "hoist-ops", llvm::cl::value_desc("name,..."),
       llvm::cl::desc("Op or location names to run on the CPU")};
   Option<bool> enableFusion{
       *this, "enable-fusion",
@@ -53,9 +53,17 @@ struct PipelineOptions : DeviceOptions<PipelineOptions> {
       llvm::cl::init(WeightDtype::Keep), getWeightDtypeValues()};
 };
 
+/// Adds the passes that set the chip and the cores.
+template <typename Derived>
+void addDevicePasses(OpPassManager &manager,
+                     const DeviceOptions<Derived> &options) {
+  manager.addPass(createLoadSystemDesc({options.systemDescPath, options.arch}));
+  manager.addPass(createImplicitDevice({llvm::to_vector(options.deviceShape)}));
+}
+
 /// Imported TTIR to TTMetal.
 void buildMetalPipeline(OpPassManager &manager, const PipelineOptions &options);
 
-void registerPipelines();
+void registerMetalPipelines();
 
 } // namespace mlir::tt

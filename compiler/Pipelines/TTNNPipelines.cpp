@@ -1,17 +1,12 @@
 #include "compiler/Pipelines/TTNNPipelines.h"
 
-#include "compiler/Conversion/TTIRToTTNN/TTIRToTTNN.h"
-#include "compiler/Conversion/TTNNToTTIR/TTNNToTTIR.h"
-#include "compiler/Dialect/TT/TTDialect.h"
-#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
-#include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTNN/TTNNOps.h"
 #include "compiler/Target/Flatbuffer/Flatbuffer.h"
-#include "compiler/Transforms/Programs.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/WithColor.h"
 
 #include <deque>
 
@@ -22,7 +17,8 @@ namespace {
 /// report on that.
 // clang-format off
 constexpr StringLiteral kTuningOptions[] = {
-    "check-unique-locs", "composite-resolution", "compute-cfg-dst-full-sync-en",
+    "argument-types", "check-unique-locs", "composite-resolution",
+    "compute-cfg-dst-full-sync-en",
     "compute-cfg-packer-l1-acc", "decision-trace-dir", "disable-workarounds",
     "enable-activation-dtype-lowering", "enable-compile-time-stats",
     "enable-const-eval", "enable-const-eval-inputs-to-system-memory",
@@ -36,7 +32,7 @@ constexpr StringLiteral kTuningOptions[] = {
     "enable-optimizer", "enable-permute-matmul-fusion",
     "enable-permute-slice-after-matmul-fusion", "enable-remove-dead-values",
     "enable-trace", "enable-ttnn-decomposition-pass",
-    "experimental-kv-cache-dtype", "experimental-weight-dtype",
+    "experimental-kv-cache-dtype",
     "insert-memreconfig", "max-fallback-attempts", "max-legal-layouts",
     "memory-layout-analysis-enabled", "memory-layout-analysis-policy",
     "memreconfig-enabled", "mesh-topology", "optimization-level",
@@ -68,113 +64,65 @@ struct TTNNOptions : PipelineOptions {
                                  llvm::cl::desc("Same as math-approx"),
                                  llvm::cl::init(Choice::Auto),
                                  getChoiceValues()};
+  Option<WeightDtype> otherWeightDtype{
+      *this, "experimental-weight-dtype",
+      llvm::cl::desc("Same as weight-dtype"), llvm::cl::init(WeightDtype::Keep),
+      llvm::cl::values(clEnumValN(WeightDtype::Keep, "none", "As keep"),
+                       clEnumValN(WeightDtype::Bfp8, "bfp_bf8", "As bfp8"))};
   std::deque<Option<std::string>> tuning;
 };
 
-/// One step of a pipeline that acts on its options, and so is no pass to name.
-struct StepPass final : PassWrapper<StepPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StepPass)
-
-  explicit StepPass(std::function<LogicalResult(ModuleOp)> step)
-      : step(std::move(step)) {}
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<ttnn::TTNNDialect>();
+/// Builds the pipeline from options that may be tt-mlir's.
+LogicalResult buildFromText(OpPassManager &manager, StringRef text,
+                            function_ref<LogicalResult(const Twine &)> refuse) {
+  TTNNOptions options;
+  if (failed(options.parseFromString(text))) {
+    return failure();
   }
-  void runOnOperation() override {
-    if (failed(step(getOperation()))) {
-      signalPassFailure();
-    }
+  if (llvm::any_of(options.meshShape,
+                   [](int64_t length) { return length != 1; })) {
+    return refuse("mesh-shape has several devices, and only one is supported; "
+                  "export the model for a 1x1 mesh");
   }
-
-  std::function<LogicalResult(ModuleOp)> step;
-};
-
-/// Kernels are generated later, from the IR alone, so it has to hold these.
-std::unique_ptr<Pass> recordComputeOptions(Fidelity fidelity, Choice wide,
-                                           Choice approximate) {
-  return std::make_unique<StepPass>([=](ModuleOp module) {
-    Builder builder(module);
-    NamedAttrList chosen;
-    if (fidelity != Fidelity::Auto) {
-      constexpr StringLiteral kNames[] = {"lofi", "hifi2", "hifi3", "hifi4"};
-      chosen.set(
-          kMathFidelityAttrName,
-          builder.getStringAttr(kNames[int(fidelity) - int(Fidelity::LoFi)]));
-    }
-    for (auto [name, choice] : {std::pair(kFp32DestAccAttrName, wide),
-                                std::pair(kMathApproxAttrName, approximate)}) {
-      if (choice != Choice::Auto) {
-        chosen.set(name, builder.getBoolAttr(choice == Choice::True));
-      }
-    }
-    for (func::FuncOp program : getPrograms(module)) {
-      for (Operation &op : program.getOps()) {
-        for (NamedAttribute option : chosen) {
-          if (isa<ttir::TTIRDialect>(op.getDialect()) &&
-              op.getNumOperands() != 0 && !op.hasAttr(option.getName())) {
-            op.setAttr(option.getName(), option.getValue());
-          }
-        }
-      }
-    }
-    return success();
-  });
-}
-
-std::unique_ptr<Pass> recordWeightDtype(WeightDtype choice) {
-  return std::make_unique<StepPass>([=](ModuleOp module) {
-    if (choice != WeightDtype::Keep) {
-      module->setAttr(
-          ttnn::kWeightDtypeAttr,
-          StringAttr::get(module.getContext(),
-                          choice == WeightDtype::Bfp8 ? "bfp8" : "tagged"));
-    }
-    return success();
-  });
-}
-
-std::unique_ptr<Pass> answerForeignOptions(const TTNNOptions &options) {
-  SmallVector<StringRef> given;
+  SmallVector<StringRef> ignored;
   for (const auto &option : options.tuning) {
     if (option.hasValue()) {
-      given.push_back(option.getArgStr());
+      ignored.push_back(option.getArgStr());
     }
   }
-  SmallVector<int64_t> mesh = llvm::to_vector(options.meshShape);
-  return std::make_unique<StepPass>([=](ModuleOp module) -> LogicalResult {
-    Location nowhere = UnknownLoc::get(module.getContext());
-    if (!llvm::all_of(mesh, [](int64_t length) { return length == 1; })) {
-      return emitError(nowhere, "mesh-shape=")
-             << mesh << " is not supported: a program runs on one device, so "
-             << "export the model for a 1x1 mesh";
+  if (!ignored.empty()) {
+    llvm::WithColor::remark()
+        << "ignoring options that only tune tt-mlir for speed: "
+        << llvm::join(ignored, ", ") << "\n";
+  }
+  auto adopt = [](auto &ours, const auto &theirs) {
+    if (theirs.hasValue()) {
+      ours = theirs.getValue();
     }
-    if (!given.empty()) {
-      emitRemark(nowhere, "ignoring options that only tune tt-mlir for speed: ")
-          << llvm::join(given, ", ");
-    }
-    return success();
-  });
+  };
+  adopt(options.fidelity, options.otherFidelity);
+  adopt(options.fp32DestAcc, options.otherFp32DestAcc);
+  adopt(options.mathApprox, options.otherMathApprox);
+  adopt(options.weightDtype, options.otherWeightDtype);
+  buildTTNNPipeline(manager, options);
+  return success();
 }
 
 } // namespace
 
 void buildTTNNPipeline(OpPassManager &manager, const PipelineOptions &options) {
-  manager.addPass(createLoadSystemDesc({options.systemDescPath, options.arch}));
-  manager.addPass(createImplicitDevice({llvm::to_vector(options.deviceShape)}));
+  addDevicePasses(manager, options);
   manager.addPass(createCSEPass());
 
   // Whole ops go to the CPU, where the Metal pipeline can send parts of one.
-  manager.addPass(
-      createCpuHoistTransformPass(llvm::to_vector(options.hoistOps)));
+  manager.addPass(createCpuHoistTransform({llvm::to_vector(options.hoistOps)}));
   manager.addPass(createPlace({options.cpuFallback}));
-  manager.addPass(createCpuHoistTransformPass());
+  manager.addPass(createCpuHoistTransform());
 
-  manager.addPass(recordComputeOptions(options.fidelity, options.fp32DestAcc,
-                                       options.mathApprox));
-  manager.addPass(recordWeightDtype(options.weightDtype));
-  manager.addPass(createConvertTTIRToTTNNPass());
-  manager.addPass(createTTNNDeallocatePass());
+  manager.addPass(
+      createConvertTTIRToTTNN({options.fidelity, options.fp32DestAcc,
+                               options.mathApprox, options.weightDtype}));
+  manager.addPass(createTTNNDeallocate());
 }
 
 LogicalResult translateTTNNToFlatbuffer(ModuleOp module, raw_ostream &os) {
@@ -186,7 +134,7 @@ LogicalResult translateTTNNToFlatbuffer(ModuleOp module, raw_ostream &os) {
         dtype == "bfp8" ? WeightDtype::Bfp8 : WeightDtype::Tagged;
   }
   PassManager manager(module.getContext());
-  manager.addPass(createConvertTTNNToTTIRPass());
+  manager.addPass(createConvertTTNNToTTIR());
   buildMetalPipeline(manager, options);
   return success(
       succeeded(manager.run(module)) &&
@@ -196,14 +144,10 @@ LogicalResult translateTTNNToFlatbuffer(ModuleOp module, raw_ostream &os) {
 void registerTTNNPipelines() {
   for (StringRef name :
        {"ttir-to-ttnn-backend-pipeline", "ttir-to-ttnn-runtime-pipeline"}) {
-    PassPipelineRegistration<TTNNOptions>(
-        name, "Lowers TTIR to TTNN",
-        [](OpPassManager &manager, const TTNNOptions &options) {
-          manager.addPass(answerForeignOptions(options));
-          manager.addPass(recordComputeOptions(options.otherFidelity,
-                                               options.otherFp32DestAcc,
-                                               options.otherMathApprox));
-          buildTTNNPipeline(manager, options);
+    registerPassPipeline(
+        name, "Lowers TTIR to TTNN", buildFromText,
+        [](function_ref<void(const detail::PassOptions &)> describe) {
+          describe(TTNNOptions());
         });
   }
 }

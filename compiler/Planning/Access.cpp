@@ -21,13 +21,6 @@ static void rewrite(Access &access, function_ref<AffineExpr(AffineExpr)> fn) {
   }
 }
 
-SmallVector<AffineExpr> getDims(MLIRContext *context, unsigned count,
-                                unsigned first) {
-  return llvm::map_to_vector(llvm::seq(first, first + count), [&](unsigned d) {
-    return getAffineDimExpr(d, context);
-  });
-}
-
 TypedAttr getSplat(Value value) {
   auto constant = value.getDefiningOp<ttir::ConstantOp>();
   auto splat =
@@ -162,6 +155,19 @@ bool Access::dependsOn(unsigned dim) const {
     return expr;
   });
   return found;
+}
+
+bool Access::isTooIntricate() const {
+  constexpr int kMaxNodes = 128;
+  int most = 0;
+  Access copy = *this;
+  rewrite(copy, [&](AffineExpr expr) {
+    int nodes = 0;
+    expr.walk([&](AffineExpr) { ++nodes; });
+    most = std::max(most, nodes);
+    return expr;
+  });
+  return most > kMaxNodes;
 }
 
 IndexDomain Access::getDomain() const {

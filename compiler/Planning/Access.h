@@ -1,11 +1,14 @@
 #pragma once
 
+#include "compiler/Dialect/TTIR/Views.h"
 #include "compiler/Planning/IndexDomain.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
 
 namespace mlir::tt {
+
+using ttir::getDims;
 
 /// Holds where `expr` is zero, or where it is not negative.
 struct Constraint {
@@ -53,6 +56,9 @@ struct Access {
   /// Whether it is one source, with no guard or lookup.
   bool isPlain() const;
   bool isIdentity() const;
+  /// Whether an expression has grown past what is worth planning. Each reshape
+  /// that follows a permutation can double them.
+  bool isTooIntricate() const;
   bool dependsOn(unsigned dim) const;
   IndexDomain getDomain() const;
 
@@ -69,10 +75,6 @@ struct Access {
 /// What one kernel has room for.
 constexpr size_t kMaxPieces = 8;
 constexpr size_t kMaxLookups = 3;
-
-/// The dimensions `first` to `first + count`.
-SmallVector<AffineExpr> getDims(MLIRContext *context, unsigned count,
-                                unsigned first = 0);
 
 /// The element of a `ttir.constant` that has only one, else null.
 TypedAttr getSplat(Value value);

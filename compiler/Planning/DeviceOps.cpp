@@ -1,5 +1,7 @@
 #include "compiler/Planning/DeviceOps.h"
 
+#include "compiler/Dialect/TTIR/TTIRDialect.h"
+
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 
@@ -105,8 +107,6 @@ uint32_t getLaneBits(TypedAttr scalar) {
   return cast<IntegerAttr>(scalar).getValue().getZExtValue();
 }
 
-ArrayRef<DeviceOp> getDeviceOps() { return kOps; }
-
 const DeviceOp *findDeviceOp(Operation *op) {
   StringRef name = op->getName().getStringRef();
   if (!name.consume_front("ttir.")) {
@@ -136,6 +136,10 @@ std::optional<std::string> explainUnsupported(Operation *op) {
     auto tensor = cast<RankedTensorType>(type);
     if (!getLaneType(tensor.getElementType())) {
       return refuse("the device does not compute in ", tensor.getElementType());
+    }
+    if (tensor.getElementTypeBitWidth() == 64 &&
+        op->hasAttr(ttir::kKeep64BitsAttr)) {
+      return "it is exact only in 64 bits";
     }
     // Kernels index in 32 bits.
     if (tensor.getNumElements() > INT32_MAX) {

@@ -35,8 +35,6 @@ struct DeviceOp {
   }
 };
 
-ArrayRef<DeviceOp> getDeviceOps();
-
 /// The row for an op, or null.
 const DeviceOp *findDeviceOp(Operation *op);
 

@@ -24,7 +24,8 @@ public:
   ProgramBuilder(function_ref<bool(Operation *)> isFused, const Target &target)
       : isFused(isFused), target(target), context(target.chip.getContext()) {}
 
-  std::optional<TileProgram> build(Value root) {
+  std::optional<TileProgram> build(Value value) {
+    root = value;
     ArrayRef<int64_t> shape = getTensorType(root).getShape();
     program.shape = resultShape = atLeast2D(shape);
     std::optional<unsigned> result =
@@ -67,6 +68,10 @@ private:
     }
     if (isa<ttir::RemapOp>(op)) {
       Access access = Access::ofRemap(op).at(program.shape, index);
+      // A remap that is alone must have a program.
+      if (value != root && access.isTooIntricate()) {
+        return std::nullopt;
+      }
       if (access.isPlain()) {
         return visit(access.pieces[0].source, access.pieces[0].index);
       }
@@ -165,6 +170,9 @@ private:
                                : nullptr) {
       if (isa<ttir::RemapOp>(op)) {
         access = *access.inlineSource(0, Access::ofRemap(op));
+        if (access.isTooIntricate()) {
+          return std::nullopt;
+        }
       } else if (isa<ttir::TypecastOp>(op) &&
                  getLaneType(op->getOperand(0)) == LaneType::BF16 &&
                  isFloat(getLaneType(op->getResult(0)))) {
@@ -233,7 +241,16 @@ private:
     return loads <= kMaxLoads && gathers <= (program.matmul ? 0 : kMaxGathers);
   }
 
-  bool planPasses(unsigned root) {
+  bool widensReduction(const Node &node) const {
+    if (!isa_and_present<ttir::TypecastOp>(node.op)) {
+      return false;
+    }
+    const Node &input = program.nodes[node.operands[0]];
+    return input.kind == Node::Kind::Reduce && input.type == LaneType::BF16 &&
+           node.type == LaneType::F32;
+  }
+
+  bool planPasses(unsigned last) {
     auto kept = llvm::count_if(program.reducedDims, [&](unsigned dim) {
       return resultShape[dim] > 1;
     });
@@ -242,6 +259,15 @@ private:
     }
     bool resultLoops = kept != 0;
     std::vector<Node> &nodes = program.nodes;
+    // DST holds a bf16 as the f32 of the same value, so widening a reduction's
+    // result needs no pass of its own.
+    for (Node &node : nodes) {
+      for (unsigned &operand : node.operands) {
+        if (widensReduction(nodes[operand])) {
+          operand = nodes[operand].operands[0];
+        }
+      }
+    }
     auto stageIfInvariant = [&](unsigned id) {
       nodes[id].staged |=
           nodes[id].kind == Node::Kind::Apply && !nodes[id].varies;
@@ -253,9 +279,9 @@ private:
       }
     }
     if (resultLoops) {
-      stageIfInvariant(root);
+      stageIfInvariant(last);
     } else {
-      nodes[root].staged = false;
+      nodes[last].staged = false;
     }
     auto addPass = [&](unsigned id, bool isCopy, bool loops) {
       bool reduces = !isCopy && nodes[id].kind == Node::Kind::Reduce;
@@ -267,13 +293,14 @@ private:
         return false;
       }
     }
-    return addPass(root, nodes[root].staged, resultLoops) &&
+    return addPass(last, nodes[last].staged, resultLoops) &&
            program.passes.size() <= kMaxPasses;
   }
 
   function_ref<bool(Operation *)> isFused;
   const Target &target;
   MLIRContext *context;
+  Value root;
   TileProgram program;
   SmallVector<int64_t> resultShape;
   DenseMap<std::pair<Value, AffineMap>, unsigned> visited;

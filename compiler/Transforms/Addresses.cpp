@@ -161,8 +161,7 @@ private:
     buffer.setAddress(
         (lifetime.isPersistent ? persistent : transient).add(buffer));
     int64_t needed = persistent.peak + transient.peak;
-    int64_t room =
-        target.chip.getDramBankSize() - target.chip.getDramUnreservedBase();
+    int64_t room = target.getDramBankBytes();
     return needed <= room ? success()
                           : reportFull(buffer, "each DRAM bank", needed, room,
                                        {&persistent, &transient});

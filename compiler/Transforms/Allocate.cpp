@@ -1,10 +1,11 @@
 // The first half of --ttir-allocate: layouts, transfers and the init section.
 #include "compiler/Dialect/TTIR/TTIROps.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
+#include "compiler/Passes.h"
 #include "compiler/Planning/TileProgram.h"
+#include "compiler/Programs.h"
 #include "compiler/Transforms/Addresses.h"
-#include "compiler/Transforms/Passes.h"
-#include "compiler/Transforms/Programs.h"
+#include "compiler/Transforms/Fuse.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -12,7 +13,7 @@
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_ALLOCATE
-#include "compiler/Transforms/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 namespace {
 
@@ -35,9 +36,11 @@ RankedTensorType getFlatteningType(tensor::CollapseShapeOp flatten) {
       flat.getOobVal(), flat.getGrid(), flat.getMemref(), flat.getMemLayout()));
 }
 
-class Placer {
+/// Gives each tensor a layout and a buffer, and copies it to where it is read.
+class Bufferizer {
 public:
-  Placer(func::FuncOp program, const Target &target, WeightDtype weightDtype)
+  Bufferizer(func::FuncOp program, const Target &target,
+             WeightDtype weightDtype)
       : program(program), target(target), weightDtype(weightDtype),
         builder(program.getContext()) {}
 
@@ -48,6 +51,9 @@ public:
     for (BlockArgument argument : program.getArguments()) {
       uploadTypes[argument] = getUploadType(argument);
       argument.setType(getTensorType(argument).dropEncoding());
+    }
+    if (weightDtype != WeightDtype::Keep) {
+      reportWeights();
     }
     for (Operation *op : ops) {
       if (auto region = dyn_cast<RegionOp>(op)) {
@@ -108,16 +114,49 @@ private:
     if (isOnDevice(type) || !getStoredType(type.getElementType())) {
       return type;
     }
-    bool isTagged =
-        func::FuncOp(program).getArgAttr(argument.getArgNumber(),
-                                         ttir::kWeightDtypeAttr) != nullptr;
-    bool compress = (weightDtype == WeightDtype::Tagged && isTagged) ||
-                    (weightDtype == WeightDtype::Bfp8 &&
-                     (isTagged || isParameter(argument)));
+    bool compress = asksForBlockFloats(argument) && isOnlyAWeight(argument);
     return getTiledType(type, MemorySpace::DRAM,
-                        compress && isOnlyAWeight(argument)
-                            ? std::optional(DataType::Bfp8B)
-                            : std::nullopt);
+                        compress ? std::optional(DataType::Bfp8B)
+                                 : std::nullopt);
+  }
+
+  bool asksForBlockFloats(BlockArgument argument) const {
+    if (StringAttr tag = getWeightTag(argument)) {
+      return weightDtype != WeightDtype::Keep &&
+             tag.strref().starts_with("bfp_");
+    }
+    return weightDtype == WeightDtype::Bfp8 && isParameter(argument);
+  }
+
+  StringAttr getWeightTag(BlockArgument argument) const {
+    return func::FuncOp(program).getArgAttrOfType<StringAttr>(
+        argument.getArgNumber(), ttir::kWeightDtypeAttr);
+  }
+
+  /// Warns where the weights are not stored as `weight-dtype` led one to
+  /// expect.
+  void reportWeights() {
+    auto compressed =
+        llvm::filter_to_vector(program.getArguments(), [&](Value argument) {
+          RankedTensorType type = uploadTypes.lookup(argument);
+          return isOnDevice(type) && isBlockFloat(DeviceLayout(type).format);
+        });
+    if (compressed.empty()) {
+      emitWarning(program.getLoc())
+          << "weight-dtype changes nothing in @" << program.getName()
+          << ": it applies to arguments that are "
+          << (weightDtype == WeightDtype::Bfp8 ? "parameters or " : "")
+          << "tagged as block floats, and that only a matmul reads, as its "
+             "right operand with K a multiple of 32";
+    }
+    if (auto count = llvm::count_if(compressed, [&](BlockArgument argument) {
+          StringAttr tag = getWeightTag(argument);
+          return tag && tag == "bfp_bf4";
+        })) {
+      emitWarning(program.getLoc())
+          << "4-bit block floats are not supported, so " << count
+          << " weight(s) tagged bfp_bf4 are stored as bfp_bf8";
+    }
   }
 
   /// Whether a value depends on parameters and constants alone.
@@ -264,6 +303,12 @@ private:
 
   /// The input that a region would copy page for page, if that is all it does.
   Value getViewed(RegionOp region) const {
+    // Planning is slow, and no op that computes is a copy.
+    if (!llvm::all_of(
+            region.getBody()->without_terminator(),
+            llvm::IsaPred<ttir::RemapOp, ttir::TypecastOp, ttir::ConstantOp>)) {
+      return nullptr;
+    }
     std::optional<TileProgram> plan = TileProgram::build(region, target);
     if (!plan || !plan->isMove() || !isView(plan->nodes[0].access, target)) {
       return nullptr;
@@ -290,19 +335,16 @@ struct Allocate final : impl::AllocateBase<Allocate> {
 
   void runOnOperation() override {
     FailureOr<Target> target = Target::get(getOperation());
-    if (failed(target)) {
-      return signalPassFailure();
-    }
-    for (func::FuncOp program : getPrograms(getOperation())) {
+    auto allocate = [&](func::FuncOp program) {
       // Hand-written TTMetal brings its own buffers.
-      if (!program.getOps<ttmetal::AllocOp>().empty()) {
-        continue;
-      }
-      if (failed(formRegions(program, /*fuse=*/false)) ||
-          failed(Placer(program, *target, weightDtype).run()) ||
-          failed(assignAddresses(program, *target))) {
-        return signalPassFailure();
-      }
+      return success(
+          !program.getOps<ttmetal::AllocOp>().empty() ||
+          (succeeded(formRegions(program, /*fuse=*/false)) &&
+           succeeded(Bufferizer(program, *target, weightDtype).run()) &&
+           succeeded(assignAddresses(program, *target))));
+    };
+    if (failed(target) || failed(forEachProgram(getOperation(), allocate))) {
+      signalPassFailure();
     }
   }
 };

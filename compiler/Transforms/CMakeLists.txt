@@ -1,12 +1,14 @@
-tilewright_tablegen(Passes.td "Passes.h.inc -gen-pass-decls -name Metal")
-
 tilewright_compiler_sources(
   Addresses.cpp
   Allocate.cpp
   DescribeInputs.cpp
+  Device.cpp
   Fuse.cpp
+  Hoist.cpp
   Optimize.cpp
   Place.cpp
-  Programs.cpp
+  RecordSource.cpp
   Reshaping.cpp
-  Setup.cpp)
+  TTNNDeallocate.cpp)
+
+add_subdirectory(Decompose)

@@ -1,14 +1,13 @@
-#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
+#include "compiler/Passes.h"
 #include "compiler/Planning/Access.h"
-#include "compiler/Transforms/Passes.h"
-#include "compiler/Transforms/Programs.h"
+#include "compiler/Programs.h"
 
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_DESCRIBEINPUTS
-#include "compiler/Transforms/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 namespace {
 
@@ -19,8 +18,19 @@ struct Needs {
   int64_t fanIn = 0;
   /// The length of a sum that it scales, as in a mean that is spelt out.
   int64_t meanOf = 0;
-  std::optional<int64_t> indexLimit;
+  std::optional<int64_t> indexLimit = {};
+
+  void merge(const Needs &other) {
+    positive |= other.positive;
+    fanIn = std::max(fanIn, other.fanIn);
+    meanOf = std::max(meanOf, other.meanOf);
+    if (other.indexLimit) {
+      indexLimit = std::min(*other.indexLimit, indexLimit.value_or(INT64_MAX));
+    }
+  }
 };
+
+using NeedsMap = DenseMap<Value, Needs>;
 
 /// The number of terms in each element, if a value is a sum.
 int64_t countTerms(Value value) {
@@ -34,76 +44,89 @@ int64_t countTerms(Value value) {
              : 0;
 }
 
-/// Follows a value through ops that keep its elements about as they are.
-void collectNeeds(Value value, Needs &needs, DenseSet<Value> &seen) {
-  if (!seen.insert(value).second) {
-    return;
+/// What one use asks of its value, given what is asked of the user's result.
+Needs getNeeds(OpOperand &use, const Needs &result) {
+  Operation *user = use.getOwner();
+  unsigned position = use.getOperandNumber();
+  auto remap = dyn_cast<ttir::RemapOp>(user);
+  if (remap && position >= remap.getSources().size()) {
+    return {.indexLimit =
+                remap.getIndexLimits()[position - remap.getSources().size()]};
   }
-  for (OpOperand &use : value.getUses()) {
-    Operation *user = use.getOwner();
-    unsigned position = use.getOperandNumber();
-    auto remap = dyn_cast<ttir::RemapOp>(user);
-    if (remap && position >= remap.getSources().size()) {
-      int64_t limit =
-          remap.getIndexLimits()[position - remap.getSources().size()];
-      needs.indexLimit = std::min(limit, needs.indexLimit.value_or(limit));
-    } else if (auto matmul = dyn_cast<ttir::MatmulOp>(user);
-               matmul && position == 1) {
-      ArrayRef<int64_t> shape = getTensorType(value).getShape();
-      needs.fanIn =
-          std::max(needs.fanIn, shape.take_back(2)[matmul.getTransposeB()]);
-    } else if (isa<ttir::SqrtOp, ttir::RsqrtOp, ttir::LogOp>(user) ||
-               (isa<ttir::PowOp>(user) && position == 0)) {
-      needs.positive = true;
-    } else if (remap || isa<ttir::TypecastOp, ttir::ToLayoutOp>(user)) {
-      collectNeeds(user->getResult(0), needs, seen);
-    } else if (isa<ttir::MultiplyOp>(user)) {
-      needs.meanOf =
-          std::max(needs.meanOf, countTerms(user->getOperand(1 - position)));
-    } else if (isa<ttir::AddOp>(user)) {
-      // Adding an epsilon hides neither a variance nor an index.
-      Needs further;
-      collectNeeds(user->getResult(0), further, seen);
-      needs.positive |= further.positive;
-      needs.indexLimit =
-          needs.indexLimit ? needs.indexLimit : further.indexLimit;
+  if (auto matmul = dyn_cast<ttir::MatmulOp>(user); matmul && position == 1) {
+    ArrayRef<int64_t> matrix = ttir::getShape(use.get()).take_back(2);
+    return {.fanIn = matmul.getTransposeB() ? matrix.back() : matrix.front()};
+  }
+  if (isa<ttir::SqrtOp, ttir::RsqrtOp, ttir::LogOp>(user) ||
+      (isa<ttir::PowOp>(user) && position == 0)) {
+    return {.positive = true};
+  }
+  if (isa<ttir::MultiplyOp>(user)) {
+    return {.meanOf = countTerms(user->getOperand(1 - position))};
+  }
+  // Adding an epsilon hides neither a variance nor an index.
+  if (isa<ttir::AddOp>(user)) {
+    return {.positive = result.positive, .indexLimit = result.indexLimit};
+  }
+  return remap || isa<ttir::TypecastOp, ttir::ToLayoutOp>(user) ? result
+                                                                : Needs();
+}
+
+/// Carries needs from each op back to its operands. `hoisted` is null within a
+/// hoisted function, which calls no other.
+void propagate(Block &graph, NeedsMap &needs, SymbolTable *hoisted) {
+  for (Operation &op : llvm::reverse(graph)) {
+    auto call = dyn_cast<func::CallOp>(op);
+    auto callee = call && hoisted
+                      ? hoisted->lookup<func::FuncOp>(call.getCallee())
+                      : nullptr;
+    if (callee && !callee.isExternal()) {
+      NeedsMap inner;
+      for (auto [inside, outside] :
+           llvm::zip(callee.front().back().getOperands(), op.getResults())) {
+        inner[inside].merge(needs.lookup(outside));
+      }
+      propagate(callee.front(), inner, nullptr);
+      for (auto [outside, inside] :
+           llvm::zip(op.getOperands(), callee.getArguments())) {
+        needs[outside].merge(inner.lookup(inside));
+      }
+    } else if (ttir::isTTIR(&op) && op.getNumResults() == 1) {
+      Needs result = needs.lookup(op.getResult(0));
+      for (OpOperand &use : op.getOpOperands()) {
+        needs[use.get()].merge(getNeeds(use, result));
+      }
     }
   }
 }
 
-struct DescribeInputs final : impl::DescribeInputsBase<DescribeInputs> {
-  void getDependentDialects(DialectRegistry &registry) const override {
-    Base::getDependentDialects(registry);
-    createDecomposePass()->getDependentDialects(registry);
+void describe(func::FuncOp program, BlockArgument argument,
+              const Needs &needs) {
+  auto set = [&](StringRef name, double a, double b) {
+    program.setArgAttr(argument.getArgNumber(), name,
+                       DenseF64ArrayAttr::get(program.getContext(), {a, b}));
+  };
+  if (needs.indexLimit) {
+    set(kUniformAttrName, 0, static_cast<double>(*needs.indexLimit + 1));
+  } else if (!getElementTypeOrSelf(argument).isFloat()) {
+    return;
+  } else if (auto terms = static_cast<double>(needs.meanOf); terms > 0) {
+    set(kUniformAttrName, 0.9 / terms, 1.1 / terms);
+  } else if (needs.positive) {
+    set(kUniformAttrName, 0.5, 1.5);
+  } else if (needs.fanIn > 0) {
+    set(kNormalAttrName, 0, 1 / std::sqrt(needs.fanIn));
   }
+}
 
+struct DescribeInputs final : impl::DescribeInputsBase<DescribeInputs> {
   void runOnOperation() override {
+    SymbolTable hoisted(getCpuCode(getOperation()));
     for (func::FuncOp program : getPrograms(getOperation())) {
-      // Core ops are few, and so are the rules above.
-      OwningOpRef<func::FuncOp> core = program.clone();
-      if (failed(decomposeGraph(core->front()))) {
-        return signalPassFailure();
-      }
-      for (BlockArgument argument : core->getArguments()) {
-        Needs needs;
-        DenseSet<Value> seen;
-        collectNeeds(argument, needs, seen);
-        auto describe = [&](StringRef name, double a, double b) {
-          program.setArgAttr(argument.getArgNumber(), name,
-                             DenseF64ArrayAttr::get(&getContext(), {a, b}));
-        };
-        if (needs.indexLimit) {
-          describe(kUniformAttrName, 0,
-                   static_cast<double>(*needs.indexLimit + 1));
-        } else if (!isa<FloatType>(getTensorType(argument).getElementType())) {
-          continue;
-        } else if (auto terms = static_cast<double>(needs.meanOf); terms > 0) {
-          describe(kUniformAttrName, 0.9 / terms, 1.1 / terms);
-        } else if (needs.positive) {
-          describe(kUniformAttrName, 0.5, 1.5);
-        } else if (needs.fanIn > 0) {
-          describe(kNormalAttrName, 0, 1 / std::sqrt(needs.fanIn));
-        }
+      NeedsMap needs;
+      propagate(program.front(), needs, &hoisted);
+      for (BlockArgument argument : program.getArguments()) {
+        describe(program, argument, needs.lookup(argument));
       }
     }
   }

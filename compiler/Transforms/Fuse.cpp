@@ -1,7 +1,9 @@
+#include "compiler/Transforms/Fuse.h"
+
 #include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Passes.h"
 #include "compiler/Planning/TileProgram.h"
-#include "compiler/Transforms/Passes.h"
-#include "compiler/Transforms/Programs.h"
+#include "compiler/Programs.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -10,7 +12,7 @@
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_FUSE
-#include "compiler/Transforms/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 namespace {
 
@@ -228,10 +230,10 @@ struct Fuse final : impl::FuseBase<Fuse> {
   using Base::Base;
 
   void runOnOperation() override {
-    for (func::FuncOp program : getPrograms(getOperation())) {
-      if (failed(formRegions(program, enable))) {
-        return signalPassFailure();
-      }
+    if (failed(forEachProgram(getOperation(), [&](func::FuncOp program) {
+          return formRegions(program, enable);
+        }))) {
+      signalPassFailure();
     }
   }
 };
@@ -240,9 +242,8 @@ struct Fuse final : impl::FuseBase<Fuse> {
 
 LogicalResult formRegions(func::FuncOp program, bool fuse) {
   FailureOr<Target> target = Target::get(program->getParentOfType<ModuleOp>());
-  auto ops = llvm::filter_to_vector(
-      llvm::make_pointer_range(program.front()),
-      [](Operation *op) { return isa<ttir::TTIRDialect>(op->getDialect()); });
+  auto ops = llvm::filter_to_vector(llvm::make_pointer_range(program.front()),
+                                    ttir::isTTIR);
   if (failed(target) ||
       llvm::any_of(ops, [](Operation *op) { return failed(checkInput(op)); })) {
     return failure();

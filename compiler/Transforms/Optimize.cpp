@@ -1,5 +1,5 @@
-#include "compiler/Transforms/Passes.h"
-#include "compiler/Transforms/Programs.h"
+#include "compiler/Passes.h"
+#include "compiler/Programs.h"
 #include "compiler/Transforms/Reshaping.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -8,7 +8,7 @@
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_OPTIMIZE
-#include "compiler/Transforms/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 namespace {
 
@@ -137,6 +137,7 @@ private:
           access.inlineSource(position, innerAccess);
       if (composed && composed->pieces.size() <= kMaxPieces &&
           composed->lookups.size() <= kMaxLookups &&
+          !composed->isTooIntricate() &&
           estimateMove(*composed, target) <=
               estimateMove(access, target) +
                   estimateMove(innerAccess, target) /
@@ -181,10 +182,6 @@ private:
 struct Optimize final : impl::OptimizeBase<Optimize> {
   using Base::Base;
 
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<tensor::TensorDialect>();
-  }
-
   void runOnOperation() override {
     FailureOr<Target> target = Target::get(getOperation());
     if (failed(target)) {
@@ -202,11 +199,15 @@ struct Optimize final : impl::OptimizeBase<Optimize> {
     patterns.add(foldArithmetic<ttir::MultiplyOp, &APFloat::multiply>);
     patterns.add(foldArithmetic<ttir::DivOp, &APFloat::divide>);
     FrozenRewritePatternSet frozen(std::move(patterns));
-    for (func::FuncOp program : getPrograms(getOperation())) {
+    auto optimize = [&](func::FuncOp program) {
       flattenPaddedInputs(program);
       // Stopping short of a fixed point leaves valid, slower code.
       (void)applyPatternsGreedily(
           program, frozen, GreedyRewriteConfig().setUseTopDownTraversal());
+      return success();
+    };
+    if (failed(forEachProgram(getOperation(), optimize))) {
+      signalPassFailure();
     }
   }
 };

@@ -1,13 +1,14 @@
-#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
+#include "compiler/Dialect/TT/DeviceLayout.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Passes.h"
 #include "compiler/Planning/DeviceOps.h"
-#include "compiler/Transforms/Passes.h"
-#include "compiler/Transforms/Programs.h"
+#include "compiler/Programs.h"
+#include "compiler/Transforms/Decompose/Decompose.h"
 
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_PLACE
-#include "compiler/Transforms/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 namespace {
 
@@ -56,18 +57,54 @@ std::optional<std::string> explainWhole(Operation *op) {
   return std::nullopt;
 }
 
+/// An op that outgrows the device is more likely a mistake than work for the
+/// CPU.
+LogicalResult checkFitsDram(Operation *op, const Target &target) {
+  SetVector<Value> tensors(op->operand_begin(), op->operand_end());
+  tensors.insert_range(op->getResults());
+  auto getBytes = [](Value tensor) {
+    return ttir::countElements(ttir::getShape(tensor)) *
+           getElementBytes(*getStoredType(getElementTypeOrSelf(tensor)));
+  };
+  int64_t needed = llvm::sum_of(llvm::map_range(tensors, getBytes));
+  int64_t room = target.getDramBankBytes() * target.chip.getDramBanks();
+  if (needed <= room) {
+    return success();
+  }
+  InFlightDiagnostic diag =
+      emitError(op->getLoc())
+      << "the tensors of '" << ttir::getOrigin(op).strref() << "' need "
+      << needed << " bytes of DRAM, which has " << room
+      << "; hoist-ops or cpu-fallback=all would run it on the CPU";
+  for (int shown = 0; shown < 3 && !tensors.empty(); ++shown) {
+    Value tensor = *llvm::max_element(
+        tensors, [&](Value a, Value b) { return getBytes(a) < getBytes(b); });
+    tensors.remove(tensor);
+    diag.attachNote(tensor.getLoc()) << "this " << tensor.getType() << " takes "
+                                     << getBytes(tensor) << " bytes";
+  }
+  return diag;
+}
+
 struct Place final : impl::PlaceBase<Place> {
   using Base::Base;
 
   void runOnOperation() override {
+    FailureOr<Target> target = Target::get(getOperation());
+    if (failed(target)) {
+      return signalPassFailure();
+    }
+    reported.clear();
     for (func::FuncOp program : getPrograms(getOperation())) {
       auto ops = llvm::filter_to_vector(
           llvm::make_pointer_range(program.front()), [](Operation *op) {
-            return isa<ttir::TTIRDialect>(op->getDialect()) &&
-                   !isa<ttir::ConstantOp>(op) && !isOnCpu(op);
+            return ttir::isTTIR(op) && !isa<ttir::ConstantOp>(op) &&
+                   !isOnCpu(op);
           });
       for (Operation *op : ops) {
-        place(op);
+        if (failed(place(op, *target))) {
+          return signalPassFailure();
+        }
       }
       for (Operation *op : ops) {
         if (fallback == CpuFallback::Auto && wouldBounce(op)) {
@@ -77,27 +114,37 @@ struct Place final : impl::PlaceBase<Place> {
     }
   }
 
-  void place(Operation *op) {
+  /// Goes on after an op that only needs the CPU, so as to report them all.
+  LogicalResult place(Operation *op, const Target &target) {
     if (fallback == CpuFallback::All) {
-      return sendToCpu(op);
+      sendToCpu(op);
+      return success();
     }
     std::optional<std::string> reason = explainWhole(op);
     if (!reason) {
-      return;
+      return success();
     }
     sendToCpu(op);
-    // The parts of one op of the model are reported once.
+    if (failed(checkFitsDram(op, target))) {
+      return failure();
+    }
+    report(op, *reason);
+    return success();
+  }
+
+  /// The parts of one op of the model are reported once.
+  void report(Operation *op, StringRef reason) {
     StringAttr origin = ttir::getOrigin(op);
     if (!reported.insert({origin, op->getLoc()}).second) {
       return;
     }
     if (fallback == CpuFallback::Auto) {
       emitRemark(op->getLoc())
-          << "'" << origin.strref() << "' runs on the CPU: " << *reason;
+          << "'" << origin.strref() << "' runs on the CPU: " << reason;
       return;
     }
     emitError(op->getLoc())
-        << "'" << origin.strref() << "' cannot run on the device: " << *reason
+        << "'" << origin.strref() << "' cannot run on the device: " << reason
         << "; cpu-fallback=auto would run it on the CPU";
     signalPassFailure();
   }

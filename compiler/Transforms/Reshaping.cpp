@@ -184,11 +184,7 @@ private:
 } // namespace
 
 Value inherit(Value value, Operation *from) {
-  for (StringRef name : ttir::kInheritedAttrs) {
-    if (Attribute attr = from->getAttr(name)) {
-      value.getDefiningOp()->setAttr(name, attr);
-    }
-  }
+  ttir::inheritAttributes(value.getDefiningOp(), from);
   return value;
 }
 

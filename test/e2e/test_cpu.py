@@ -35,3 +35,9 @@ def test_device_cpu_and_device_in_a_row(runner):
     stats = runner.check(g.div(x, total), options=["hoist-ops=sum"]).stats
     assert stats["cpu_ops"] == ["ttir.sqrt", "ttir.sum"]
     assert stats["dispatches"] >= 2
+
+
+def test_two_results_that_are_one_value(simulator):
+    g = Graph()
+    y = g.exp(g.input((3, 5), "f32"))
+    simulator.check(y, g.reshape(y, shape=[3, 5]), options=ALL)

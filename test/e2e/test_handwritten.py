@@ -1,5 +1,7 @@
 """Dispatches that people write themselves, in C++ or in TTKernel ops."""
 
+import shutil
+
 import numpy as np
 
 from harness.estimate import convert
@@ -54,6 +56,31 @@ def test_kernels_from_files(runner, tmp_path):
     call("ttmlir-compile", ROOT / "examples/custom_kernel/square.mlir", "-o", binary)
     x = small_integers(64, 128)
     np.testing.assert_array_equal(runner.execute(binary, [x]).outputs[0], x * x)
+
+
+def with_headers(folder, include):
+    """The example, with a compute kernel that has moved into a header."""
+    shutil.copytree(ROOT / "examples/custom_kernel", folder)
+    (folder / "parts").mkdir()
+    (folder / "square.cpp").rename(folder / "parts/body.h")
+    (folder / "parts/outer.h").write_text('#pragma once\n#include "outer.h"\n# include "body.h"\n')
+    (folder / "square.cpp").write_text(f'#include "{include}"\n')
+    return folder / "square.mlir"
+
+
+def test_a_binary_carries_the_headers_beside_a_kernel(runner, tmp_path):
+    binary = tmp_path / "square.ttm"
+    call("ttmlir-compile", with_headers(tmp_path / "source", "parts/outer.h"), "-o", binary)
+    shutil.rmtree(tmp_path / "source")
+    x = small_integers(64, 128)
+    np.testing.assert_array_equal(runner.execute(binary, [x]).outputs[0], x * x)
+
+
+def test_a_header_elsewhere_is_refused(tmp_path):
+    (tmp_path / "far.h").touch()
+    source = with_headers(tmp_path / "source", "../far.h")
+    done = call("ttmlir-compile", source, "-o", tmp_path / "square.ttm", status=1)
+    assert "the header ../far.h is outside the folder" in done.stderr
 
 
 def test_kernel_in_ops_over_l1_tensors(runner):

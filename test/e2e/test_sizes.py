@@ -37,3 +37,13 @@ def test_rows_larger_than_l1(simulator):
         g.slice_static(x, begins=[1, 1, 3], ends=[2, 3, 399998], step=[1, 1, 1]),
         g.softmax(g.input((1, 400000), "f32"), dimension=1),
     )
+
+
+def test_long_chain_of_shuffles(simulator):
+    """Composed into one index function, these would never finish compiling."""
+    g = Graph()
+    x = g.input((1, 24, 4, 4), "bf16")
+    for groups in [2, 3, 4] * 8:
+        x = g.reshape(x, shape=[1, groups, 24 // groups, 4, 4])
+        x = g.reshape(g.permute(x, permutation=[0, 2, 1, 3, 4]), shape=[1, 24, 4, 4])
+    simulator.check(x)

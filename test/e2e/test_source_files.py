@@ -57,6 +57,13 @@ REFUSALS = {
     "past the limit of 1000000 ops": doubling_calls(40),
     "has a dynamic shape": MODEL.replace("<4x", "<?x").encode(),
     "expected": MODEL[:-30].encode(),
+    "did you mean 'ttir.exp'?": MODEL.replace("ttir.exp", "tir.exp").encode(),
+    "convert the jax dialect to TTIR first": MODEL.replace("ttir.exp", "jax.exp").encode(),
+    "is StableHLO": MODEL.replace("ttir.exp", "stablehlo.exponential").encode(),
+    "is a collective": MODEL.replace("ttir.exp", "ttir.all_gather").encode(),
+    "is an empty tensor": MODEL.replace("<4x", "<0x").encode(),
+    "past the limit of rank 8": MODEL.replace("<4x", "<" + "1x" * 9).encode(),
+    "past the limit of 2^40 elements": MODEL.replace("<4x", "<2000000x2000000x").encode(),
 }
 
 
@@ -68,3 +75,41 @@ def test_a_refusal_names_the_cause_and_keeps_the_old_output(tool, message, tmp_p
     output.write_text("old")
     assert message in call(tool, source, "-o", output, status=1).stderr
     assert output.read_text() == "old"
+
+
+def identity(type_):
+    return f"func.func @main(%x: {type_}) -> {type_} {{ return %x : {type_} }}"
+
+
+NOT_COMPILED = {
+    "there is no public function": "// Nothing.",
+    "integers, not 'f32'": identity("f32"),
+    "integers, not 'tensor<4xcomplex<f32>>'": identity("tensor<4xcomplex<f32>>"),
+    "integers, not 'tensor<4xf8E4M3FN>'": identity("tensor<4xf8E4M3FN>"),
+    "convert the math dialect to TTIR first": MODEL.replace("ttir.exp", "math.exp"),
+    "note: this 'tensor<40960x40960xf32>' takes": MODEL.replace("<4x", "<40960x40960x"),
+    # Past 2^31 elements the device has no kernel, but the CPU is no way out.
+    "note: this 'tensor<65536x65536xf32>' takes": MODEL.replace("<4x", "<65536x65536x"),
+    "needs a table of 1000000000 positions": """
+        func.func @main(%x: tensor<1000000000xbf16>) -> tensor<i32> {
+          %0 = ttir.argmax %x : (tensor<1000000000xbf16>) -> tensor<i32>
+          return %0 : tensor<i32>
+        }""",
+}
+
+
+@pytest.mark.parametrize("output", ["out.ttm", "out.ttnn"])
+@pytest.mark.parametrize("message", NOT_COMPILED)
+def test_valid_mlir_that_is_no_program_is_refused(message, output, tmp_path):
+    source = NOT_COMPILED[message]
+    done = call("ttmlir-compile", "-", "-o", tmp_path / output, stdin=source, status=1, timeout=60)
+    assert message in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("location", ["unknown", '"exp_1"', '"exp_1"("forward":4294967295:7)'])
+def test_an_exported_op_is_shown_at_its_line(location, tmp_path):
+    source = MODEL.replace("-> tensor<4xf32>\n", f"-> tensor<5xf32> loc({location})\n")
+    source = source.replace("return %0", "return %x")
+    done = call("ttmlir-compile", "-", "-o", tmp_path / "out", stdin=source, status=1)
+    assert done.stderr.startswith("<stdin>:3:8: error: 'ttir.exp' op gives shape [4]")

@@ -16,20 +16,22 @@ def relative_error(runner, y, option):
 
 
 @pytest.mark.parametrize(
-    ("option", "tagged", "compressed"),
+    ("option", "tag", "compressed"),
     [
-        ("keep", True, False),
-        ("tagged", False, False),
-        ("tagged", True, True),
-        ("bfp8", False, True),
+        ("keep", "bfp_bf8", False),
+        ("tagged", None, False),
+        ("tagged", "bfp_bf8", True),
+        ("tagged", "bf16", False),
+        ("bfp8", None, True),
+        ("bfp8", "bf16", False),
     ],
 )
-def test_block_floats_are_used_only_when_asked_for(runner, option, tagged, compressed):
+def test_block_floats_are_used_only_when_asked_for(runner, option, tag, compressed):
     g = Graph()
     x = g.input((32, 256), "bf16")
     w = g.given(g.rng.standard_normal((256, 64)), "bf16")
     w.tags.append("ttcore.argument_type = #ttcore.argument_type<parameter>")
-    w.tags += ['ttcore.weight_dtype = "bfp_bf8"'] * tagged
+    w.tags += [f'ttcore.weight_dtype = "{tag}"'] if tag else []
     error = relative_error(runner, g.matmul(x, w), option)
     # Rounding to bf16 costs under 2^-8. Seven bits under a shared exponent cost under 2^-6.
     assert (2**-8 < error < 2**-6) if compressed else (error < 2**-8)

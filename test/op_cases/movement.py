@@ -109,6 +109,8 @@ def _gathers(m):
     )
     bounds = tensor([1, -4, 0], "i32"), tensor([3, 6, 5], "i32")
     yield m.move("slice_dynamic", lambda x, *_: x[1:3, 2::2], x, *bounds, step=[1, 2, 1])
+    bounds = tensor([1, -1, 4], "i32"), tensor([3, 0, 1], "i32")
+    yield m.move("slice_dynamic", lambda x, *_: x[1:3, :0:-2, 4:1:-1], x, *bounds, step=[1, -2, -1])
 
 
 def _caches(m):

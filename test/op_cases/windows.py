@@ -127,6 +127,9 @@ def pools(m):
 
     yield m.move("max_pool2d", lambda x: pool(largest, x), x, ceil_mode=False, **window)
     yield m.move("max_pool2d", lambda x: pool(largest, x, (5, 3)), x, ceil_mode=True, **window)
+    # A window that hangs over may be longer than the whole input.
+    tall = {"kernel": [9, 1], "stride": [2, 1], "dilation": 1, "padding": 0, "ceil_mode": True}
+    yield m.move("max_pool2d", lambda x: x.max(1, keepdims=True), x, **tall)
     yield m.move("max_pool2d_with_indices", with_indices, x, ceil_mode=False, **window)
     yield m.apply("avg_pool2d", lambda x: pool(lambda v, _: v.sum(0) / 6, x), positive, **window)
     yield m.apply(

@@ -4,8 +4,6 @@
 #include "compiler/Target/Flatbuffer/Flatbuffer.h"
 
 #include "mlir/Pass/PassManager.h"
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 
 using namespace mlir;
 namespace cl = llvm::cl;
@@ -28,20 +26,23 @@ static void addFlags(tt::PipelineOptions &options,
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  tt::Tool tool("ttmlir-compile", argc, argv);
   tt::registerPasses();
-  tt::setVersion("ttmlir-compile");
-  cl::OptionCategory category("Options");
+
   cl::opt<std::string> input(cl::Positional, cl::desc("<model.mlir>"),
-                             cl::Required, cl::cat(category));
+                             cl::Required, cl::cat(tool.category));
   cl::opt<std::string> output(
       "o", cl::desc("The binary to write: .ttm, or .ttnn"),
-      cl::value_desc("file"), cl::Required, cl::cat(category));
+      cl::value_desc("file"), cl::Required, cl::cat(tool.category));
   tt::PipelineOptions options;
-  addFlags(options, category);
+  addFlags(options, tool.category);
   registerPassManagerCLOptions();
-  cl::HideUnrelatedOptions(category);
-  if (!cl::ParseCommandLineOptions(argc, argv, kOverview, &llvm::errs())) {
+  if (failed(tool.parse(kOverview))) {
+    return tt::kBadUsage;
+  }
+  if (StringRef(output).ends_with(".mlir")) {
+    (void)tt::reportError("the output is a binary, so name it .ttm or .ttnn; "
+                          "ttmlir-opt writes IR");
     return tt::kBadUsage;
   }
   return failed(

@@ -1,20 +1,35 @@
 #include "compiler/Driver.h"
 #include "compiler/Import/Import.h"
+#include "compiler/Passes.h"
 #include "compiler/Registration.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/WithColor.h"
 
 using namespace mlir;
+namespace cl = llvm::cl;
 
 constexpr StringLiteral kOverview = R"(Runs Tilewright's passes on an MLIR file.
 
 Example:
   ttmlir-opt --ttir-to-ttmetal-pipeline model.mlir -o lowered.mlir
+
+Each pass or pipeline is a flag, and takes options as in
+--ttir-to-ttmetal-pipeline="math-fidelity=hifi2 enable-fusion=false".
+
+  --ttir-to-ttmetal-pipeline       Lowers TTIR to TTMetal
+  --ttir-to-ttnn-backend-pipeline  Lowers TTIR to TTNN
+
+--list-passes shows the passes. --help-hidden adds every pipeline with its
+options, and the rest of MLIR's.
 )";
+
+/// The options of MLIR's that --help shows.
+constexpr StringRef kShownOptions[] = {
+    "dump-pass-pipeline",   "emit-bytecode",           "list-passes",
+    "mlir-print-debuginfo", "mlir-print-ir-after-all", "mlir-timing",
+    "pass-pipeline",        "show-dialects",           "split-input-file"};
 
 namespace {
 /// Runs a whole pipeline as one pass.
@@ -42,7 +57,7 @@ private:
 /// Puts the import in front of the passes that the command line asks for.
 static LogicalResult addPasses(const MlirOptMainConfig &options,
                                PassManager &manager) {
-  manager.addPass(tt::createImportPass());
+  manager.addPass(tt::createImportTTIR());
   TypeID import = manager.begin()->getTypeID();
   if (failed(options.setupPassPipeline(manager))) {
     return failure();
@@ -51,60 +66,56 @@ static LogicalResult addPasses(const MlirOptMainConfig &options,
   if (manager.empty() || manager.begin()->getTypeID() != import) {
     auto given = std::make_unique<PipelinePass>(manager);
     manager.clear();
-    manager.addPass(tt::createImportPass());
+    manager.addPass(tt::createImportTTIR());
     manager.addPass(std::move(given));
   }
   return success();
 }
 
-static int fail(const Twine &message) {
-  llvm::WithColor::error() << message << "\n";
-  return EXIT_FAILURE;
+static LogicalResult run(StringRef input, StringRef output,
+                         DialectRegistry &registry,
+                         const MlirOptMainConfig &options) {
+  std::string message;
+  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(input, &message);
+  if (!file) {
+    return tt::reportError(message);
+  }
+  StringRef name = file->getBufferIdentifier();
+  llvm::Expected<StringRef> text = tt::prepareSource(*file);
+  if (!text) {
+    return tt::reportError(name + ": " + llvm::toString(text.takeError()));
+  }
+  // The import verifies, and has better advice about other dialects.
+  MlirOptMainConfig config = options;
+  config.verifyOnParsing(false)
+      .allowUnregisteredDialects(true)
+      .setPassPipelineSetupFn(
+          [&](PassManager &manager) { return addPasses(options, manager); });
+  std::string result;
+  llvm::raw_string_ostream stream(result);
+  return success(succeeded(MlirOptMain(
+                     stream, llvm::MemoryBuffer::getMemBuffer(*text, name),
+                     registry, config)) &&
+                 succeeded(tt::writeOutput(output, result)));
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  tt::Tool tool("ttmlir-opt", argc, argv);
   DialectRegistry registry;
   tt::registerDialects(registry);
   tt::registerPasses();
-  tt::setVersion("ttmlir-opt");
-  auto [inputPath, outputPath] =
-      registerAndParseCLIOptions(argc, argv, kOverview, registry);
-
+  registerCLIOptions("ttmlir-opt", registry);
+  cl::opt<std::string> input(cl::Positional, cl::desc("<input file>"),
+                             cl::init("-"), cl::cat(tool.category));
+  cl::opt<std::string> output("o", cl::desc("Output file"),
+                              cl::value_desc("file"), cl::init("-"),
+                              cl::cat(tool.category));
+  if (failed(tool.parse(kOverview, kShownOptions))) {
+    return tt::kBadUsage;
+  }
   const MlirOptMainConfig options = MlirOptMainConfig::createFromCLOptions();
-  MlirOptMainConfig config = options;
-  config.verifyOnParsing(false).setPassPipelineSetupFn(
-      [&](PassManager &manager) { return addPasses(options, manager); });
-  if (options.shouldShowDialects() || options.shouldListPasses()) {
-    return asMainReturnCode(
-        MlirOptMain(argc, argv, inputPath, outputPath, registry));
-  }
-
-  std::string message;
-  std::unique_ptr<llvm::MemoryBuffer> file = openInputFile(inputPath, &message);
-  if (!file) {
-    return fail(message);
-  }
-  llvm::Expected<StringRef> text = tt::prepareSource(*file);
-  if (!text) {
-    return fail(file->getBufferIdentifier() + ": " +
-                llvm::toString(text.takeError()));
-  }
-  // The output appears whole or not at all.
-  std::string output;
-  llvm::raw_string_ostream stream(output);
-  if (failed(MlirOptMain(
-          stream,
-          llvm::MemoryBuffer::getMemBuffer(*text, file->getBufferIdentifier()),
-          registry, config))) {
-    return EXIT_FAILURE;
-  }
-  if (llvm::Error error =
-          llvm::writeToOutput(outputPath, [&](raw_ostream &destination) {
-            destination << output;
-            return llvm::Error::success();
-          })) {
-    return fail(llvm::toString(std::move(error)));
-  }
-  return EXIT_SUCCESS;
+  return asMainReturnCode(options.shouldShowDialects() ||
+                                  options.shouldListPasses()
+                              ? MlirOptMain(argc, argv, input, output, registry)
+                              : run(input, output, registry, options));
 }

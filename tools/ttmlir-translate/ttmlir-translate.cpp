@@ -1,13 +1,9 @@
 #include "compiler/Driver.h"
 #include "compiler/Pipelines/TTNNPipelines.h"
-#include "compiler/Registration.h"
 #include "compiler/Target/Cpp/KernelText.h"
 #include "compiler/Target/Dylib/Dylib.h"
 #include "compiler/Target/Flatbuffer/Flatbuffer.h"
 #include "compiler/Target/Python/TTNNToPython.h"
-
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 
 using namespace mlir;
 namespace cl = llvm::cl;
@@ -42,23 +38,19 @@ constexpr Translation kTranslations[] = {
 };
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
-  tt::registerPasses();
-  tt::setVersion("ttmlir-translate");
-  cl::OptionCategory category("Options");
+  tt::Tool tool("ttmlir-translate", argc, argv);
   cl::opt<std::string> input(cl::Positional, cl::desc("<input file>"),
-                             cl::init("-"), cl::cat(category));
+                             cl::init("-"), cl::cat(tool.category));
   cl::opt<std::string> output("o", cl::desc("Output file"),
                               cl::value_desc("file"), cl::init("-"),
-                              cl::cat(category));
+                              cl::cat(tool.category));
   cl::opt<const Translation *> translation(cl::desc("Translation, one of:"),
-                                           cl::cat(category));
+                                           cl::cat(tool.category));
   for (const Translation &each : kTranslations) {
     translation.getParser().addLiteralOption(each.flag, &each,
                                              each.description);
   }
-  cl::HideUnrelatedOptions(category);
-  if (!cl::ParseCommandLineOptions(argc, argv, kOverview, &llvm::errs())) {
+  if (failed(tool.parse(kOverview))) {
     return tt::kBadUsage;
   }
   if (!translation) {

@@ -1,4 +1,5 @@
 tilewright_compiler_sources(
+  BFloats.cpp
   EntryPoints.cpp
   Fusion.cpp
   Kernels.cpp

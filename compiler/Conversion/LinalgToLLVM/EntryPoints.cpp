@@ -1,8 +1,9 @@
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 #include "compiler/Conversion/LinalgToLLVM/Steps.h"
-#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
+#include "compiler/Programs.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::tt {
 
@@ -22,7 +23,7 @@ LogicalResult cpu::prepareFunctions(ModuleOp module) {
     }
     function.removeArgAttrsAttr();
     function.removeResAttrsAttr();
-    if (!function->removeAttr(kArgRanksAttr)) {
+    if (!function->removeAttr(kArgRanksAttrName)) {
       continue;
     }
     unsigned count = function.getNumResults();
@@ -39,6 +40,22 @@ LogicalResult cpu::prepareFunctions(ModuleOp module) {
       return failure();
     }
   }
+  return success();
+}
+
+LogicalResult cpu::copyRepeatedResults(ModuleOp module) {
+  module.walk([](func::ReturnOp op) {
+    ImplicitLocOpBuilder b(op.getLoc(), op);
+    DenseSet<Value> seen;
+    for (OpOperand &result : op->getOpOperands()) {
+      auto type = dyn_cast<MemRefType>(result.get().getType());
+      if (type && !seen.insert(result.get()).second) {
+        Value copy = memref::AllocOp::create(b, type);
+        memref::CopyOp::create(b, result.get(), copy);
+        result.set(copy);
+      }
+    }
+  });
   return success();
 }
 

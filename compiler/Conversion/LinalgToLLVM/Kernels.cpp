@@ -3,14 +3,12 @@
 
 #include "compiler/Conversion/LinalgToLLVM/Steps.h"
 
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::tt::cpu {
 
@@ -154,40 +152,6 @@ LogicalResult buildKernels(ModuleOp module) {
       return failure();
     }
   }
-  return success();
-}
-
-LogicalResult storeBFloatsAsIntegers(ModuleOp module) {
-  // Canonicalisation merges the two steps from an integer to a 16-bit float.
-  module.walk([](Operation *op) {
-    if (isa<arith::SIToFPOp, arith::UIToFPOp>(op) &&
-        op->getResult(0).getType().isFloat(16)) {
-      OpBuilder builder(op->getNextNode());
-      Value wide = op->getResult(0);
-      auto narrow =
-          arith::TruncFOp::create(builder, op->getLoc(), wide.getType(), wide);
-      wide.replaceAllUsesExcept(narrow, narrow);
-      wide.setType(builder.getF32Type());
-    }
-  });
-  RewritePatternSet patterns(module.getContext());
-  arith::populateExpandBFloat16Patterns(patterns);
-  walkAndApplyPatterns(module, std::move(patterns));
-
-  Type i16 = IntegerType::get(module.getContext(), 16);
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([&](BFloat16Type) { return i16; });
-  replacer.addReplacement([&](FloatAttr number) -> Attribute {
-    return number.getType().isBF16()
-               ? IntegerAttr::get(i16, number.getValue().bitcastToAPInt())
-               : Attribute(number);
-  });
-  replacer.addReplacement([&](DenseFPElementsAttr numbers) -> Attribute {
-    return numbers.getElementType().isBF16() ? numbers.bitcast(i16) : numbers;
-  });
-  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
-                                        /*replaceLocs=*/false,
-                                        /*replaceTypes=*/true);
   return success();
 }
 

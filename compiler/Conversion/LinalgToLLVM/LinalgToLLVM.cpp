@@ -1,8 +1,8 @@
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 
 #include "compiler/Conversion/LinalgToLLVM/Steps.h"
-#include "compiler/Conversion/TTIRToLinalg/TTIRToLinalg.h"
-#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
+#include "compiler/Passes.h"
+#include "compiler/Programs.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -33,6 +33,10 @@
 #include "mlir/Transforms/Passes.h"
 
 namespace mlir::tt {
+
+#define GEN_PASS_DEF_LINALGTOLLVM
+#include "compiler/Passes.h.inc"
+
 namespace {
 
 /// One of the functions in Steps.h, as a pass.
@@ -55,12 +59,17 @@ private:
   Step step;
 };
 
+void addStep(OpPassManager &pm, StringRef name, StepPass::Step step) {
+  pm.addPass(std::make_unique<StepPass>(name, step));
+}
+
 void addBufferization(OpPassManager &pm) {
   using namespace bufferization;
   OneShotBufferizePassOptions options;
   options.bufferizeFunctionBoundaries = true;
   options.functionBoundaryTypeConversion = LayoutMapOption::IdentityLayoutMap;
   pm.addPass(createOneShotBufferizePass(options));
+  addStep(pm, "CopyRepeatedResults", cpu::copyRepeatedResults);
   pm.addPass(createBufferResultsToOutParamsPass(
       {.hoistStaticAllocs = true, .modifyPublicFunctions = true}));
   pm.addPass(createCanonicalizerPass());
@@ -73,14 +82,11 @@ void addBufferization(OpPassManager &pm) {
 }
 
 void addLinalgToLLVM(OpPassManager &pm) {
-  auto addStep = [&](StringRef name, StepPass::Step step) {
-    pm.addPass(std::make_unique<StepPass>(name, step));
-  };
-  addStep("PrepareFunctions", cpu::prepareFunctions);
-  addStep("FuseElementwise", cpu::fuseElementwise);
+  addStep(pm, "PrepareFunctions", cpu::prepareFunctions);
+  addStep(pm, "FuseElementwise", cpu::fuseElementwise);
   addBufferization(pm);
-  addStep("BuildKernels", cpu::buildKernels);
-  addStep("StoreBFloatsAsIntegers", cpu::storeBFloatsAsIntegers);
+  addStep(pm, "BuildKernels", cpu::buildKernels);
+  addStep(pm, "StoreBFloatsAsIntegers", cpu::storeBFloatsAsIntegers);
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createCanonicalizerPass());
@@ -96,25 +102,17 @@ void addLinalgToLLVM(OpPassManager &pm) {
   pm.addPass(createConvertControlFlowToLLVMPass());
   pm.addPass(createUBToLLVMConversionPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
-  addStep("AddEntryPoints", cpu::addEntryPoints);
+  addStep(pm, "AddEntryPoints", cpu::addEntryPoints);
 }
 
 /// Runs the pipeline on the module that holds the CPU's code, which may be the
 /// top one or nested in it.
-struct LinalgToLLVMPass final
-    : PassWrapper<LinalgToLLVMPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LinalgToLLVMPass)
+struct LinalgToLLVM final : impl::LinalgToLLVMBase<LinalgToLLVM> {
+  LinalgToLLVM() { addLinalgToLLVM(pipeline); }
 
-  LinalgToLLVMPass() { addLinalgToLLVM(pipeline); }
-
-  StringRef getArgument() const override { return "linalg-to-llvm-pipeline"; }
-  StringRef getDescription() const override {
-    return "Fuse, bufferize and lower the hoisted functions, or else all, to "
-           "the LLVM dialect";
-  }
   void getDependentDialects(DialectRegistry &registry) const override {
     pipeline.getDependentDialects(registry);
-    createConvertTTIRToLinalgPass()->getDependentDialects(registry);
+    createConvertTTIRToLinalg()->getDependentDialects(registry);
   }
   void runOnOperation() override {
     ModuleOp code = getCpuCode(getOperation());
@@ -129,19 +127,15 @@ struct LinalgToLLVMPass final
 
 } // namespace
 
-std::unique_ptr<Pass> createLinalgToLLVMPass() {
-  return std::make_unique<LinalgToLLVMPass>();
-}
-
 void buildCpuModulePipeline(OpPassManager &topLevel) {
   // The import leaves no other nested module.
   OpPassManager &pm = topLevel.nest<ModuleOp>();
-  pm.addPass(createConvertTTIRToLinalgPass());
-  pm.addPass(createLinalgToLLVMPass());
+  pm.addPass(createConvertTTIRToLinalg());
+  pm.addPass(createLinalgToLLVM());
 }
 
 void registerCpuDialects(DialectRegistry &registry) {
-  createLinalgToLLVMPass()->getDependentDialects(registry);
+  createLinalgToLLVM()->getDependentDialects(registry);
   arith::registerBufferDeallocationOpInterfaceExternalModels(registry);
   arith::registerBufferizableOpInterfaceExternalModels(registry);
   bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(

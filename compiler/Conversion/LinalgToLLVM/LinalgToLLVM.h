@@ -12,9 +12,6 @@ inline constexpr StringLiteral kCpuFeatures = "+avx2,+fma,+f16c";
 /// `data` has the addresses of the inputs and then of the outputs.
 std::string cpuSymbolName(StringRef functionName);
 
-/// `--linalg-to-llvm-pipeline`, on `getCpuCode(module)`.
-std::unique_ptr<Pass> createLinalgToLLVMPass();
-
 /// Takes `@cpu_module`, if there is one, from TTIR to the LLVM dialect.
 void buildCpuModulePipeline(OpPassManager &topLevel);
 

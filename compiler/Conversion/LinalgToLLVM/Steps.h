@@ -17,6 +17,10 @@ LogicalResult prepareFunctions(ModuleOp module);
 /// Fuses elementwise ops wherever no element is then computed twice.
 LogicalResult fuseElementwise(ModuleOp module);
 
+/// Gives a buffer that is returned twice a copy, since each result is to have
+/// a buffer of the caller's.
+LogicalResult copyRepeatedResults(ModuleOp module);
+
 /// Makes each op on buffers a function of loops. Equal ops share one.
 LogicalResult buildKernels(ModuleOp module);
 

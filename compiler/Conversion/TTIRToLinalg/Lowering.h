@@ -18,7 +18,9 @@ Value buildScalar(ImplicitLocOpBuilder &b, double value, Type type);
 /// `ttir.typecast` of one element between TTIR's element types.
 Value buildCast(ImplicitLocOpBuilder &b, Value x, Type from, Type to);
 
-/// What a core elementwise op does to one element of each operand.
+bool hasElementRule(Operation *op);
+
+/// What an op with such a rule does to one element of each operand.
 Value buildElement(ImplicitLocOpBuilder &b, Operation *op,
                    ValueRange arguments);
 

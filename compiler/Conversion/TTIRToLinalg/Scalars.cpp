@@ -42,17 +42,9 @@ struct Scalar {
     return with(buildScalar(*b, other, type));
   }
 
-  /// Builds the op of that name on this value and `rest`.
-  Scalar call(StringRef name, ArrayRef<Value> rest = {}) const {
-    OperationState state(b->getLoc(), name);
-    state.addOperands(value);
-    state.addOperands(rest);
-    state.addTypes(value.getType());
-    return with(b->OpBuilder::create(state)->getResult(0));
-  }
-
+  /// Builds an op on this value and `rest`.
   template <typename Op, typename... Rest> Scalar call(Rest... rest) const {
-    return call(Op::getOperationName(), {rest...});
+    return with(Op::create(*b, value, Value(rest)...));
   }
 
   template <typename Float, typename Signed, typename Unsigned = Signed>
@@ -305,67 +297,98 @@ static Value signBit(Scalar x) {
   return bits.less(bits.number(0));
 }
 
-template <typename From, typename To>
-constexpr std::pair kSame{From::getOperationName(), To::getOperationName()};
-
-/// The ops that are a single op of another dialect.
-constexpr std::pair<StringLiteral, StringLiteral> kDirectOps[] = {
-    kSame<AcosOp, math::AcosOp>,      kSame<AsinOp, math::AsinOp>,
-    kSame<AsinhOp, math::AsinhOp>,    kSame<Atan2Op, math::Atan2Op>,
-    kSame<AtanOp, math::AtanOp>,      kSame<BitwiseAndOp, arith::AndIOp>,
-    kSame<BitwiseOrOp, arith::OrIOp>, kSame<BitwiseXorOp, arith::XOrIOp>,
-    kSame<CeilOp, math::CeilOp>,      kSame<CosOp, math::CosOp>,
-    kSame<ErfOp, math::ErfOp>,        kSame<ErfcOp, math::ErfcOp>,
-    kSame<ExpOp, math::ExpOp>,        kSame<Expm1Op, math::ExpM1Op>,
-    kSame<FloorOp, math::FloorOp>,    kSame<Log1pOp, math::Log1pOp>,
-    kSame<LogOp, math::LogOp>,        kSame<LogicalAndOp, arith::AndIOp>,
-    kSame<LogicalOrOp, arith::OrIOp>, kSame<LogicalXorOp, arith::XOrIOp>,
-    kSame<SinOp, math::SinOp>,        kSame<SqrtOp, math::SqrtOp>,
-    kSame<TanhOp, math::TanhOp>};
-
-static Value buildUnary(Operation *op, Scalar x) {
-  if (isa<AbsOp>(op)) {
-    return absolute(x);
-  }
-  if (isa<BitwiseNotOp, LogicalNotOp>(op)) {
-    return x.call<arith::XOrIOp>(buildScalar(*x.b, -1, x.value.getType()));
-  }
-  if (auto function = dyn_cast<GeluOp>(op)) {
-    return gelu(x, function.getApproximate() == "tanh");
-  }
-  if (isa<ReciprocalOp, RsqrtOp>(op)) {
-    Scalar one = x.number(1);
-    return one / (isa<RsqrtOp>(op) ? x.call<math::SqrtOp>() : x);
-  }
-  if (isa<ReluOp>(op)) {
-    Scalar zero = x.number(0);
-    return x.unless(x.less(zero), zero);
-  }
-  return isa<NegOp>(op)       ? Value(-x)
-         : isa<SigmoidOp>(op) ? Value(sigmoid(x))
-         : isa<SiluOp>(op)    ? Value(x * sigmoid(x))
-         : isa<SignOp>(op)    ? Value(sign(x))
-                              : signBit(x);
+static Scalar relu(Scalar x) {
+  Scalar zero = x.number(0);
+  return x.unless(x.less(zero), zero);
 }
 
-static Value buildBinary(Operation *op, Scalar x, Scalar y) {
-  return TypeSwitch<Operation *, Value>(op)
-      .Case([&](AddOp) { return x + y; })
-      .Case([&](SubtractOp) { return x - y; })
-      .Case([&](MultiplyOp) { return x * y; })
-      .Case([&](DivOp) { return divide(x, y); })
-      .Case([&](RemainderOp) { return remainder(x, y); })
-      .Case([&](PowOp) { return power(x, y); })
-      .Case([&](MaximumOp) { return maximum(x, y); })
-      .Case([&](MinimumOp) { return minimum(x, y); })
-      .Case([&](EqOp) { return x.equals(y); })
-      .Case([&](NeOp) { return x.differs(y); })
-      .Case([&](LtOp) { return x.less(y); })
-      .Case([&](LeOp) { return x.atMost(y); })
-      .Case([&](GtOp) { return y.less(x); })
-      .Case([&](GeOp) { return y.atMost(x); })
-      .Case<LogicalLeftShiftOp, LogicalRightShiftOp, RightShiftOp>(
-          [&](auto) { return shift(op, x, y); });
+static Scalar invertBits(Scalar x) {
+  return x.call<arith::XOrIOp>(buildScalar(*x.b, -1, x.value.getType()));
+}
+
+namespace {
+/// What one core elementwise op does. A unary op gets its operand twice.
+struct Rule {
+  using Build = Value (*)(Operation *op, Scalar x, Scalar y);
+
+  StringLiteral name;
+  Build build;
+};
+} // namespace
+
+// A macro, since the rows would otherwise drown in the lambdas' signatures.
+#define RULE(Op, formula)                                                      \
+  Rule {                                                                       \
+    Op::getOperationName(),                                                    \
+        [](Operation *op, Scalar x, Scalar y) -> Value { return formula; }     \
+  }
+
+constexpr Rule kRules[] = {
+    RULE(AbsOp, absolute(x)),
+    RULE(AcosOp, x.call<math::AcosOp>()),
+    RULE(AddOp, x + y),
+    RULE(AsinOp, x.call<math::AsinOp>()),
+    RULE(AsinhOp, x.call<math::AsinhOp>()),
+    RULE(AtanOp, x.call<math::AtanOp>()),
+    RULE(Atan2Op, x.call<math::Atan2Op>(y)),
+    RULE(BitwiseAndOp, x.call<arith::AndIOp>(y)),
+    RULE(BitwiseNotOp, invertBits(x)),
+    RULE(BitwiseOrOp, x.call<arith::OrIOp>(y)),
+    RULE(BitwiseXorOp, x.call<arith::XOrIOp>(y)),
+    RULE(CeilOp, x.call<math::CeilOp>()),
+    RULE(CosOp, x.call<math::CosOp>()),
+    RULE(DivOp, divide(x, y)),
+    RULE(EqOp, x.equals(y)),
+    RULE(ErfOp, x.call<math::ErfOp>()),
+    RULE(ErfcOp, x.call<math::ErfcOp>()),
+    RULE(ExpOp, x.call<math::ExpOp>()),
+    RULE(Expm1Op, x.call<math::ExpM1Op>()),
+    RULE(FloorOp, x.call<math::FloorOp>()),
+    RULE(GeOp, y.atMost(x)),
+    RULE(GeluOp, gelu(x, cast<GeluOp>(op).getApproximate() == "tanh")),
+    RULE(GtOp, y.less(x)),
+    RULE(LeOp, x.atMost(y)),
+    RULE(LogOp, x.call<math::LogOp>()),
+    RULE(Log1pOp, x.call<math::Log1pOp>()),
+    RULE(LogicalAndOp, x.call<arith::AndIOp>(y)),
+    RULE(LogicalLeftShiftOp, shift(op, x, y)),
+    RULE(LogicalNotOp, invertBits(x)),
+    RULE(LogicalOrOp, x.call<arith::OrIOp>(y)),
+    RULE(LogicalRightShiftOp, shift(op, x, y)),
+    RULE(LogicalXorOp, x.call<arith::XOrIOp>(y)),
+    RULE(LtOp, x.less(y)),
+    RULE(MaximumOp, maximum(x, y)),
+    RULE(MinimumOp, minimum(x, y)),
+    RULE(MultiplyOp, x *y),
+    RULE(NeOp, x.differs(y)),
+    RULE(NegOp, -x),
+    RULE(PowOp, power(x, y)),
+    RULE(ReciprocalOp, x.number(1) / x),
+    RULE(ReluOp, relu(x)),
+    RULE(RemainderOp, remainder(x, y)),
+    RULE(RightShiftOp, shift(op, x, y)),
+    RULE(RsqrtOp, x.number(1) / x.call<math::SqrtOp>()),
+    RULE(SigmoidOp, sigmoid(x)),
+    RULE(SignOp, sign(x)),
+    RULE(SignbitOp, signBit(x)),
+    RULE(SiluOp, x *sigmoid(x)),
+    RULE(SinOp, x.call<math::SinOp>()),
+    RULE(SqrtOp, x.call<math::SqrtOp>()),
+    RULE(SubtractOp, x - y),
+    RULE(TanhOp, x.call<math::TanhOp>()),
+};
+
+#undef RULE
+
+static const Rule *findRule(Operation *op) {
+  const Rule *rule = llvm::find_if(kRules, [&](const Rule &row) {
+    return row.name == op->getName().getStringRef();
+  });
+  return rule == std::end(kRules) ? nullptr : rule;
+}
+
+bool hasElementRule(Operation *op) {
+  return isa<TypecastOp, WhereOp>(op) || findRule(op);
 }
 
 Value buildElement(ImplicitLocOpBuilder &b, Operation *op,
@@ -379,17 +402,8 @@ Value buildElement(ImplicitLocOpBuilder &b, Operation *op,
     return arith::SelectOp::create(b, arguments[0], arguments[1], arguments[2]);
   }
   Scalar x = load(b, arguments[0], from);
-  SmallVector<Value> rest;
-  if (op->getNumOperands() == 2) {
-    rest.push_back(load(b, arguments[1], from));
-  }
-  const auto *direct = llvm::find_if(kDirectOps, [&](const auto &row) {
-    return row.first == op->getName().getStringRef();
-  });
-  Value result = direct != std::end(kDirectOps) ? x.call(direct->second, rest)
-                 : rest.empty() ? buildUnary(op, x)
-                                : buildBinary(op, x, x.with(rest[0]));
-  return buildCast(b, result, widen(to), to);
+  Scalar y = op->getNumOperands() == 2 ? load(b, arguments[1], from) : x;
+  return buildCast(b, findRule(op)->build(op, x, y), widen(to), to);
 }
 
 } // namespace mlir::tt::ttir

@@ -1,9 +1,8 @@
-#include "compiler/Conversion/TTIRToLinalg/TTIRToLinalg.h"
-
 #include "compiler/Conversion/TTIRToLinalg/Lowering.h"
-#include "compiler/Dialect/TTIR/Decompose/Decompose.h"
-#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Passes.h"
+#include "compiler/Programs.h"
+#include "compiler/Transforms/Decompose/Decompose.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -175,7 +174,7 @@ static Value lowerElementwise(Lowering &lowering, Operation *op) {
 }
 
 static SmallVector<Value> lower(Lowering &lowering, Operation *op) {
-  if (op->hasTrait<Elementwise>()) {
+  if (hasElementRule(op)) {
     return {lowerElementwise(lowering, op)};
   }
   if (op->hasTrait<Reduction>()) {
@@ -197,8 +196,6 @@ static SmallVector<Value> lower(Lowering &lowering, Operation *op) {
   }
   return lowerSequential(lowering, op);
 }
-
-static bool isTTIR(Operation &op) { return isa<TTIRDialect>(op.getDialect()); }
 
 /// Builds the function's body again, beside the old one.
 static LogicalResult lower(func::FuncOp function) {
@@ -233,23 +230,19 @@ static LogicalResult lower(func::FuncOp function) {
   return success();
 }
 
-namespace {
-struct ConvertPass final : PassWrapper<ConvertPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertPass)
+} // namespace mlir::tt::ttir
 
-  StringRef getArgument() const override { return "convert-ttir-to-linalg"; }
-  StringRef getDescription() const override {
-    return "Lower the hoisted functions, or else all, to linalg on tensors";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<affine::AffineDialect, arith::ArithDialect,
-                bufferization::BufferizationDialect, linalg::LinalgDialect,
-                math::MathDialect, scf::SCFDialect, tensor::TensorDialect>();
-  }
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_CONVERTTTIRTOLINALG
+#include "compiler/Passes.h.inc"
+
+namespace {
+struct ConvertTTIRToLinalg final
+    : impl::ConvertTTIRToLinalgBase<ConvertTTIRToLinalg> {
   void runOnOperation() override {
     for (auto function : getCpuCode(getOperation()).getOps<func::FuncOp>()) {
-      if (llvm::any_of(function.getOps(), isTTIR) && failed(lower(function))) {
+      if (hasTTIR(function) && failed(ttir::lower(function))) {
         return signalPassFailure();
       }
     }
@@ -257,8 +250,4 @@ struct ConvertPass final : PassWrapper<ConvertPass, OperationPass<ModuleOp>> {
 };
 } // namespace
 
-} // namespace mlir::tt::ttir
-
-std::unique_ptr<mlir::Pass> mlir::tt::createConvertTTIRToLinalgPass() {
-  return std::make_unique<ttir::ConvertPass>();
-}
+} // namespace mlir::tt

@@ -1,7 +1,7 @@
 #include "compiler/Conversion/TTIRToTTMetal/DispatchBuilder.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
-#include "compiler/Transforms/Passes.h"
-#include "compiler/Transforms/Programs.h"
+#include "compiler/Passes.h"
+#include "compiler/Programs.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -10,7 +10,7 @@
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_CONVERTTTIRTOTTMETAL
-#include "compiler/Transforms/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 namespace {
 
@@ -120,7 +120,7 @@ struct ConvertTTIRToTTMetal final
     std::set<int64_t> inL1 = {target.chip.getL1Size()};
     int count = 0;
     for (Operation &op : llvm::make_early_inc_range(program.front())) {
-      if (isa<ttir::TTIRDialect>(op.getDialect())) {
+      if (ttir::isTTIR(&op)) {
         return op.emitOpError("has no buffer; run --ttir-allocate first");
       }
       auto dealloc = dyn_cast<ttmetal::DeallocOp>(op);
@@ -153,9 +153,10 @@ struct ConvertTTIRToTTMetal final
     ModuleOp module = getOperation();
     FailureOr<Target> target = Target::get(module);
     OwningOpRef<ModuleOp> sources = ModuleOp::create(module.getLoc());
-    if (failed(target) || llvm::any_of(getPrograms(module), [&](auto program) {
-          return failed(convert(program, *target, *sources));
-        })) {
+    if (failed(target) ||
+        failed(forEachProgram(module, [&](func::FuncOp program) {
+          return convert(program, *target, *sources);
+        }))) {
       return signalPassFailure();
     }
     if (!sources->getBody()->empty()) {

@@ -1,1 +1,1 @@
-tilewright_compiler_sources(Deallocate.cpp Rewrites.cpp TTIRToTTNN.cpp)
+tilewright_compiler_sources(Rewrites.cpp TTIRToTTNN.cpp)

@@ -1,6 +1,5 @@
-// TTIR ops that the library lacks, in terms of those that it has.
+#include "compiler/Conversion/TTIRToTTNN/Rewrites.h"
 
-#include "compiler/Conversion/TTIRToTTNN/TTIRToTTNN.h"
 #include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
 

@@ -1,12 +1,18 @@
 // Gives each TTIR op its twin in the library, and each tensor a layout and a
 // place. A tensor moves when it is first needed elsewhere, and only once.
 
-#include "compiler/Conversion/TTIRToTTNN/TTIRToTTNN.h"
-
+#include "compiler/Conversion/TTIRToTTNN/Rewrites.h"
+#include "compiler/Dialect/TT/TTDialect.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTNN/LibraryOps.h"
+#include "compiler/Passes.h"
+#include "compiler/Programs.h"
 
 namespace mlir::tt {
+
+#define GEN_PASS_DEF_CONVERTTTIRTOTTNN
+#include "compiler/Passes.h.inc"
+
 namespace {
 
 using ttnn::Layout;
@@ -154,8 +160,9 @@ LogicalResult checkConvertible(func::FuncOp function) {
     return failure();
   }
   for (Operation &op : function.getOps()) {
-    if (!runsOnHost(&op) && !isa<ttir::TTIRDialect>(op.getDialect())) {
-      return op.emitOpError("is not TTIR, so it has no TTNN form");
+    if (!runsOnHost(&op) && !ttir::isTTIR(&op)) {
+      return op.emitOpError("is not TTIR; convert the ")
+             << op.getName().getDialectNamespace() << " dialect to TTIR first";
     }
     if (op.hasAttr(ttir::kShouldHoistAttr)) {
       return op.emitOpError("is tagged to run on the CPU; run "
@@ -168,18 +175,55 @@ LogicalResult checkConvertible(func::FuncOp function) {
   return success();
 }
 
-struct ConvertTTIRToTTNNPass final
-    : PassWrapper<ConvertTTIRToTTNNPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertTTIRToTTNNPass)
+struct ConvertTTIRToTTNN final
+    : impl::ConvertTTIRToTTNNBase<ConvertTTIRToTTNN> {
+  using Base::Base;
 
-  StringRef getArgument() const override { return "convert-ttir-to-ttnn"; }
-  StringRef getDescription() const override {
-    return "Turn TTIR ops into library calls, with the transfers they need";
+  /// The options that are not `auto`, as the attributes that override them.
+  NamedAttrList getComputeAttributes() {
+    Builder builder(&getContext());
+    NamedAttrList chosen;
+    if (fidelity != Fidelity::Auto) {
+      chosen.set(kMathFidelityAttrName,
+                 builder.getStringAttr(ttnn::stringifyFidelity(
+                     static_cast<ttnn::Fidelity>(fidelity.getValue()))));
+    }
+    for (auto [name, choice] :
+         {std::pair(kFp32DestAccAttrName, fp32DestAcc.getValue()),
+          std::pair(kMathApproxAttrName, mathApprox.getValue())}) {
+      if (choice != Choice::Auto) {
+        chosen.set(name, builder.getBoolAttr(choice == Choice::True));
+      }
+    }
+    return chosen;
   }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<ttnn::TTNNDialect>();
+
+  LogicalResult recordOptions() {
+    if (weightDtype != WeightDtype::Keep) {
+      getOperation()->setAttr(
+          ttnn::kWeightDtypeAttr,
+          StringAttr::get(&getContext(), weightDtype == WeightDtype::Bfp8
+                                             ? "bfp8"
+                                             : "tagged"));
+    }
+    NamedAttrList chosen = getComputeAttributes();
+    return forEachProgram(getOperation(), [&](func::FuncOp program) {
+      for (Operation &op : program.getOps()) {
+        for (NamedAttribute option : chosen) {
+          if (ttir::isTTIR(&op) && op.getNumOperands() != 0 &&
+              !op.hasAttr(option.getName())) {
+            op.setAttr(option.getName(), option.getValue());
+          }
+        }
+      }
+      return success();
+    });
   }
+
   void runOnOperation() override {
+    if (failed(recordOptions())) {
+      return signalPassFailure();
+    }
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (function.isExternal() && !isConverted(function) &&
           function.getNumArguments() < function.getNumResults()) {
@@ -205,9 +249,4 @@ struct ConvertTTIRToTTNNPass final
 };
 
 } // namespace
-
-std::unique_ptr<Pass> createConvertTTIRToTTNNPass() {
-  return std::make_unique<ConvertTTIRToTTNNPass>();
-}
-
 } // namespace mlir::tt

@@ -1,6 +1,6 @@
 #include "compiler/Conversion/TTKernelToEmitC/Headers.h"
 #include "compiler/Dialect/TTKernel/TTKernelOps.h"
-#include "compiler/Transforms/Passes.h"
+#include "compiler/Passes.h"
 
 #include "mlir/Conversion/ArithToEmitC/ArithToEmitC.h"
 #include "mlir/Conversion/SCFToEmitC/SCFToEmitC.h"
@@ -14,7 +14,7 @@
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_CONVERTTTKERNELTOEMITC
-#include "compiler/Transforms/Passes.h.inc"
+#include "compiler/Passes.h.inc"
 
 namespace {
 

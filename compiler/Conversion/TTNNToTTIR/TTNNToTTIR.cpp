@@ -1,16 +1,16 @@
-// Transfers and deallocations are dropped here: --ttir-allocate derives the
-// same ones from the same uses.
-
-#include "compiler/Conversion/TTNNToTTIR/TTNNToTTIR.h"
-
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Dialect/TTNN/LibraryOps.h"
-#include "compiler/Transforms/Programs.h"
+#include "compiler/Passes.h"
+#include "compiler/Programs.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tt {
+
+#define GEN_PASS_DEF_CONVERTTTNNTOTTIR
+#include "compiler/Passes.h.inc"
+
 namespace {
 
 SmallVector<Type> withoutLayouts(TypeRange types) {
@@ -66,7 +66,7 @@ void markLibraryOps(func::FuncOp function) {
     OpBuilder builder(&op);
     if (isa<func::CallOp, func::ReturnOp>(op)) {
       ttnn::BeginCallOp::create(builder, op.getLoc(), StringAttr());
-    } else if (isa<ttir::TTIRDialect>(op.getDialect())) {
+    } else if (ttir::isTTIR(&op)) {
       ttnn::BeginCallOp::create(builder, op.getLoc(), ttir::getOrigin(&op));
       // Only ops with one location may fuse.
       op.setLoc(
@@ -75,17 +75,8 @@ void markLibraryOps(func::FuncOp function) {
   }
 }
 
-struct ConvertTTNNToTTIRPass final
-    : PassWrapper<ConvertTTNNToTTIRPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConvertTTNNToTTIRPass)
-
-  StringRef getArgument() const override { return "convert-ttnn-to-ttir"; }
-  StringRef getDescription() const override {
-    return "Turn library calls back into TTIR, to generate their kernels";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<ttmetal::TTMetalDialect, tensor::TensorDialect>();
-  }
+struct ConvertTTNNToTTIR final
+    : impl::ConvertTTNNToTTIRBase<ConvertTTNNToTTIR> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (failed(ttnn::checkPrograms(module))) {
@@ -100,9 +91,4 @@ struct ConvertTTNNToTTIRPass final
 };
 
 } // namespace
-
-std::unique_ptr<Pass> createConvertTTNNToTTIRPass() {
-  return std::make_unique<ConvertTTNNToTTIRPass>();
-}
-
 } // namespace mlir::tt

@@ -1,6 +1,7 @@
 #include "compiler/Dialect/TT/TTDialect.h"
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
 
 #include "compiler/Dialect/TT/TTDialect.cpp.inc"
 #define GET_OP_CLASSES
@@ -58,6 +59,11 @@ LogicalResult TTDialect::verifyOperationAttribute(Operation *op,
   }
   if (name == kDeviceAttrName) {
     return expect(isa<DeviceAttr>(value), "a #tt.device");
+  }
+  if (isa<ModuleOp>(op)) {
+    return op->emitError()
+           << "a module cannot have the attribute '" << name
+           << "'; give an op or a function its own, or use the option";
   }
   if (name == kMathFidelityAttrName) {
     auto text = dyn_cast<StringAttr>(value);

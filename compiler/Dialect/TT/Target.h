@@ -20,6 +20,10 @@ struct Target {
   static FailureOr<Target> get(ModuleOp module);
 
   int64_t getCoreCount() const { return rows * cols; }
+  /// What programs may use of each bank.
+  int64_t getDramBankBytes() const {
+    return chip.getDramBankSize() - chip.getDramUnreservedBase();
+  }
   int64_t getAlignment(MemorySpace space) const;
   /// Interleaved L1 is spread over the whole chip, whatever the cores in use.
   int64_t getBankCount(MemorySpace space) const;

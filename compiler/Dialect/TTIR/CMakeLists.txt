@@ -15,6 +15,3 @@ tilewright_compiler_sources(
   TTIROps.cpp
   Views.cpp
   Windows.cpp)
-
-add_subdirectory(Decompose)
-add_subdirectory(Hoist)

@@ -64,10 +64,9 @@ LogicalResult ArangeOp::verify() {
   }
   Shape shape(getType().getShape());
   int64_t count = llvm::divideCeilSigned(getEnd() - getStart(), getStep());
-  // The values are stored in the program.
-  constexpr int64_t kMaxValues = 1 << 26;
-  if (count > kMaxValues) {
-    return emitOpError("counts past the limit of ") << kMaxValues << " values";
+  if (count > kMaxTableEntries) {
+    return emitOpError("counts past the limit of ")
+           << kMaxTableEntries << " values";
   }
   shape[*axis] = count == 1 ? shape[*axis] : count;
   return checkResult(*this, shape);
@@ -199,12 +198,15 @@ LogicalResult SliceDynamicOp::verify() {
   if (failed(checkShape(*this, getBegins(), "begins", rank)) ||
       failed(checkShape(*this, getEnds(), "ends", rank)) ||
       failed(checkRank(*this, getResult(), "result", rank)) ||
-      failed(checkList(*this, "step", steps, rank, 1))) {
+      failed(checkList(*this, "step", steps, rank))) {
     return failure();
+  }
+  if (llvm::is_contained(steps, 0)) {
+    return emitOpError("cannot have a step of 0");
   }
   Shape span(getType().getShape());
   for (auto [length, step] : llvm::zip(span, steps)) {
-    length = (length - 1) * step + 1;
+    length = (length - 1) * std::abs(step) + 1;
   }
   return checkFits(*this, span, getShape(getInput()));
 }
@@ -399,9 +401,21 @@ static FailureOr<Shape> inferLogits(Operation *op, ArrayRef<int64_t> order) {
   return Shape{query[0], query[1], query[2], key[2]};
 }
 
+/// Passes if there is no `mask`.
+static LogicalResult checkMaskType(Operation *op, Value mask) {
+  if (!mask || getElementTypeOrSelf(mask).isFloat()) {
+    return success();
+  }
+  return op->emitOpError("adds its mask to the logits, so the mask must hold "
+                         "floats: 0 to attend, and -inf not to");
+}
+
 LogicalResult AttentionOp::verify() {
+  if (getAttentionMask() && getIsCausalAttr() && getIsCausal()) {
+    return emitOpError("takes a mask or 'is_causal = true', not both");
+  }
   FailureOr<Shape> logits = inferLogits(*this, {0, 1, 2, 3});
-  if (failed(logits) ||
+  if (failed(logits) || failed(checkMaskType(*this, getAttentionMask())) ||
       (getAttentionMask() &&
        failed(checkBroadcastsTo(*this, "mask", getShape(getAttentionMask()),
                                 *logits)))) {
@@ -416,7 +430,7 @@ LogicalResult AttentionOp::verify() {
 
 LogicalResult AttentionDecodeOp::verify() {
   FailureOr<Shape> logits = inferLogits(*this, {1, 2, 0, 3});
-  if (failed(logits)) {
+  if (failed(logits) || failed(checkMaskType(*this, getAttentionMask()))) {
     return failure();
   }
   Value mask = getAttentionMask();

@@ -15,6 +15,19 @@ def TTIR_Dialect : Dialect {
 
     Every op is written `ttir.name %operands {attributes} : signature`, where
     the signature is a single type if the operands and the result all have it.
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `ttir.should_hoist` | An op, a call or a function | Run it on the CPU |
+    | `tt.math_fidelity`, `tt.fp32_dest_acc`, `tt.math_approx` | The same | Overrides the option of that name |
+    | `ttir.keep_64_bits` | The same | Its 64-bit types must not be computed in 32 bits, as the device would |
+    | `ttir.origin` | A core op | The op of the model that it is a part of |
+    | `ttir.name` | An argument or a result | Its name in files and reports |
+    | `ttcore.argument_type` | An argument | A `parameter` or a `constant` stays on the device between runs |
+    | `ttcore.weight_dtype` | An argument | How the option `weight-dtype` stores it |
+    | `ttir.mutated` | An argument | A cache that the function updates |
+    | `ttir.cpu_module` | A module | It holds the hoisted functions |
+    | `ttir.source_ops` | A call to one of those | The model's ops in it |
   }];
   let extraClassDeclaration = [{
     ::mlir::Attribute parseAttribute(::mlir::DialectAsmParser &parser,
@@ -58,10 +71,13 @@ def TTIR_Number
   let constBuilderCall = "$_builder.getF64FloatAttr($0)";
 }
 
-class TTIR_IntOr<string value> : DefaultValuedOptionalAttr<TTIR_Int, value>;
-class TTIR_NumberOr<string value>
-    : DefaultValuedOptionalAttr<TTIR_Number, value>;
-class TTIR_BoolOr<string value> : DefaultValuedOptionalAttr<BoolAttr, value>;
+// The reference shows an attribute's summary, but not its default.
+class TTIR_Or<Attr attr, string value> : DefaultValuedOptionalAttr<attr, value> {
+  let summary = attr.summary # " (default " # value # ")";
+}
+class TTIR_IntOr<string value> : TTIR_Or<TTIR_Int, value>;
+class TTIR_NumberOr<string value> : TTIR_Or<TTIR_Number, value>;
+class TTIR_BoolOr<string value> : TTIR_Or<BoolAttr, value>;
 
 class TTIR_OneOf<list<string> words> : StringBasedAttr<
     And<[StrAttr.predicate, Or<!foreach(word, words,

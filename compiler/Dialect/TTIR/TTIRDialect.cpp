@@ -29,6 +29,15 @@ Attribute detail::setForeignAside(Attribute properties,
   return kept.getDictionary(entries.getContext());
 }
 
+void inheritAttributes(Operation *op, Operation *from) {
+  for (StringRef name : kInheritedAttrs) {
+    if (Attribute value = from->getDiscardableAttr(name);
+        value && !op->getDiscardableAttr(name)) {
+      op->setDiscardableAttr(name, value);
+    }
+  }
+}
+
 StringAttr getOrigin(Operation *op) {
   auto origin = op->getAttrOfType<StringAttr>(kOriginAttr);
   return origin ? origin : op->getName().getIdentifier();

@@ -15,11 +15,13 @@ namespace mlir::tt::ttir {
 inline constexpr StringLiteral kShouldHoistAttr = "ttir.should_hoist";
 /// On an op: the name of the model's op that it was decomposed from.
 inline constexpr StringLiteral kOriginAttr = "ttir.origin";
+/// On an op: its 64-bit types must not be computed in 32 bits.
+inline constexpr StringLiteral kKeep64BitsAttr = "ttir.keep_64_bits";
 /// The attributes that an op hands on to those that replace it. An op may have
 /// no others in the `tt` and `ttir` namespaces.
 inline constexpr StringLiteral kInheritedAttrs[] = {
-    "tt.math_fidelity", "tt.fp32_dest_acc", "tt.math_approx", kShouldHoistAttr,
-    kOriginAttr};
+    "tt.math_fidelity", "tt.fp32_dest_acc", "tt.math_approx",
+    kShouldHoistAttr,   kOriginAttr,        kKeep64BitsAttr};
 
 /// On a function's arguments.
 inline constexpr StringLiteral kNameAttr = "ttir.name";
@@ -31,6 +33,13 @@ inline constexpr StringLiteral kWeightDtypeAttr = "ttcore.weight_dtype";
 inline constexpr StringLiteral kCpuModuleAttr = "ttir.cpu_module";
 /// On a call to a hoisted function: the names of the model's ops in it.
 inline constexpr StringLiteral kSourceOpsAttr = "ttir.source_ops";
+
+inline bool isTTIR(Operation *op) {
+  return isa_and_present<TTIRDialect>(op->getDialect());
+}
+
+/// Gives `op` each of the inherited attributes that `from` has and it lacks.
+void inheritAttributes(Operation *op, Operation *from);
 
 /// The name of the model's op that `op` is, or is a part of.
 StringAttr getOrigin(Operation *op);

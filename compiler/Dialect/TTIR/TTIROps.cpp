@@ -181,10 +181,12 @@ LogicalResult RemapOp::verify() {
       return emitOpError("source ") << i << " has another element type";
     }
     if (getGuard(i).getNumDims() != rank ||
-        getGuard(i).getNumSymbols() != symbols) {
+        getGuard(i).getNumSymbols() != symbols ||
+        !llvm::all_of(getGuard(i).getConstraints(),
+                      std::mem_fn(&AffineExpr::isPureAffine))) {
       return emitOpError("guard ")
-             << i << " needs " << rank << " dimensions and " << symbols
-             << " symbols";
+             << i << " needs affine constraints on " << rank
+             << " dimensions and " << symbols << " symbols";
     }
     if (failed(checkMap(getMap(i), source, symbols))) {
       return failure();

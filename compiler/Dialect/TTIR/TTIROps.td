@@ -47,8 +47,8 @@ def TTIR_RemapOp : TTIR_BareOp<"remap", "Moves elements by index functions",
     symbol for each index tensor: `s[k]` is `indices[k][index_maps[k](d)]`,
     clamped to lie from 0 to `index_limits[k]`.
 
-    Wherever a source is chosen, its map must be in bounds and the dividends of
-    its `floordiv` and `mod` must not be negative.
+    An index map must be in bounds everywhere, and a source's map wherever that
+    source is chosen. The import proves it, or names an element that fails.
 
     ```mlir
     %padded = ttir.remap %x, %zero

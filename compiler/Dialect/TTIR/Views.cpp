@@ -4,9 +4,11 @@
 
 namespace mlir::tt::ttir {
 
-SmallVector<AffineExpr> getDims(MLIRContext *context, int64_t rank) {
-  return llvm::to_vector(
-      AffineMap::getMultiDimIdentityMap(rank, context).getResults());
+SmallVector<AffineExpr> getDims(MLIRContext *context, unsigned count,
+                                unsigned first) {
+  return llvm::map_to_vector(llvm::seq(first, first + count), [&](unsigned d) {
+    return getAffineDimExpr(d, context);
+  });
 }
 
 AffineExpr flattenIndex(MLIRContext *context, ArrayRef<AffineExpr> index,

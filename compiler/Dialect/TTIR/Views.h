@@ -15,8 +15,9 @@ struct View {
 /// What an op with the trait `ViewLike` shows of its operand.
 FailureOr<View> getView(Operation *op);
 
-/// `d0` up to the dimension before `rank`.
-SmallVector<AffineExpr> getDims(MLIRContext *context, int64_t rank);
+/// `count` dimensions, from `first` on.
+SmallVector<AffineExpr> getDims(MLIRContext *context, unsigned count,
+                                unsigned first = 0);
 
 /// The row-major position of `index` in `shape`, and the reverse.
 AffineExpr flattenIndex(MLIRContext *context, ArrayRef<AffineExpr> index,

@@ -9,7 +9,7 @@ int64_t WindowAxis::getOutputLength() const {
   int64_t slack =
       (inputLength - 1) * inputDilation + low + high - (size - 1) * dilation;
   if (slack < 0) {
-    return 0;
+    return ceilMode && slack > -stride ? 1 : 0;
   }
   // A rounded-up window counts only if it starts before the trailing padding.
   int64_t roundedUp = llvm::divideCeilSigned(slack, stride);

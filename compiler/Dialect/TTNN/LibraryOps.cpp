@@ -9,59 +9,33 @@
 namespace mlir::tt::ttnn {
 namespace {
 
-// clang-format off
-constexpr StringLiteral kPlainOps[] = {
-    "abs", "acos", "asin", "asinh", "atan", "bitwise_not", "cbrt", "ceil",
-    "cos", "erf", "erfc", "exp", "exp2", "expm1", "floor", "frac", "gelu",
-    "hardsigmoid", "isfinite", "leaky_relu", "log", "log1p", "logical_not",
-    "mish", "neg", "reciprocal", "relu", "relu6", "rsqrt", "selu", "sigmoid",
-    "sign", "signbit", "silu", "sin", "softsign", "sqrt", "square", "tan",
-    "tanh", "trunc", "typecast", "clamp_scalar", "clamp_tensor", "where",
+struct LibraryOp {
+  StringLiteral name;
+  StringLiteral twin;
+  bool hasComputeConfig;
+};
 
-    "add", "atan2", "bitwise_and", "bitwise_or", "bitwise_xor", "divide", "eq",
-    "ge", "gt", "le", "logical_and", "logical_left_shift", "logical_or",
-    "logical_right_shift", "logical_xor", "lt", "maximum", "minimum",
-    "multiply", "ne", "pow_tensor", "remainder", "subtract",
+constexpr LibraryOp kLibraryOps[] = {
+#define LIBRARY_OP(name, twin) {"ttnn." #name, "ttir." #twin, false},
+#define CONFIGURED_OP(name, twin) {"ttnn." #name, "ttir." #twin, true},
+#include "compiler/Dialect/TTNN/LibraryOps.def"
+};
 
-    "arange", "constant", "empty", "full", "ones", "zeros",
-
-    "concat", "concatenate_heads", "embedding", "embedding_bw", "fill_cache",
-    "gather", "pad", "permute", "repeat", "repeat_interleave", "reshape",
-    "scatter", "slice_dynamic", "slice_static",
-    "split_query_key_value_and_split_heads", "transpose", "update_cache",
-    "upsample",
-
-    "argmax", "avg_pool2d", "cumprod", "cumsum", "global_avg_pool2d",
-    "group_norm", "max_pool2d", "max_pool2d_with_indices", "prod", "sort",
-    "topk", "topk_router_gpt"};
-
-/// These take a compute config.
-constexpr StringLiteral kConfiguredOps[] = {
-    "batch_norm_inference", "conv1d", "conv2d", "conv_transpose2d",
-    "layer_norm", "linear", "matmul", "max", "mean", "min", "rms_norm",
-    "scaled_dot_product_attention", "scaled_dot_product_attention_decode",
-    "softmax", "sum"};
-// clang-format on
-
-/// Names in TTNN and in TTIR, where they differ.
-constexpr std::pair<StringLiteral, StringLiteral> kRenamedOps[] = {
-    {"divide", "div"},
-    {"embedding_bw", "embedding_backward"},
-    {"pow_tensor", "pow"},
-    {"upsample", "upsample2d"}};
-
+/// Stands for a TTIR op that the library lacks, which `kTwinAttr` names.
+constexpr StringLiteral kGenericOpName = "ttnn.generic";
 constexpr StringLiteral kTwinAttr = "op";
 
 bool isGeneric(Operation *op) {
   return op->getName().getStringRef() == kGenericOpName;
 }
 
-StringRef getLibraryName(Operation *ttirOp) {
-  StringRef name = ttirOp->getName().stripDialect();
-  for (auto [library, ttir] : kRenamedOps) {
-    name = name == ttir ? library : name;
-  }
-  return name;
+/// The row for a library op or for its twin, or null.
+const LibraryOp *findRow(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  const LibraryOp *row = llvm::find_if(kLibraryOps, [&](const LibraryOp &each) {
+    return each.name == name || each.twin == name;
+  });
+  return row == std::end(kLibraryOps) ? nullptr : row;
 }
 
 /// Null for `auto`.
@@ -133,8 +107,8 @@ LogicalResult verifyLayouts(Operation *op) {
 LogicalResult verifyAttributes(Operation *op, OperationName twin) {
   for (NamedAttribute attribute : op->getAttrs()) {
     StringAttr name = attribute.getName();
-    if (name == kComputeConfigAttr &&
-        llvm::is_contained(kConfiguredOps, op->getName().stripDialect())) {
+    if (name == kComputeConfigAttr && !isGeneric(op) &&
+        findRow(op)->hasComputeConfig) {
       if (!isa<ComputeConfigAttr>(attribute.getValue())) {
         return op->emitOpError()
                << name << " must be a #ttnn.device_compute_kernel_config";
@@ -183,12 +157,14 @@ LogicalResult verifyLibraryOp(Operation *op) {
 
 void TTNNDialect::registerLibraryOps() {
   auto add = [&](StringRef name) {
-    registerDynamicOp(DynamicOpDefinition::get(
-        name, this, verifyLibraryOp, [](Operation *) { return success(); }));
+    registerDynamicOp(
+        DynamicOpDefinition::get(name.split('.').second, this, verifyLibraryOp,
+                                 [](Operation *) { return success(); }));
   };
-  llvm::for_each(kPlainOps, add);
-  llvm::for_each(kConfiguredOps, add);
-  add(kGenericOpName.split('.').second);
+  for (const LibraryOp &row : kLibraryOps) {
+    add(row.name);
+  }
+  add(kGenericOpName);
 }
 
 bool isLibraryOp(Operation *op) {
@@ -202,25 +178,13 @@ OperationName getTwinName(Operation *op) {
     auto name = op->getAttrOfType<StringAttr>(kTwinAttr);
     return {name ? name.strref() : StringRef(kGenericOpName), op->getContext()};
   }
-  StringRef name = op->getName().stripDialect();
-  for (auto [library, ttir] : kRenamedOps) {
-    name = name == library ? ttir : name;
-  }
-  return {("ttir." + name).str(), op->getContext()};
-}
-
-bool hasLibraryTwin(Operation *ttirOp) {
-  StringRef name = getLibraryName(ttirOp);
-  return llvm::is_contained(kPlainOps, name) ||
-         llvm::is_contained(kConfiguredOps, name);
+  return {findRow(op)->twin, op->getContext()};
 }
 
 Operation *createLibraryOp(OpBuilder &builder, Operation *ttirOp,
                            ValueRange operands) {
-  StringRef name = getLibraryName(ttirOp);
-  bool generic = !hasLibraryTwin(ttirOp);
-  OperationState state(ttirOp->getLoc(),
-                       generic ? kGenericOpName.str() : ("ttnn." + name).str());
+  const LibraryOp *row = findRow(ttirOp);
+  OperationState state(ttirOp->getLoc(), row ? row->name : kGenericOpName);
   state.addOperands(operands);
   for (Type type : ttirOp->getResultTypes()) {
     state.addTypes(operands.empty()
@@ -232,9 +196,9 @@ Operation *createLibraryOp(OpBuilder &builder, Operation *ttirOp,
       state.attributes.push_back(attribute);
     }
   }
-  if (generic) {
+  if (!row) {
     state.addAttribute(kTwinAttr, ttirOp->getName().getIdentifier());
-  } else if (llvm::is_contained(kConfiguredOps, name)) {
+  } else if (row->hasComputeConfig) {
     packComputeConfig(builder.getContext(), state.attributes);
   }
   return builder.create(state);

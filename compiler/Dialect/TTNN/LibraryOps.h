@@ -7,16 +7,11 @@
 
 namespace mlir::tt::ttnn {
 
-/// Stands for a TTIR op that the library lacks, which its attribute `op` names.
-inline constexpr StringLiteral kGenericOpName = "ttnn.generic";
 inline constexpr StringLiteral kComputeConfigAttr = "compute_config";
 
 bool isLibraryOp(Operation *op);
 
 OperationName getTwinName(Operation *libraryOp);
-
-/// Whether the library has an op for a TTIR op.
-bool hasLibraryTwin(Operation *ttirOp);
 
 /// Creates the twin of `ttirOp`, with results in tiles in DRAM. An op that
 /// makes a tensor from nothing takes the device as its operand, or else makes a

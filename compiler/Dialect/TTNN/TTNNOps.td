@@ -14,9 +14,10 @@ def TTNN_Dialect : Dialect {
     stored. Ops run in order, and none is pure, since each allocates.
 
     Only the ops that move and free tensors are defined here. Those that
-    compute are rows of a table in `LibraryOps.cpp`. Each is the twin of a TTIR
+    compute are rows of a table in `LibraryOps.def`. Each is the twin of a TTIR
     op, with the same operands, attributes and shape rule, so that there is no
-    second definition to keep in step.
+    second definition to keep in step. The module attribute `ttnn.weight_dtype`
+    holds the pipeline's `weight-dtype`, unless that is `keep`.
   }];
   let dependentDialects = ["::mlir::tt::TTDialect",
                            "::mlir::tt::ttir::TTIRDialect"];

@@ -2,8 +2,9 @@
 
 #include "compiler/Conversion/TTKernelToEmitC/Headers.h"
 #include "compiler/Dialect/TTKernel/TTKernelOps.h"
+#include "compiler/Passes.h"
+#include "compiler/Target/Cpp/External.h"
 #include "compiler/Target/Cpp/Readability.h"
-#include "compiler/Transforms/Passes.h"
 
 #include "mlir/Dialect/EmitC/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,37 +12,11 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/Cpp/CppEmitter.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
 
 #include <set>
 
 namespace mlir::tt {
 namespace {
-
-FailureOr<KernelText> readExternal(ttkernel::ExternalOp op) {
-  SmallString<128> path(op.getPath());
-  auto origin = op.getLoc()->findInstanceOf<FileLineColLoc>();
-  if (origin && llvm::sys::path::is_relative(path)) {
-    path = llvm::sys::path::parent_path(origin.getFilename());
-    llvm::sys::path::append(path, op.getPath());
-  }
-  auto file = llvm::MemoryBuffer::getFile(path);
-  if (!file) {
-    return emitError(op.getLoc()) << "cannot read the kernel " << path << ": "
-                                  << file.getError().message();
-  }
-  KernelText kernel{(*file)->getBuffer().str(), path.str().str()};
-  llvm::append_range(kernel.compileArgs,
-                     op.getCompileArgs().value_or(ArrayRef<int32_t>()));
-  if (DictionaryAttr defines = op.getDefinesAttr()) {
-    for (NamedAttribute define : defines) {
-      kernel.defines.emplace_back(define.getName().str(),
-                                  cast<StringAttr>(define.getValue()).str());
-    }
-  }
-  return kernel;
-}
 
 /// What a kernel includes, which also tells what kind it is.
 std::set<StringRef> getIncludes(Region &kernel) {
@@ -82,6 +57,34 @@ FailureOr<std::string> print(func::FuncOp function,
          "\nvoid MAIN { kernel_main(); }\n} // namespace NAMESPACE\n";
 }
 
+/// Finds the kernels that differ from an earlier one only in their locations.
+class Repeats {
+public:
+  /// The index of the first such kernel, which is `index` for a new one.
+  size_t findFirst(Region &kernel, size_t index) {
+    llvm::hash_code hash = llvm::hash_combine_range(getIncludes(kernel));
+    kernel.walk([&](Operation *op) {
+      hash = llvm::hash_combine(hash,
+                                OperationEquivalence::computeHash(
+                                    op, OperationEquivalence::ignoreHashValue,
+                                    OperationEquivalence::ignoreHashValue,
+                                    OperationEquivalence::IgnoreLocations));
+    });
+    auto &similar = seen[hash];
+    for (auto [other, first] : similar) {
+      if (OperationEquivalence::isRegionEquivalentTo(
+              other, &kernel, OperationEquivalence::IgnoreLocations) &&
+          getIncludes(*other) == getIncludes(kernel)) {
+        return first;
+      }
+    }
+    return similar.emplace_back(&kernel, index).second;
+  }
+
+private:
+  DenseMap<llvm::hash_code, SmallVector<std::pair<Region *, size_t>>> seen;
+};
+
 } // namespace
 
 FailureOr<std::vector<KernelText>>
@@ -94,6 +97,8 @@ translateKernels(ArrayRef<Region *> kernels) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
   auto builder = OpBuilder::atBlockEnd(module->getBody());
   SmallVector<std::pair<size_t, func::FuncOp>> generated;
+  SmallVector<std::pair<size_t, size_t>> copies;
+  Repeats repeats;
   for (auto [index, kernel] : llvm::enumerate(kernels)) {
     if (auto external =
             dyn_cast<ttkernel::ExternalOp>(kernel->front().front())) {
@@ -102,6 +107,10 @@ translateKernels(ArrayRef<Region *> kernels) {
         return failure();
       }
       texts[index] = std::move(*text);
+      continue;
+    }
+    if (size_t first = repeats.findFirst(*kernel, index); first != index) {
+      copies.emplace_back(index, first);
       continue;
     }
     auto function = func::FuncOp::create(
@@ -128,6 +137,9 @@ translateKernels(ArrayRef<Region *> kernels) {
       return failure();
     }
     texts[index].text = std::move(*text);
+  }
+  for (auto [index, first] : copies) {
+    texts[index] = texts[first];
   }
   return texts;
 }

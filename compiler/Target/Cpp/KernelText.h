@@ -2,15 +2,19 @@
 
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 
+#include <map>
+
 namespace mlir::tt {
 
 /// One translation unit of Metalium C++.
 struct KernelText {
   std::string text;
-  /// These three are set for a hand-written file.
+  /// These are set for a hand-written file.
   std::string path = {};
   SmallVector<int32_t> compileArgs = {};
   SmallVector<std::pair<std::string, std::string>> defines = {};
+  /// The text of each header beside it that it includes, by relative path.
+  std::map<std::string, std::string> headers = {};
 };
 
 /// The C++ of each kernel region, in order. A region is a dispatch's or a

@@ -1,4 +1,8 @@
-tilewright_compiler_sources(Flatbuffer.cpp MemoryChecks.cpp ProgramWriter.cpp)
+tilewright_compiler_sources(
+  Flatbuffer.cpp
+  MemoryChecks.cpp
+  ProgramWriter.cpp
+  SharedTables.cpp)
 
 # Binaries carry the SFPU library, so the writer holds its text.
 set(library ${PROJECT_SOURCE_DIR}/sfpu)

@@ -55,9 +55,7 @@ private:
     auto size = static_cast<int64_t>(buffer.getSize());
     bool inL1 = layout.space == MemorySpace::L1;
     int64_t begin = inL1 ? target.chip.getL1UnreservedBase() : 0;
-    int64_t end = inL1 ? target.chip.getL1Size()
-                       : target.chip.getDramBankSize() -
-                             target.chip.getDramUnreservedBase();
+    int64_t end = inL1 ? target.chip.getL1Size() : target.getDramBankBytes();
     int64_t alignment = target.getAlignment(layout.space);
     if (address < begin || size > end - address || address % alignment != 0) {
       return emitError(buffer.getLoc())

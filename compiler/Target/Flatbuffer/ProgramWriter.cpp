@@ -1,9 +1,9 @@
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTNN/TTNNOps.h"
+#include "compiler/Programs.h"
 #include "compiler/Target/Flatbuffer/BinaryWriter.h"
 #include "compiler/Target/Flatbuffer/MemoryChecks.h"
-#include "compiler/Transforms/Programs.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -85,8 +85,7 @@ public:
   FailureOr<std::unique_ptr<fb::ProgramT>> write(func::FuncOp function) {
     program->name = function.getName();
     for (BlockArgument argument : function.getArguments()) {
-      if (!isa<RankedTensorType>(argument.getType()) ||
-          isOnDevice(argument.getType())) {
+      if (isOnDevice(argument.getType())) {
         return emitError(argument.getLoc())
                << "a program takes host tensors, not " << argument.getType()
                << "; copy it to the device with ttmetal.host_write";

@@ -1,9 +1,9 @@
 #include "compiler/Target/Python/TTNNToPython.h"
 
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
-#include "compiler/Dialect/TTIR/Hoist/Hoist.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTNN/LibraryOps.h"
+#include "compiler/Programs.h"
 #include "compiler/Target/Dylib/Dylib.h"
 #include "compiler/Target/Python/Calls.h"
 
@@ -212,10 +212,7 @@ LogicalResult translateTTNNToPython(ModuleOp module, raw_ostream &os) {
   Names names;
   SmallVector<std::string> constants;
   std::string table;
-  for (auto program : module.getOps<func::FuncOp>()) {
-    if (program.isExternal() || !program.isPublic()) {
-      continue;
-    }
+  for (func::FuncOp program : getPrograms(module)) {
     std::string name = names.take(program.getName());
     if (failed(FunctionPrinter(os, names, constants).print(program, name))) {
       return failure();

@@ -193,3 +193,70 @@ func.func @segments(%x: tensor<4xf32>) {
   %0 = "ttir.rms_norm"(%x) <{normalized_shape = [4], operandSegmentSizes = array<i32: 0, 1, 0>}> : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @remap_between_its_corners(%x: tensor<4xf32>) {
+  // expected-error @+1 {{reads out of bounds for element [4]}}
+  %0 = ttir.remap %x by [affine_map<(i) -> (i mod 5)>] : (tensor<4xf32>) -> tensor<6xf32>
+  return
+}
+
+// -----
+
+func.func @remap_with_a_gap_between_guards(%x: tensor<4xf32>) {
+  // expected-error @+1 {{reads out of bounds for element [3]}}
+  %0 = ttir.remap %x, %x by [affine_map<(i) -> (i)>, affine_map<(i) -> (i - 4)>]
+      if [affine_set<(i) : (2 - i >= 0)>, affine_set<(i) : (0 == 0)>]
+      : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+  return
+}
+
+// -----
+
+func.func @remap_guard(%x: tensor<4xf32>, %ids: tensor<4xi32>) {
+  // expected-error @+1 {{guard 0 needs affine constraints}}
+  %0 = ttir.remap %x, %x by [affine_map<(i)[s] -> (i)>, affine_map<(i)[s] -> (s)>]
+      if [affine_set<(i)[s] : (i * s - 1 >= 0)>, affine_set<(i)[s] : (0 == 0)>]
+      with %ids at [affine_map<(i) -> (i)>] limits [3]
+      : (tensor<4xf32>, tensor<4xf32>, tensor<4xi32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+// expected-error @+1 {{'func.func' cannot have the attribute 'ttir.should_host'; did you mean 'ttir.should_hoist'?}}
+func.func @tag_of_a_function(%x: tensor<4xf32>) attributes {ttir.should_host} {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{a module cannot have the attribute 'tt.math_fidelity'}}
+module attributes {tt.math_fidelity = "lofi"} {}
+
+// -----
+
+func.func @control_flow(%x: tensor<4xf32>, %flag: i1) {
+  // expected-error @+1 {{a graph cannot have control flow}}
+  scf.if %flag {
+    %0 = ttir.exp %x : tensor<4xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @op_that_we_lack(%x: tensor<4xf32>) {
+  // expected-error @+1 {{'ttir.dropout' is not supported}}
+  %0 = ttir.dropout %x : tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @operand_that_is_no_destination(%x: tensor<4xf32>, %y: tensor<4xf32>) {
+  // expected-error @+1 {{requires a single operand}}
+  %0 = ttir.exp %x, %y : tensor<4xf32>
+  return
+}

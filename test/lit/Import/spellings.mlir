@@ -12,7 +12,7 @@
 func.func @destinations(%x: tensor<4xf32>) -> tensor<4xf32> {
   %empty = tensor.empty() : tensor<4xf32>
   %0 = "ttir.exp"(%x, %empty) <{operandSegmentSizes = array<i32: 1, 1>, operand_constraints = [#any, #any]}> {should_hoist} : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
-  %1 = "ttir.power"(%0, %x, %0) : (tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+  %1 = "ttir.power"(%0, %x, %0) <{operandSegmentSizes = array<i32: 2, 1>}> : (tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
   return %1 : tensor<4xf32>
 }
 

@@ -1,9 +1,10 @@
 // Every stage prints IR from which the next carries on, to a right result.
 // DEFINE: %{opt} = ttmlir-opt --mlir-print-debuginfo
 // DEFINE: %{model} = %{root}/examples/mnist.mlir
-// RUN: %{opt} %{model} --ttir-record-source --ttir-describe-inputs \
+// RUN: %{opt} %{model} --ttir-record-source \
 // RUN:   | %{opt} --ttcore-register-device --ttcore-mark-functions-as-forward \
-// RUN:   | %{opt} --ttir-decompose | %{opt} --ttir-place --cse | %{opt} --ttir-optimize --cse \
+// RUN:   | %{opt} --ttir-decompose | %{opt} --ttir-describe-inputs \
+// RUN:   | %{opt} --ttir-place --cse | %{opt} --ttir-optimize --cse \
 // RUN:   | %{opt} --ttir-fuse | %{opt} --ttir-allocate | %{opt} --convert-ttir-to-ttmetal \
 // RUN:   | %{opt} | ttmlir-translate --ttmetal-to-flatbuffer > %t.ttm
 // RUN: ttrt run %t.ttm --enable-golden --kernel-source-dir %t.kernels --result-file %t.json

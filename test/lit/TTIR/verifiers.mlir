@@ -165,3 +165,20 @@ func.func @remap_guard(%a: tensor<4xf32>) {
   %0 = ttir.remap %a by [affine_map<(i) -> (i)>] if [affine_set<(i) : (i - 1 >= 0)>] : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+!t = tensor<1x1x2x2xf32>
+func.func @mask_of_truth_values(%x: !t, %mask: tensor<1x1x2x2xi1>) {
+  // expected-error @+1 {{the mask must hold floats}}
+  %0 = ttir.scaled_dot_product_attention %x, %x, %x, %mask : (!t, !t, !t, tensor<1x1x2x2xi1>) -> !t
+  return
+}
+
+// -----
+
+func.func @causal_with_a_mask(%x: tensor<1x1x2x2xf32>) {
+  // expected-error @+1 {{takes a mask or 'is_causal = true', not both}}
+  %0 = ttir.scaled_dot_product_attention %x, %x, %x, %x {is_causal = true} : tensor<1x1x2x2xf32>
+  return
+}

@@ -1,4 +1,8 @@
-// RUN: ttmlir-opt %s --ttir-describe-inputs | FileCheck %s
+// RUN: ttmlir-opt %s --ttir-decompose --ttir-describe-inputs | FileCheck %s
+
+// It makes no difference that ops are in hoisted functions.
+// RUN: ttmlir-opt %s --ttir-cpu-hoist-transform=hoist-ops=embedding,matmul,rsqrt \
+// RUN:   --ttir-decompose --ttir-describe-inputs | FileCheck %s
 
 // CHECK-LABEL: func.func @model
 // CHECK-SAME:    %arg0: tensor<5xi32> {ttmetal.sample_uniform = array<f64: 0.000000e+00, 1.000000e+02>}

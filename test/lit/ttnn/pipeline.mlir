@@ -8,7 +8,7 @@
 // RUN: not ttmlir-translate %s --ttnn-to-flatbuffer 2>&1 | FileCheck %s --check-prefix=TTIR
 
 // NOTE: remark: ignoring options that only tune tt-mlir for speed: enable-optimizer, optimization-level
-// MESH: error: mesh-shape=2, 4 is not supported: a program runs on one device
+// MESH: error: mesh-shape has several devices, and only one is supported
 // OFF: error: 'ttir.cumsum' cannot run on the device
 // TTIR: error: 'ttir.exp' op is not TTNN; run --ttir-to-ttnn-backend-pipeline first
 

@@ -1,8 +1,0 @@
-tilewright_compiler_sources(
-  Decompose.cpp
-  ElementwiseRules.cpp
-  GraphBuilder.cpp
-  IndexingRules.cpp
-  MovementRules.cpp
-  NetworkRules.cpp
-  WindowRules.cpp)

@@ -1,1 +1,0 @@
-tilewright_compiler_sources(Hoist.cpp)

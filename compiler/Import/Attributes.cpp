@@ -1,0 +1,138 @@
+// The attributes that are not a TTIR op's own.
+
+#include "compiler/Dialect/TT/TTDialect.h"
+#include "compiler/Dialect/TTIR/TTIRDialect.h"
+#include "compiler/Import/Steps.h"
+
+namespace mlir::tt::import {
+
+constexpr StringLiteral kWeightDtypes[] = {"bfp_bf8", "bfp_bf4", "bf16", "f32"};
+
+static bool isOurs(StringRef attributeName) {
+  return llvm::is_contained({"tt", "ttir", "ttcore"},
+                            attributeName.split('.').first);
+}
+
+static LogicalResult checkValue(Location location, StringRef name,
+                                Attribute value) {
+  auto text = dyn_cast<StringAttr>(value);
+  auto refuse = [&](const Twine &wanted) {
+    return emitError(location)
+           << "'" << name << "' must be " << wanted.str() << ", not " << value;
+  };
+  if (name == ttir::kArgumentTypeAttr && !isa<ArgumentTypeAttr>(value)) {
+    return refuse("a #ttcore.argument_type");
+  }
+  if (name == ttir::kNameAttr && !text) {
+    return refuse("a string");
+  }
+  if (name == ttir::kWeightDtypeAttr &&
+      !(text && llvm::is_contained(kWeightDtypes, text.strref()))) {
+    return refuse("one of " + llvm::join(ArrayRef(kWeightDtypes), ", "));
+  }
+  return success();
+}
+
+/// Leaves an argument or a result with today's attributes, and without those
+/// that only guide tt-mlir, or describe how it is shared among devices.
+static FailureOr<DictionaryAttr> upgradeAttributes(Location location,
+                                                   DictionaryAttr given) {
+  const StringRef known[] = {ttir::kNameAttr, ttir::kMutatedAttr,
+                             ttir::kArgumentTypeAttr, ttir::kWeightDtypeAttr};
+  NamedAttrList kept;
+  for (NamedAttribute attribute : given) {
+    StringRef name = attribute.getName();
+    if (name == "tt.argument_type") {
+      name = ttir::kArgumentTypeAttr;
+    }
+    if (name.ends_with(".shard_status") || name.ends_with(".local_shape") ||
+        name == "ttcore.kv_cache" || isForeign(name)) {
+      continue;
+    }
+    if (isOurs(name) && !llvm::is_contained(known, name)) {
+      return emitError(location, "unknown argument attribute '")
+             << name << "'" << suggestName(name, known);
+    }
+    if (failed(checkValue(location, name, attribute.getValue()))) {
+      return failure();
+    }
+    kept.set(name, attribute.getValue());
+  }
+  return kept.getDictionary(given.getContext());
+}
+
+LogicalResult upgradeSignature(func::FuncOp function) {
+  for (StringAttr name :
+       {function.getArgAttrsAttrName(), function.getResAttrsAttrName()}) {
+    auto all = function->getAttrOfType<ArrayAttr>(name);
+    if (!all) {
+      continue;
+    }
+    SmallVector<Attribute> upgraded;
+    for (auto given : all.getAsRange<DictionaryAttr>()) {
+      FailureOr<DictionaryAttr> kept =
+          upgradeAttributes(function.getLoc(), given);
+      if (failed(kept)) {
+        return failure();
+      }
+      upgraded.push_back(*kept);
+    }
+    function->setAttr(name, ArrayAttr::get(function.getContext(), upgraded));
+  }
+  return success();
+}
+
+LogicalResult tagWeight(Value weight, Attribute tag, Location location) {
+  if (failed(checkValue(location, ttir::kWeightDtypeAttr, tag))) {
+    return failure();
+  }
+  auto argument = dyn_cast<BlockArgument>(weight);
+  auto function =
+      argument ? dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp())
+               : nullptr;
+  if (function && argument.getArgNumber() < function.getNumArguments() &&
+      !function.getArgAttr(argument.getArgNumber(), ttir::kWeightDtypeAttr)) {
+    function.setArgAttr(argument.getArgNumber(), ttir::kWeightDtypeAttr, tag);
+  }
+  return success();
+}
+
+void upgradeHoistTag(NamedAttrList &attributes, MLIRContext *context) {
+  auto take = [&](StringRef name) {
+    Attribute value = attributes.erase(name);
+    auto number = dyn_cast_if_present<IntegerAttr>(value);
+    return number ? number.getValue().getBoolValue() : value != nullptr;
+  };
+  bool hasOld = take("should_hoist");
+  if (take(ttir::kShouldHoistAttr) || hasOld) {
+    attributes.set(ttir::kShouldHoistAttr, UnitAttr::get(context));
+  }
+}
+
+LogicalResult upgradeTags(Operation *op) {
+  NamedAttrList tags(op->getDiscardableAttrDictionary());
+  upgradeHoistTag(tags, op->getContext());
+  // Later stages of tt-mlir mark each function; here every public one is a
+  // program.
+  tags.erase("tt.function_type");
+  op->setDiscardableAttrs(tags.getDictionary(op->getContext()));
+  SmallVector<StringRef> known;
+  if (isa<ModuleOp>(op)) {
+    known = {ttir::kCpuModuleAttr};
+  } else if (isa<func::FuncOp, func::CallOp>(op)) {
+    known = {ttir::kShouldHoistAttr, ttir::kOriginAttr, ttir::kKeep64BitsAttr,
+             ttir::kSourceOpsAttr};
+  }
+  // The `tt` dialect verifies its own.
+  for (NamedAttribute attribute : tags) {
+    StringRef name = attribute.getName();
+    if (name.starts_with("ttir.") && !llvm::is_contained(known, name)) {
+      return emitError(op->getLoc())
+             << "'" << op->getName() << "' cannot have the attribute '" << name
+             << "'" << suggestName(name, known);
+    }
+  }
+  return success();
+}
+
+} // namespace mlir::tt::import

@@ -1,0 +1,20 @@
+// The values of the options that passes and pipelines share.
+#pragma once
+
+#include "llvm/Support/CommandLine.h"
+
+namespace mlir::tt {
+
+enum class CpuFallback : uint8_t { Auto, Off, All };
+enum class WeightDtype : uint8_t { Keep, Tagged, Bfp8 };
+enum class Choice : uint8_t { Auto, True, False };
+/// The four levels are in the order of the dialects' enums.
+enum class Fidelity : uint8_t { LoFi, HiFi2, HiFi3, HiFi4, Auto };
+
+/// The spellings of each.
+llvm::cl::ValuesClass getCpuFallbackValues();
+llvm::cl::ValuesClass getWeightDtypeValues();
+llvm::cl::ValuesClass getChoiceValues();
+llvm::cl::ValuesClass getFidelityValues();
+
+} // namespace mlir::tt

@@ -1,0 +1,223 @@
+#ifndef TILEWRIGHT_PASSES_TD
+#define TILEWRIGHT_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class ModulePass<string name> : Pass<name, "::mlir::ModuleOp">;
+
+def ImportTTIR : ModulePass<"ttir-import"> {
+  let summary = "Reads either spelling of TTIR, and verifies it";
+  let description = [{
+    Drops destinations, gives ops and attributes today's names, flattens nested
+    modules and inlines calls. It refuses what is unknown, unsupported or past
+    a limit. Every tool runs it first, and running it again changes nothing.
+  }];
+  let dependentDialects = ["TTDialect", "ttir::TTIRDialect"];
+}
+
+def LoadSystemDesc : ModulePass<"ttir-load-system-desc"> {
+  let summary = "Says which chip to compile for";
+  let description = [{
+    Sets the module's `tt.system_desc` from a file that `ttrt query` wrote, or
+    to a built-in chip. With neither option, one that is already there stays.
+  }];
+  let options = [
+    Option<"path", "path", "std::string", "", "A .ttsys file">,
+    Option<"arch", "arch", "std::string", "",
+           "A built-in chip: wormhole_b0 or blackhole">];
+  let dependentDialects = ["TTDialect"];
+}
+
+def ImplicitDevice : ModulePass<"ttir-implicit-device"> {
+  let summary = "Says which of the chip's cores to use";
+  let description = [{
+    Sets the module's `tt.device` to a rectangle that starts at core (0, 0).
+    Without the option, one that is already there stays.
+  }];
+  let options = [
+    ListOption<"shape", "override-device-shape", "int64_t",
+               "ROWS,COLS of cores; the whole grid by default">];
+  let dependentDialects = ["TTDialect"];
+}
+
+def RecordSource : ModulePass<"ttir-record-source"> {
+  let summary = "Keeps the model's text, for the binary to carry";
+  let description = [{
+    The golden check compiles that text for the CPU. It is stored as a resource
+    named by the module attribute `ttmetal.ttir`.
+  }];
+  let dependentDialects = ["ttmetal::TTMetalDialect"];
+}
+
+def CpuHoistTransform : ModulePass<"ttir-cpu-hoist-transform"> {
+  let summary = "Moves tagged ops into functions for the CPU";
+  let description = [{
+    Ops with `ttir.should_hoist` go into functions of `module @cpu_module`, and
+    a call with a destination for each result takes their place. Tagged ops
+    that feed each other share a call, and equal functions are stored once. It
+    may run before or after decomposition, and more than once.
+  }];
+  let options = [
+    ListOption<"hoistOps", "hoist-ops", "std::string",
+               "Op names or location names to treat as tagged">];
+  let dependentDialects = ["tensor::TensorDialect"];
+}
+
+def Decompose : ModulePass<"ttir-decompose"> {
+  let summary = "Rewrites TTIR as core ops";
+  let description = [{
+    Leaves elementwise ops on operands of one shape and type, reductions,
+    `matmul`, `constant`, `to_layout`, `remap`, and the scans, sorts and
+    scatters that only the CPU runs. Each new op has the location of the one it
+    replaces, and that op's name in `ttir.origin`. Unused ops are removed.
+  }];
+}
+
+def DescribeInputs : ModulePass<"ttir-describe-inputs"> {
+  let summary = "Notes what random data would suit each argument";
+  let description = [{
+    Weights get a deviation that keeps a product's scale, variances are
+    positive, and indices are in range. `ttrt run --init auto` follows it. It
+    reads core ops, hoisted ones included, so it runs after `--ttir-decompose`.
+  }];
+  let dependentDialects = ["ttmetal::TTMetalDialect"];
+}
+
+def Place : ModulePass<"ttir-place"> {
+  let summary = "Tags the ops that must run on the CPU";
+  let description = [{
+    Each op that the device cannot run gets `ttir.should_hoist` and a remark
+    that says why. So does a cheap op between two such ops, which would
+    otherwise send a tensor to the device and back. An op that is not yet
+    decomposed goes whole if any part of it would.
+  }];
+  let options = [
+    Option<"fallback", "cpu-fallback", "CpuFallback", "CpuFallback::Auto",
+           "What runs on the CPU", "getCpuFallbackValues()">];
+  let dependentDialects = ["TTDialect"];
+}
+
+def Optimize : ModulePass<"ttir-optimize"> {
+  let summary = "Folds constants and casts, and composes remaps";
+  let description = [{
+    Two remaps become one where the device would move the data faster so. A
+    matmul's transposes become remaps, which fusion folds into its reads.
+  }];
+  let options = [
+    Option<"fuse", "enable-fusion", "bool", "true",
+           "Compose remaps across the model's ops, and not only within each">];
+  let dependentDialects = ["tensor::TensorDialect"];
+}
+
+def Fuse : ModulePass<"ttir-fuse"> {
+  let summary = "Groups core ops into the regions that become dispatches";
+  let description = [{
+    From each result, a region grows toward its producers while it still fits
+    one set of kernels and the estimated cost falls. Remaps and casts are
+    repeated in each consumer; no other op is computed twice.
+  }];
+  let options = [
+    Option<"enable", "enable-fusion", "bool", "true",
+           "Fuse across the model's ops, and not only within each">];
+  let dependentDialects = ["TTDialect"];
+}
+
+defvar weightDtypeOption =
+  Option<"weightDtype", "weight-dtype", "WeightDtype", "WeightDtype::Keep",
+         "How to store matmul weights", "getWeightDtypeValues()">;
+
+def Allocate : ModulePass<"ttir-allocate"> {
+  let summary = "Gives tensors layouts, buffers and host transfers";
+  let description = [{
+    Work that depends only on parameters and constants moves to the front, up
+    to `ttmetal.end_init`. Buffers are freed after their last use, and
+    intermediates stay in L1 while they fit. Ops that are in no region yet each
+    get their own.
+  }];
+  let options = [weightDtypeOption];
+  let dependentDialects = ["ttmetal::TTMetalDialect", "arith::ArithDialect"];
+}
+
+defvar computeOptions = [
+  Option<"fidelity", "math-fidelity", "Fidelity", "Fidelity::Auto",
+         "Phases of each multiplication", "getFidelityValues()">,
+  Option<"fp32DestAcc", "fp32-dest-acc", "Choice", "Choice::Auto",
+         "Use a 32-bit DST", "getChoiceValues()">,
+  Option<"mathApprox", "math-approx", "Choice", "Choice::Auto",
+         "Call the vendor's coarse SFPU functions", "getChoiceValues()">];
+
+def ConvertTTIRToTTMetal : ModulePass<"convert-ttir-to-ttmetal"> {
+  let summary = "Generates each region's reader, compute and writer kernels";
+  let description = [{
+    Each allocated `tt.region` becomes a `ttmetal.dispatch`. Its body is kept
+    as a function in the resource `ttmetal.dispatch_ttir`, for the golden
+    check. An op's `tt.` attributes override the options.
+  }];
+  let options = computeOptions;
+  let dependentDialects = ["ttmetal::TTMetalDialect", "arith::ArithDialect",
+                           "scf::SCFDialect"];
+}
+
+def ConvertTTKernelToEmitC : Pass<"convert-ttkernel-to-emitc"> {
+  let summary = "Lowers kernel functions to EmitC";
+  let description = [{
+    Converts each function that ends in `ttkernel.return`; its circular-buffer
+    arguments become `::tt::CB` values. Dispatches are left as they are, since
+    the translations convert a copy of each kernel.
+  }];
+  let dependentDialects = ["emitc::EmitCDialect"];
+}
+
+def ConvertTTIRToLinalg : ModulePass<"convert-ttir-to-linalg"> {
+  let summary = "Lowers the CPU's functions to linalg on tensors";
+  let description = [{
+    Works on `@cpu_module`, or on the whole module if it has none. It
+    decomposes first, then writes core ops as `linalg.generic`, and sorts,
+    scans and scatters as loops. Integers lose their signedness, and tensors
+    their layouts.
+  }];
+  let dependentDialects = [
+    "affine::AffineDialect", "arith::ArithDialect",
+    "bufferization::BufferizationDialect", "linalg::LinalgDialect",
+    "math::MathDialect", "scf::SCFDialect", "tensor::TensorDialect"];
+}
+
+def LinalgToLLVM : ModulePass<"linalg-to-llvm-pipeline"> {
+  let summary = "Lowers the CPU's functions to the LLVM dialect";
+  let description = [{
+    Works on `@cpu_module`, or on the whole module if it has none. It fuses
+    elementwise ops, bufferizes, tiles transposes and packs matmuls. Each loop
+    nest becomes a function, and each public function gets a C entry point.
+  }];
+}
+
+def ConvertTTIRToTTNN : ModulePass<"convert-ttir-to-ttnn"> {
+  let summary = "Turns TTIR ops into library calls, with their transfers";
+  let description = [{
+    A tensor moves when it is first needed elsewhere, and only once. Hoisted
+    functions stay in TTIR. Kernels are generated later from the IR alone, so
+    the options are recorded in it, on each op that does not override them.
+  }];
+  let options = computeOptions # [weightDtypeOption];
+  let dependentDialects = ["ttnn::TTNNDialect"];
+}
+
+def TTNNDeallocate : ModulePass<"ttnn-deallocate"> {
+  let summary = "Frees each device tensor after its last use";
+  let description = [{
+    Adds a `ttnn.deallocate` for each tensor in DRAM, unless it has one, is
+    returned, or hands its memory on to a cache update.
+  }];
+}
+
+def ConvertTTNNToTTIR : ModulePass<"convert-ttnn-to-ttir"> {
+  let summary = "Turns library calls back into TTIR, to generate their kernels";
+  let description = [{
+    The first step of `--ttnn-to-flatbuffer`. A `ttnn.begin_call` goes before
+    each op, to mark the commands that it takes. Transfers and deallocations
+    are dropped, since `--ttir-allocate` derives the same ones.
+  }];
+  let dependentDialects = ["ttmetal::TTMetalDialect", "tensor::TensorDialect"];
+}
+
+#endif

@@ -1,0 +1,100 @@
+#include "compiler/Programs.h"
+
+#include "compiler/Dialect/TT/TTDialect.h"
+#include "compiler/Dialect/TTIR/TTIRDialect.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+namespace mlir::tt {
+
+SmallVector<func::FuncOp> getPrograms(ModuleOp module) {
+  return llvm::filter_to_vector(
+      module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+        return function.isPublic() && !function.isExternal() &&
+               isa<func::ReturnOp>(function.front().getTerminator());
+      });
+}
+
+LogicalResult forEachProgram(ModuleOp module,
+                             function_ref<LogicalResult(func::FuncOp)> action) {
+  for (func::FuncOp program : getPrograms(module)) {
+    for (Type type : llvm::concat<const Type>(program.getArgumentTypes(),
+                                              program.getResultTypes())) {
+      auto tensor = dyn_cast<RankedTensorType>(type);
+      if (!tensor || !ttir::isElementType(tensor.getElementType())) {
+        return emitError(program.getLoc())
+               << "a program takes and gives tensors of bf16, f16, f32, f64, "
+               << "i1 or 8- to 64-bit integers, not " << type;
+      }
+    }
+    if (failed(action(program))) {
+      return failure();
+    }
+  }
+  return success();
+}
+
+ModuleOp findCpuModule(ModuleOp module) {
+  for (auto nested : module.getOps<ModuleOp>()) {
+    if (nested->hasAttr(ttir::kCpuModuleAttr)) {
+      return nested;
+    }
+  }
+  return {};
+}
+
+ModuleOp getCpuCode(ModuleOp module) {
+  ModuleOp nested = findCpuModule(module);
+  return nested ? nested : module;
+}
+
+bool hasTTIR(func::FuncOp function) {
+  return llvm::any_of(function.getOps(),
+                      [](Operation &op) { return ttir::isTTIR(&op); });
+}
+
+bool isParameter(BlockArgument argument) {
+  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  unsigned index = argument.getArgNumber();
+  auto role = function.getArgAttrOfType<ArgumentTypeAttr>(
+      index, ttir::kArgumentTypeAttr);
+  return role && role.getValue() != ArgumentType::Input &&
+         !function.getArgAttr(index, ttir::kMutatedAttr);
+}
+
+void recordText(ModuleOp module, StringRef attrName, ModuleOp content) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  content.print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
+  auto type = RankedTensorType::get({std::ssize(text)},
+                                    IntegerType::get(module.getContext(), 8));
+  module->setAttr(attrName, DenseResourceElementsAttr::get(
+                                type, attrName.split('.').second,
+                                HeapAsmResourceBlob::allocateAndCopyInferAlign(
+                                    ArrayRef(text.data(), text.size()))));
+}
+
+StringRef getRecordedText(ModuleOp module, StringRef attrName) {
+  auto resource = module->getAttrOfType<DenseResourceElementsAttr>(attrName);
+  ArrayRef<char> data = resource ? resource.getData() : ArrayRef<char>();
+  return {data.data(), data.size()};
+}
+
+std::string describeLocation(Location loc) {
+  std::string place;
+  if (auto file = loc->findInstanceOf<FileLineColLoc>()) {
+    place = file.getFilename().str();
+    if (file.getLine() != 0) {
+      place +=
+          (":" + Twine(file.getLine()) + ":" + Twine(file.getColumn())).str();
+    }
+  }
+  auto name = loc->findInstanceOf<NameLoc>();
+  if (!name) {
+    return place;
+  }
+  return name.getName().str() + (place.empty() ? "" : " (" + place + ")");
+}
+
+} // namespace mlir::tt

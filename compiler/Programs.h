@@ -1,0 +1,49 @@
+// What the passes and the binary's writer agree on about a module.
+#pragma once
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tt {
+
+/// On the module: the model as imported, and a function for each dispatch.
+constexpr StringLiteral kTTIRAttrName = "ttmetal.ttir";
+constexpr StringLiteral kDispatchTTIRAttrName = "ttmetal.dispatch_ttir";
+
+/// On an argument, as `array<f64: a, b>`: see Sample in the schema.
+constexpr StringLiteral kNormalAttrName = "ttmetal.sample_normal";
+constexpr StringLiteral kUniformAttrName = "ttmetal.sample_uniform";
+
+/// On a hoisted function: the ranks of its arguments, then of its results. Its
+/// last arguments, one for each result, are destinations.
+constexpr StringLiteral kArgRanksAttrName = "arg_ranks";
+
+/// The functions that a binary can run.
+SmallVector<func::FuncOp> getPrograms(ModuleOp module);
+
+/// Calls `action` on each of them until it fails, or one takes or gives
+/// anything but tensors that a binary can describe.
+LogicalResult forEachProgram(ModuleOp module,
+                             function_ref<LogicalResult(func::FuncOp)> action);
+
+/// The module of hoisted functions within `module`, or null.
+ModuleOp findCpuModule(ModuleOp module);
+
+/// What the steps of the CPU path work on: the module of hoisted functions, or
+/// without one `module` itself.
+ModuleOp getCpuCode(ModuleOp module);
+
+/// Whether any of a function's ops is TTIR.
+bool hasTTIR(func::FuncOp function);
+
+/// Whether an argument keeps its value from one run to the next.
+bool isParameter(BlockArgument argument);
+
+/// Keeps the text of `content` in an attribute of `module`, and gets it back.
+void recordText(ModuleOp module, StringRef attrName, ModuleOp content);
+StringRef getRecordedText(ModuleOp module, StringRef attrName);
+
+/// `name (file:line:column)`, with whichever parts the location has.
+std::string describeLocation(Location loc);
+
+} // namespace mlir::tt

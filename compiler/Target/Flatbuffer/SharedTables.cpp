@@ -1,0 +1,107 @@
+#include "compiler/Programs.h"
+#include "compiler/Target/Cpp/KernelText.h"
+#include "compiler/Target/Dylib/Dylib.h"
+#include "compiler/Target/Flatbuffer/BinaryWriter.h"
+
+namespace mlir::tt {
+
+/// The files of our SFPU library, by the path that includes them.
+constexpr std::pair<std::string_view, std::string_view> kSupportHeaders[] = {
+#include "compiler/Target/Flatbuffer/SupportHeaders.inc"
+};
+
+LogicalResult SharedTables::addKernels(ModuleOp module) {
+  SmallVector<Region *> kernels;
+  module.walk([&](ttmetal::DispatchOp dispatch) {
+    llvm::append_range(kernels,
+                       llvm::make_pointer_range(dispatch.getKernels()));
+  });
+  if (kernels.empty()) {
+    return success();
+  }
+  FailureOr<std::vector<KernelText>> texts = translateKernels(kernels);
+  if (failed(texts)) {
+    return failure();
+  }
+  // Even a kernel that does not use the library may be edited to.
+  std::map<std::string, std::string> headers(std::begin(kSupportHeaders),
+                                             std::end(kSupportHeaders));
+  llvm::StringMap<uint32_t> generated;
+  for (auto [kernel, text] : llvm::zip(kernels, *texts)) {
+    for (const auto &[path, header] : text.headers) {
+      if (headers.try_emplace(path, header).first->second != header) {
+        return emitError(kernel->getLoc())
+               << text.path << " includes a header " << path
+               << " that differs from another of that name; rename one";
+      }
+    }
+    uint32_t next = binary.kernel_sources.size();
+    uint32_t index = text.path.empty()
+                         ? generated.try_emplace(text.text, next).first->second
+                         : next;
+    kernelSources[kernel] = index;
+    if (index != next) {
+      continue;
+    }
+    auto source = std::make_unique<fb::KernelSourceT>();
+    source->text = std::move(text.text);
+    source->path = text.path;
+    llvm::append_range(source->compile_args, text.compileArgs);
+    for (auto &[name, value] : text.defines) {
+      auto &define =
+          source->defines.emplace_back(std::make_unique<fb::DefineT>());
+      define->name = name;
+      define->value = value;
+    }
+    binary.kernel_sources.push_back(std::move(source));
+  }
+  for (const auto &[path, text] : headers) {
+    auto &header = binary.support_headers.emplace_back(
+        std::make_unique<fb::SupportHeaderT>());
+    header->path = path;
+    header->text = text;
+  }
+  return success();
+}
+
+LogicalResult SharedTables::addCpuLibrary(ModuleOp module) {
+  ModuleOp cpuModule = findCpuModule(module);
+  if (!cpuModule) {
+    return success();
+  }
+  FailureOr<CpuLibrary> compiled = translateToDylib(cpuModule);
+  if (failed(compiled)) {
+    return failure();
+  }
+  auto &library =
+      binary.cpu_libraries.emplace_back(std::make_unique<fb::CpuLibraryT>());
+  library->triple = compiled->triple;
+  library->features = compiled->features;
+  library->abi_version = compiled->abiVersion;
+  library->data = std::make_unique<fb::Blob>(addBlob(compiled->bytes));
+  return success();
+}
+
+fb::Blob SharedTables::addBlob(StringRef bytes) {
+  payload.resize(llvm::alignTo(payload.size(), tilewright::kPayloadAlignment));
+  fb::Blob blob(payload.size(), bytes.size());
+  payload += bytes;
+  return blob;
+}
+
+int32_t SharedTables::addConstant(DenseElementsAttr value) {
+  auto [entry, isNew] = constants.try_emplace(value, binary.constants.size());
+  if (isNew) {
+    StringRef bytes(value.getRawData().data(), value.getRawData().size());
+    std::string booleans;
+    if (value.getElementType().isInteger(1)) {
+      auto first = value.value_begin<bool>();
+      bytes =
+          booleans.assign(first, first + (value.isSplat() ? 1 : value.size()));
+    }
+    binary.constants.push_back(addBlob(bytes));
+  }
+  return entry->second;
+}
+
+} // namespace mlir::tt

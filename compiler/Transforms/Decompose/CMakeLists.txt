@@ -1,0 +1,9 @@
+tilewright_compiler_sources(
+  Decompose.cpp
+  ElementwiseRules.cpp
+  GraphBuilder.cpp
+  IndexingRules.cpp
+  Limits.cpp
+  MovementRules.cpp
+  NetworkRules.cpp
+  WindowRules.cpp)

@@ -1,0 +1,87 @@
+#include "compiler/Transforms/Decompose/Decompose.h"
+
+#include "compiler/Passes.h"
+#include "compiler/Programs.h"
+#include "compiler/Transforms/Decompose/Rules.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_DECOMPOSE
+#include "compiler/Passes.h.inc"
+
+using namespace ttir;
+
+static void replace(GraphBuilder &b, OpResult result, Value value) {
+  value = b.reshape(b.cast(value, getElementType(result)), getShape(result));
+  // Layouts matter only where the value leaves TTIR.
+  Value laidOut = value;
+  if (value.getType() != result.getType() &&
+      !llvm::all_of(result.getUsers(), isTTIR)) {
+    laidOut = b.create(ToLayoutOp::getOperationName(), result.getType(), value)
+                  ->getResult(0);
+  }
+  for (OpOperand &use : llvm::make_early_inc_range(result.getUses())) {
+    use.set(isTTIR(use.getOwner()) ? value : laidOut);
+  }
+}
+
+static LogicalResult decompose(Operation *op) {
+  if (failed(checkLimits(op))) {
+    return failure();
+  }
+  GraphBuilder b(op);
+  for (auto rules : {decomposeElementwise, decomposeMovement, decomposeNetwork,
+                     decomposeIndexing, decomposeWindows}) {
+    if (Values values = rules(b, op); !values.empty()) {
+      for (auto [result, value] : llvm::zip_equal(op->getResults(), values)) {
+        replace(b, result, value);
+      }
+      op->erase();
+      return success();
+    }
+  }
+  return op->emitOpError("has no decomposition");
+}
+
+LogicalResult decomposeGraph(Block &graph) {
+  for (Operation &op : llvm::make_early_inc_range(graph)) {
+    if (isTTIR(&op)) {
+      if (!isa<RemapOp>(op) && failed(decompose(&op))) {
+        return failure();
+      }
+    } else if (!isa<func::CallOp, func::ReturnOp, tensor::EmptyOp>(op) &&
+               !op.getName().getDialectNamespace().starts_with("tt") &&
+               llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>)) {
+      return op.emitOpError("is not TTIR; convert the ")
+             << op.getName().getDialectNamespace() << " dialect to TTIR first";
+    }
+  }
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(graph))) {
+    if (isTTIR(&op) && op.use_empty()) {
+      op.erase();
+    }
+  }
+  return success();
+}
+
+namespace {
+struct Decompose final : impl::DecomposeBase<Decompose> {
+  void runOnOperation() override {
+    auto functions = llvm::to_vector(getOperation().getOps<func::FuncOp>());
+    if (ModuleOp hoisted = findCpuModule(getOperation())) {
+      // Those that are already lowered stay as they are.
+      llvm::copy_if(hoisted.getOps<func::FuncOp>(),
+                    std::back_inserter(functions), hasTTIR);
+    }
+    for (func::FuncOp function : functions) {
+      if (!function.isExternal() && failed(decomposeGraph(function.front()))) {
+        return signalPassFailure();
+      }
+    }
+  }
+};
+} // namespace
+
+} // namespace mlir::tt

@@ -1,0 +1,343 @@
+#include "compiler/Transforms/Decompose/GraphBuilder.h"
+
+#include "mlir/Dialect/Traits.h"
+
+namespace mlir::tt::ttir {
+
+Type getComputeType(Type operand, Type result) {
+  if (operand.isFloat()) {
+    return result.isFloat() ? promote(operand, result) : widen(operand);
+  }
+  if (result.isFloat()) {
+    return widen(result);
+  }
+  Type type = promote(operand, result);
+  return type.isInteger(1) ? IntegerType::get(type.getContext(), 32) : type;
+}
+
+Type getRealType(Operation *op) {
+  auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
+  Builder builder(op);
+  return llvm::any_of(op->getOperandTypes(), isF64) ||
+                 llvm::any_of(op->getResultTypes(), isF64)
+             ? builder.getF64Type()
+             : builder.getF32Type();
+}
+
+DenseElementsAttr castElements(DenseElementsAttr elements, Type type) {
+  auto result = RankedTensorType::get(elements.getType().getShape(), type);
+  if (elements.getElementType() == type) {
+    return elements.reshape(result);
+  }
+  // Long lists of indices are common, and need no attribute for each element.
+  if (elements.getElementType().isSignlessInteger(64) && type.isInteger() &&
+      !type.isInteger(1)) {
+    return elements.reshape(result.clone(elements.getElementType()))
+        .mapValues(type, [&](const APInt &value) {
+          return value.trunc(type.getIntOrFloatBitWidth());
+        });
+  }
+  return DenseElementsAttr::get(
+      result, llvm::map_to_vector(elements.getValues<Attribute>(),
+                                  [&](Attribute element) -> Attribute {
+                                    return castScalar(cast<TypedAttr>(element),
+                                                      type);
+                                  }));
+}
+
+void Guard::add(AffineExpr expr, bool isZero) {
+  constraints.push_back(expr);
+  equalities.push_back(isZero);
+}
+
+void Guard::requireWithin(AffineExpr position, int64_t length, int64_t begin,
+                          int64_t end) {
+  if (begin > 0) {
+    requireNonNegative(position - begin);
+  }
+  if (end < length) {
+    requireNonNegative(end - 1 - position);
+  }
+}
+
+IntegerSet Guard::get(MLIRContext *context, unsigned rank,
+                      unsigned symbols) const {
+  return alwaysHolds()
+             ? RemapOp::getTrueGuard(context, rank, symbols)
+             : IntegerSet::get(rank, symbols, constraints, equalities);
+}
+
+GraphBuilder::GraphBuilder(Operation *original)
+    : builder(original), original(original) {}
+
+Value GraphBuilder::inherit(Operation *op) {
+  inheritAttributes(op, original);
+  op->setDiscardableAttr(kOriginAttr, getOrigin(original));
+  return op->getResult(0);
+}
+
+Operation *GraphBuilder::create(StringRef name, TypeRange types,
+                                ValueRange operands,
+                                ArrayRef<NamedAttribute> attributes) {
+  Operation *op =
+      builder.create(original->getLoc(), builder.getStringAttr(name), operands,
+                     types, attributes);
+  inherit(op);
+  return op;
+}
+
+Value GraphBuilder::constant(DenseElementsAttr value) {
+  return inherit(ConstantOp::create(builder, original->getLoc(), value));
+}
+
+/// `from` is the element type that `Number` stands for.
+template <typename Number>
+static DenseElementsAttr convert(ArrayRef<int64_t> shape, Type from, Type to,
+                                 ArrayRef<Number> values) {
+  return castElements(
+      DenseElementsAttr::get(RankedTensorType::get(shape, from), values), to);
+}
+
+Value GraphBuilder::constant(ArrayRef<int64_t> shape, Type type,
+                             ArrayRef<int64_t> values) {
+  return constant(convert(shape, builder.getI64Type(), type, values));
+}
+
+Value GraphBuilder::constant(ArrayRef<int64_t> shape, Type type,
+                             ArrayRef<double> values) {
+  return constant(convert(shape, builder.getF64Type(), type, values));
+}
+
+Value GraphBuilder::scalar(TypedAttr value, Type type) {
+  return constant(DenseElementsAttr::get(RankedTensorType::get({}, type),
+                                         Attribute(castScalar(value, type))));
+}
+
+Value GraphBuilder::scalar(double value, Type type) {
+  return scalar(builder.getF64FloatAttr(value), type);
+}
+
+Value GraphBuilder::iota(ArrayRef<int64_t> shape, Type type) {
+  return constant(shape, type,
+                  llvm::to_vector(llvm::seq(countElements(shape))));
+}
+
+Value GraphBuilder::cast(Value value, Type type) {
+  if (getElementType(value) == type) {
+    return value;
+  }
+  return create(TypecastOp::getOperationName(),
+                RankedTensorType::get(getShape(value), type), value)
+      ->getResult(0);
+}
+
+static Shape broadcastShapes(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
+  Shape common;
+  OpTrait::util::getBroadcastedShape(a, b, common);
+  return common;
+}
+
+Value GraphBuilder::apply(StringRef name, ArrayRef<Operand> operands,
+                          ArrayRef<NamedAttribute> attributes) {
+  Shape shape;
+  Type type;
+  for (const Operand &operand : operands) {
+    if (operand.tensor) {
+      shape = broadcastShapes(shape, getShape(operand.tensor));
+      // The last tensor decides, since a condition comes first.
+      type = getElementType(operand.tensor);
+    }
+  }
+  SmallVector<Value> values;
+  for (const Operand &operand : operands) {
+    values.push_back(broadcast(
+        operand.tensor ? operand.tensor : scalar(operand.number, type), shape));
+  }
+  const StringRef predicates[] = {
+      EqOp::getOperationName(),     NeOp::getOperationName(),
+      LtOp::getOperationName(),     LeOp::getOperationName(),
+      GtOp::getOperationName(),     GeOp::getOperationName(),
+      SignbitOp::getOperationName()};
+  Type result = llvm::is_contained(predicates, name) ? getI1() : type;
+  return create(name, RankedTensorType::get(shape, result), values, attributes)
+      ->getResult(0);
+}
+
+Value GraphBuilder::reduce(StringRef name, Value input,
+                           ArrayRef<int64_t> axes) {
+  SmallVector<int32_t> longAxes;
+  for (int64_t axis : axes) {
+    if (getShape(input)[axis] > 1) {
+      longAxes.push_back(axis);
+    }
+  }
+  if (longAxes.empty()) {
+    return input;
+  }
+  Type type = RankedTensorType::get(
+      inferReduction(getShape(input), axes, /*keepAxes=*/true),
+      getElementType(input));
+  return create(name, type, input,
+                {{"dim_arg", builder.getI32ArrayAttr(longAxes)},
+                 {"keep_dim", builder.getBoolAttr(true)}})
+      ->getResult(0);
+}
+
+Value GraphBuilder::mean(Value input, ArrayRef<int64_t> axes) {
+  double count = countElements(pick(getShape(input), axes));
+  return apply<DivOp>(reduce<SumOp>(input, axes), count);
+}
+
+Value GraphBuilder::argmax(Value input, ArrayRef<int64_t> axes) {
+  if (getElementType(input).isInteger(1)) {
+    input = cast(input, getI32());
+  }
+  Value isBest = apply<EqOp>(input, reduce<MaxOp>(input, axes));
+  if (getElementType(input).isFloat()) {
+    // With a NaN nothing equals the maximum, and the first NaN wins.
+    isBest = apply<LogicalOrOp>(isBest, apply<NeOp>(input, input));
+  }
+  Value positions = scalar(0, getI32());
+  for (int64_t axis : axes) {
+    int64_t length = getShape(input)[axis];
+    Value line = along(iota(length, getI32()), axis, getRank(input));
+    positions = axis == axes.front()
+                    ? line
+                    : apply<AddOp>(apply<MultiplyOp>(
+                                       positions, static_cast<double>(length)),
+                                   line);
+  }
+  double last = countElements(getShape(positions)) - 1;
+  return reduce<MinOp>(apply<WhereOp>(isBest, positions, last), axes);
+}
+
+Value GraphBuilder::matmul(Value a, Value b, bool transposeA, bool transposeB,
+                           Type result) {
+  Shape shape =
+      *inferMatmul(original, getShape(a), getShape(b), transposeA, transposeB);
+  Type type = promote(getElementType(a), getElementType(b));
+  Type product = getComputeType(type, result);
+  if (widen(type) != product) {
+    type = product;
+  }
+  a = cast(a, type);
+  b = cast(b, type);
+  if (getRank(a) == 1) {
+    a = along(a, 1, 2);
+    transposeA = false;
+  }
+  if (getRank(b) == 1) {
+    b = along(b, 1, 2);
+    transposeB = true;
+  }
+
+  Shape left(getShape(a).take_back(2));
+  Shape right(getShape(b).take_back(2));
+  Shape batch =
+      broadcastShapes(getShape(a).drop_back(2), getShape(b).drop_back(2));
+  int64_t rows = left[transposeA ? 1 : 0];
+  // Stacking batches is free if each is whole tiles, and worth a copy if each
+  // would leave most of a tile empty.
+  if (countElements(getShape(b).drop_back(2)) == 1 && !transposeA &&
+      (rows % 32 == 0 || rows < 32)) {
+    rows *= countElements(batch);
+    batch.clear();
+    a = reshape(a, {rows, left[1]});
+    b = reshape(b, right);
+  } else {
+    a = broadcast(a, join(batch, left));
+    b = broadcast(b, join(batch, right));
+  }
+  Type full = RankedTensorType::get(
+      join(batch, Shape{rows, right[transposeB ? 0 : 1]}), product);
+  Value value = inherit(MatmulOp::create(builder, original->getLoc(), full, a,
+                                         b, transposeA, transposeB));
+  return reshape(cast(value, result), shape);
+}
+
+Value GraphBuilder::remap(ArrayRef<int64_t> shape, ArrayRef<Source> sources,
+                          ArrayRef<Lookup> lookups) {
+  MLIRContext *context = getContext();
+  SmallVector<Value> tensors;
+  SmallVector<AffineMap> maps;
+  SmallVector<IntegerSet> guards;
+  for (const Source &source : sources) {
+    tensors.push_back(source.tensor);
+    maps.push_back(
+        AffineMap::get(shape.size(), lookups.size(), source.index, context));
+    guards.push_back(source.guard.get(context, shape.size(), lookups.size()));
+    if (source.guard.alwaysHolds()) {
+      break;
+    }
+  }
+  if (tensors.size() == 1 && lookups.empty() && getShape(tensors[0]) == shape &&
+      llvm::all_of(llvm::seq(shape.size()), [&](size_t axis) {
+        return shape[axis] == 1 ||
+               maps[0].getResult(axis) == builder.getAffineDimExpr(axis);
+      })) {
+    return tensors[0];
+  }
+  SmallVector<Value> indices;
+  SmallVector<AffineMap> indexMaps;
+  Shape limits;
+  for (const Lookup &lookup : lookups) {
+    Type type = getElementType(lookup.tensor);
+    indices.push_back(type.isFloat() || type.isInteger(1)
+                          ? cast(lookup.tensor, getI32())
+                          : lookup.tensor);
+    indexMaps.push_back(AffineMap::get(shape.size(), 0, lookup.index, context));
+    limits.push_back(lookup.limit);
+  }
+  Type type = RankedTensorType::get(shape, getElementType(tensors[0]));
+  return inherit(RemapOp::create(builder, original->getLoc(), type, tensors,
+                                 maps, guards, indices, indexMaps, limits));
+}
+
+Value GraphBuilder::view(Value input, const View &view) {
+  return remap(view.shape,
+               Source{input, llvm::to_vector(view.map.getResults())});
+}
+
+Value GraphBuilder::reshape(Value input, ArrayRef<int64_t> shape) {
+  return view(input, reshapeView(getContext(), getShape(input), shape));
+}
+
+Value GraphBuilder::permute(Value input, ArrayRef<int64_t> order) {
+  return view(input, permuteView(getContext(), getShape(input), order));
+}
+
+Value GraphBuilder::broadcast(Value input, ArrayRef<int64_t> shape) {
+  return view(input, broadcastView(getContext(), getShape(input), shape));
+}
+
+Value GraphBuilder::slice(Value input, int64_t axis, int64_t begin,
+                          int64_t length) {
+  Shape shape(getShape(input));
+  shape[axis] = length;
+  Source source{input, getDims(shape.size())};
+  source.index[axis] = source.index[axis] + begin;
+  return remap(shape, source);
+}
+
+Value GraphBuilder::concat(ValueRange inputs, int64_t axis) {
+  Shape shape(getShape(inputs.front()));
+  shape[axis] = 0;
+  SmallVector<Source> sources;
+  for (Value input : inputs) {
+    Source &source = sources.emplace_back(Source{input, getDims(shape.size())});
+    AffineExpr position = source.index[axis] = source.index[axis] - shape[axis];
+    shape[axis] += getShape(input)[axis];
+    if (sources.size() < inputs.size()) {
+      source.guard.requireNonNegative(getShape(input)[axis] - 1 - position);
+    }
+  }
+  return remap(shape, sources);
+}
+
+Value GraphBuilder::along(Value vector, int64_t axis, int64_t rank) {
+  Shape shape(rank, 1);
+  shape[axis] = countElements(getShape(vector));
+  return reshape(vector, shape);
+}
+
+} // namespace mlir::tt::ttir

@@ -1,0 +1,248 @@
+#include "compiler/Dialect/TTIR/CompositeOps.h"
+#include "compiler/Dialect/TTIR/Windows.h"
+#include "compiler/Transforms/Decompose/Rules.h"
+
+namespace mlir::tt::ttir {
+
+static Value asRows(GraphBuilder &b, Value x, int64_t width) {
+  return b.reshape(x, {countElements(getShape(x)) / width, width});
+}
+
+static Value rewrite(GraphBuilder &b, EmbeddingOp op) {
+  Value table = asRows(b, op.getWeight(), getShape(op.getWeight()).back());
+  SmallVector<AffineExpr> dims = b.getDims(op.getType().getRank());
+  AffineExpr column = dims.pop_back_val();
+  return b.remap(op.getType().getShape(),
+                 Source{table, {b.getSymbol(0), column}},
+                 Lookup{op.getInput(), dims, getShape(table)[0] - 1});
+}
+
+static Value rewrite(GraphBuilder &b, GatherOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getIndex());
+  int64_t axis = wrapAxis(op.getDim(), shape.size());
+  Source source{op.getInput(), b.getDims(shape.size())};
+  Lookup lookup{op.getIndex(), source.index, getShape(op.getInput())[axis] - 1};
+  source.index[axis] = b.getSymbol(0);
+  return b.remap(shape, source, lookup);
+}
+
+/// Where each element of the windows finds one component of its index vector.
+static SmallVector<AffineExpr>
+locateStart(GraphBuilder &b, const IndexedWindows &windows, int64_t component) {
+  SmallVector<AffineExpr> index;
+  for (int64_t axis : windows.batchAxes) {
+    index.push_back(b.getBuilder().getAffineDimExpr(axis));
+  }
+  if (windows.vectorAxis) {
+    index.insert(index.begin() + *windows.vectorAxis, b.getConstant(component));
+  }
+  return index;
+}
+
+static Value rewrite(GraphBuilder &b, WindowGatherOp op) {
+  IndexedWindows windows = *getIndexedWindows(op);
+  Source source{op.getInput()};
+  SmallVector<Lookup> lookups;
+  for (auto [axis, length] :
+       llvm::zip(windows.inputAxes, getShape(op.getInput()))) {
+    AffineExpr position =
+        axis.offsetAxis ? b.getDims(windows.shape.size())[*axis.offsetAxis]
+                        : b.getConstant(0);
+    if (axis.component) {
+      position = position + b.getSymbol(lookups.size());
+      lookups.push_back({op.getStartIndices(),
+                         locateStart(b, windows, *axis.component),
+                         length - axis.windowSize});
+    }
+    source.index.push_back(position);
+  }
+  return b.remap(windows.shape, source, lookups);
+}
+
+static Value rewrite(GraphBuilder &b, SliceDynamicOp op) {
+  ArrayRef<int64_t> from = getShape(op.getInput());
+  ArrayRef<int64_t> to = op.getType().getShape();
+  Shape steps = op.getStep().value_or(Shape(from.size(), 1));
+  Type type = promote(getElementType(op.getBegins()), b.getI32());
+  Value begins = b.cast(op.getBegins(), type);
+  Value fromEnd = b.apply<AddOp>(begins, b.constant(from.size(), type, from));
+  begins = b.apply<WhereOp>(b.apply<LtOp>(begins, 0.0), fromEnd, begins);
+  // A slice that runs backwards is looked up by its last element.
+  Shape behind;
+  for (auto [length, step] : llvm::zip(to, steps)) {
+    behind.push_back(step < 0 ? (length - 1) * -step : 0);
+  }
+  if (llvm::any_of(behind, [](int64_t distance) { return distance != 0; })) {
+    begins =
+        b.apply<SubtractOp>(begins, b.constant(behind.size(), type, behind));
+  }
+  Source source{op.getInput(), b.getDims(from.size())};
+  SmallVector<Lookup> lookups;
+  for (auto [axis, position] : llvm::enumerate(source.index)) {
+    position = position * steps[axis] + behind[axis];
+    if (int64_t last = from[axis] - (to[axis] - 1) * std::abs(steps[axis]) - 1;
+        last > 0) {
+      position = position + b.getSymbol(lookups.size());
+      lookups.push_back({begins, {b.getConstant(axis)}, last});
+    }
+  }
+  return b.remap(to, source, lookups);
+}
+
+static Value rewrite(GraphBuilder &b, FillCacheOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getCache());
+  ArrayRef<int64_t> given = getShape(op.getInput());
+  int64_t first = op.getBatchOffset();
+  SmallVector<AffineExpr> d = b.getDims(4);
+  Source update{b.cast(op.getInput(), getElementType(op.getCache())),
+                {d[0] - first, d[1], d[2], d[3]}};
+  update.guard.requireWithin(d[0], shape[0], first, first + given[0]);
+  update.guard.requireWithin(d[2], shape[2], 0, given[2]);
+  return b.remap(shape, {update, {op.getCache(), d}});
+}
+
+static Value rewrite(GraphBuilder &b, UpdateCacheOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getCache());
+  ArrayRef<int64_t> given = getShape(op.getInput());
+  int64_t userAxis = given[0] == 1 ? 2 : 0;
+  int64_t users = given[userAxis];
+  int64_t first = op.getBatchOffset();
+  SmallVector<AffineExpr> d = b.getDims(4);
+  Source update{b.cast(op.getInput(), getElementType(op.getCache())),
+                {b.getConstant(0), d[1], b.getConstant(0), d[3]}};
+  update.index[userAxis] = d[0] - first;
+  update.guard.requireWithin(d[0], shape[0], first, first + users);
+  update.guard.requireZero(d[2] - b.getSymbol(0));
+
+  // Even users that are not updated look up a position, so theirs wrap around.
+  Value positions = b.along(op.getUpdateIndex(), 0, 1);
+  int64_t count = getShape(positions)[0];
+  AffineExpr user =
+      count == shape[0] ? d[0] : (d[0] + (count - first % count)) % count;
+  return b.remap(shape, {update, {op.getCache(), d}},
+                 Lookup{positions, {user}, shape[2] - 1});
+}
+
+/// The one form of scatter that is left: indices in i64, updates of their
+/// shape, and a single element type.
+static Value scatter(GraphBuilder &b, Value input, Value index, Value updates,
+                     int64_t axis, StringRef combiner) {
+  Builder &builder = b.getBuilder();
+  Type type = getElementType(input);
+  if (combiner == "sum" || combiner == "prod") {
+    type = getComputeType(widen(type), type);
+  }
+  input = b.cast(input, type);
+  updates = b.remap(getShape(index),
+                    Source{b.cast(updates, type), b.getDims(getRank(index))});
+  return b
+      .create(ScatterOp::getOperationName(),
+              RankedTensorType::get(getShape(input), type),
+              {input, b.cast(index, builder.getI64Type()), updates},
+              {{"dim", builder.getI32IntegerAttr(axis)},
+               {"scatter_reduce_type", builder.getStringAttr(combiner)}})
+      ->getResult(0);
+}
+
+static Value rewrite(GraphBuilder &b, ScatterOp op) {
+  return scatter(b, op.getInput(), op.getIndex(), op.getSource(),
+                 wrapAxis(op.getDim(), getRank(op.getInput())),
+                 op.getScatterReduceType());
+}
+
+static Value rewrite(GraphBuilder &b, WindowScatterOp op) {
+  IndexedWindows windows = *getIndexedWindows(op);
+  Type i64 = b.getBuilder().getI64Type();
+  Value starts = b.cast(op.getScatterIndices(), i64);
+  Value flat = b.broadcast(b.scalar(0, i64), windows.shape);
+  Value inside = b.scalar(1, b.getI1());
+  for (auto [axis, length] :
+       llvm::zip(windows.inputAxes, getShape(op.getInput()))) {
+    auto limit = static_cast<double>(length);
+    Value position = axis.offsetAxis
+                         ? b.along(b.iota(windows.shape[*axis.offsetAxis], i64),
+                                   *axis.offsetAxis, windows.shape.size())
+                         : b.scalar(0, i64);
+    if (axis.component) {
+      position = b.apply<AddOp>(
+          position,
+          b.remap(windows.shape,
+                  Source{starts, locateStart(b, windows, *axis.component)}));
+      inside = b.apply<LogicalAndOp>(inside, b.apply<GeOp>(position, 0.0));
+      inside = b.apply<LogicalAndOp>(inside, b.apply<LtOp>(position, limit));
+    }
+    flat = b.apply<AddOp>(b.apply<MultiplyOp>(flat, limit), position);
+  }
+  flat = b.along(b.apply<WhereOp>(inside, flat, -1.0), 0, 1);
+  Value input = b.along(op.getInput(), 0, 1);
+  return scatter(b, input, flat, b.along(op.getUpdate(), 0, 1), 0,
+                 op.getScatterReduceType());
+}
+
+static Value rewrite(GraphBuilder &b, EmbeddingBackwardOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getWeight());
+  Value gradient = asRows(b, op.getInGradient(), shape.back());
+  Type type =
+      getComputeType(getElementType(gradient), op.getType().getElementType());
+  Value zeros = b.broadcast(b.scalar(0, type),
+                            {countElements(shape.drop_back()), shape.back()});
+  Value rows = b.broadcast(b.along(op.getInput(), 0, 2), getShape(gradient));
+  return scatter(b, zeros, rows, gradient, 0, "sum");
+}
+
+template <typename Op>
+  requires llvm::is_one_of<Op, CumSumOp, CumProdOp>::value
+static Value rewrite(GraphBuilder &b, Op op) {
+  Type type = widen(getComputeType(getElementType(op.getInput()),
+                                   op.getType().getElementType()));
+  Value x = b.cast(op.getInput(), type);
+  int64_t axis = wrapAxis(op.getDim(), getRank(x));
+  return b
+      .create(Op::getOperationName(), RankedTensorType::get(getShape(x), type),
+              x, {{"dim", b.getBuilder().getI32IntegerAttr(axis)}})
+      ->getResult(0);
+}
+
+/// The first `count` values in order, and their indices in i32.
+static Values rank(GraphBuilder &b, Value x, int64_t dim, bool descending,
+                   std::optional<int64_t> count = std::nullopt) {
+  Builder &builder = b.getBuilder();
+  int64_t axis = wrapAxis(dim, getRank(x));
+  Operation *sort =
+      b.create(SortOp::getOperationName(),
+               {RankedTensorType::get(getShape(x), getElementType(x)),
+                RankedTensorType::get(getShape(x), b.getI32())},
+               x,
+               {{"dim", builder.getI32IntegerAttr(axis)},
+                {"descending", builder.getBoolAttr(descending)}});
+  int64_t length = count.value_or(getShape(x)[axis]);
+  return {b.slice(sort->getResult(0), axis, 0, length),
+          b.slice(sort->getResult(1), axis, 0, length)};
+}
+
+static Values rewrite(GraphBuilder &b, SortOp op) {
+  return rank(b, op.getInput(), op.getDim(), op.getDescending());
+}
+
+static Values rewrite(GraphBuilder &b, TopKOp op) {
+  return rank(b, op.getInput(), op.getDim(), op.getLargest(), op.getK());
+}
+
+static Values rewrite(GraphBuilder &b, TopKRouterGptOp op) {
+  Type real = getRealType(op);
+  Value logits = b.matmul(op.getInput(), op.getWeight(), /*transposeA=*/false,
+                          /*transposeB=*/false, real);
+  logits = b.apply<AddOp>(logits, b.cast(op.getBias(), real));
+  Values best = rank(b, logits, -1, /*descending=*/true, op.getK());
+  return {best[1], buildSoftmax(b, best[0], getRank(logits) - 1, real)};
+}
+
+Values decomposeIndexing(GraphBuilder &b, Operation *op) {
+  return dispatch<CumProdOp, CumSumOp, EmbeddingBackwardOp, EmbeddingOp,
+                  FillCacheOp, GatherOp, ScatterOp, SliceDynamicOp, SortOp,
+                  TopKOp, TopKRouterGptOp, UpdateCacheOp, WindowGatherOp,
+                  WindowScatterOp>(
+      op, [&](auto known) { return rewrite(b, known); });
+}
+
+} // namespace mlir::tt::ttir

@@ -1,0 +1,114 @@
+#include "compiler/Dialect/TTIR/CompositeOps.h"
+#include "compiler/Transforms/Decompose/Rules.h"
+
+namespace mlir::tt::ttir {
+
+/// Fills the shape of the op's result.
+static Value fill(GraphBuilder &b, Operation *op, TypedAttr value) {
+  Value result = op->getResult(0);
+  return b.broadcast(b.scalar(value, getElementType(result)), getShape(result));
+}
+
+static Value fill(GraphBuilder &b, Operation *op, int64_t value) {
+  return fill(b, op, b.getBuilder().getI64IntegerAttr(value));
+}
+
+static Value rewrite(GraphBuilder &b, EmptyOp op) { return fill(b, op, 0); }
+static Value rewrite(GraphBuilder &b, ZerosOp op) { return fill(b, op, 0); }
+static Value rewrite(GraphBuilder &b, OnesOp op) { return fill(b, op, 1); }
+
+static Value rewrite(GraphBuilder &b, FullOp op) {
+  return fill(b, op, op.getFillValueAttr());
+}
+
+static Value rewrite(GraphBuilder &b, GetDimensionSizeOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getInput());
+  return fill(b, op, shape[wrapAxis(op.getDimension(), shape.size())]);
+}
+
+static Value rewrite(GraphBuilder &b, ConstantOp op) {
+  auto value = cast<DenseElementsAttr>(op.getValue());
+  if (value.isSplat()) {
+    return fill(b, op, cast<TypedAttr>(value.getSplatValue<Attribute>()));
+  }
+  return b.constant(castElements(value, op.getType().getElementType()));
+}
+
+static Value rewrite(GraphBuilder &b, ArangeOp op) {
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  Shape values(
+      llvm::divideCeilSigned(op.getEnd() - op.getStart(), op.getStep()));
+  for (auto [i, value] : llvm::enumerate(values)) {
+    value = op.getStart() + static_cast<int64_t>(i) * op.getStep();
+  }
+  Value line = b.constant(values.size(), op.getType().getElementType(), values);
+  int64_t axis = wrapAxis(op.getArangeDimension(), shape.size());
+  return b.remap(shape,
+                 Source{line,
+                        {values.size() == 1 ? b.getConstant(0)
+                                            : b.getDims(shape.size())[axis]}});
+}
+
+static Value rewrite(GraphBuilder &b, ToLayoutOp op) {
+  Value input = b.cast(op.getInput(), op.getType().getElementType());
+  return b
+      .create(ToLayoutOp::getOperationName(), op.getType(),
+              b.reshape(input, op.getType().getShape()))
+      ->getResult(0);
+}
+
+static Value concatAs(GraphBuilder &b, ValueRange inputs, int64_t axis,
+                      Type type) {
+  return b.concat(llvm::map_to_vector(
+                      inputs, [&](Value part) { return b.cast(part, type); }),
+                  axis);
+}
+
+static Value rewrite(GraphBuilder &b, ConcatOp op) {
+  return concatAs(b, op.getInputs(),
+                  wrapAxis(op.getDim(), op.getType().getRank()),
+                  op.getType().getElementType());
+}
+
+static Value rewrite(GraphBuilder &b, PadOp op) {
+  Type type = op.getType().getElementType();
+  ArrayRef<int64_t> from = getShape(op.getInput());
+  ArrayRef<int64_t> to = op.getType().getShape().take_front(from.size());
+  Shape widths = op.getPadding();
+  Source inside{b.cast(op.getInput(), type), b.getDims(from.size())};
+  for (auto [axis, position] : llvm::enumerate(inside.index)) {
+    int64_t low = widths[2 * axis];
+    inside.guard.requireWithin(position, to[axis], low, low + from[axis]);
+    position = position - low;
+  }
+  return b.remap(to, {inside, {b.scalar(op.getValueAttr(), type)}});
+}
+
+static Values rewrite(GraphBuilder &b, SplitHeadsOp op) {
+  Value fused = concatAs(b, op.getOperands(), 2, getElementType(op.getQuery()));
+  int64_t depth = getShape(op.getQuery())[3];
+  int64_t first = 0;
+  Values parts;
+  for (OpResult result : op->getResults()) {
+    SmallVector<AffineExpr> d = b.getDims(4);
+    if (result == op.getKey() && op.getTransposeKey()) {
+      std::swap(d[2], d[3]);
+    }
+    parts.push_back(
+        b.remap(getShape(result),
+                Source{fused, {d[0], d[2], (d[1] + first) * depth + d[3]}}));
+    first += getShape(result)[1];
+  }
+  return parts;
+}
+
+Values decomposeMovement(GraphBuilder &b, Operation *op) {
+  if (op->hasTrait<ViewLike>()) {
+    return {b.view(op->getOperand(0), *getView(op))};
+  }
+  return dispatch<ArangeOp, ConcatOp, ConstantOp, EmptyOp, FullOp,
+                  GetDimensionSizeOp, OnesOp, PadOp, SplitHeadsOp, ToLayoutOp,
+                  ZerosOp>(op, [&](auto known) { return rewrite(b, known); });
+}
+
+} // namespace mlir::tt::ttir

@@ -1,0 +1,247 @@
+#include "compiler/Dialect/TTIR/CompositeOps.h"
+#include "compiler/Transforms/Decompose/Rules.h"
+
+#include <cmath>
+
+namespace mlir::tt::ttir {
+
+static Value rewriteReduction(GraphBuilder &b, Operation *op) {
+  Value x = op->getOperand(0);
+  Type type = getElementType(x);
+  Axes axes = getReducedAxes(op);
+  if (isa<ArgMaxOp>(op)) {
+    return b.argmax(x, axes);
+  }
+  if (isa<ReduceAndOp>(op)) {
+    return b.reduce<MinOp>(b.cast(x, b.getI1()), axes);
+  }
+  if (isa<ReduceOrOp>(op)) {
+    return b.reduce<MaxOp>(b.cast(x, b.getI1()), axes);
+  }
+  if (isa<MeanOp>(op)) {
+    if (!type.isFloat() && !getElementType(op->getResult(0)).isFloat()) {
+      b.keep64Bits();
+    }
+    type = type.isFloat() ? getRealType(op) : b.getBuilder().getF64Type();
+    return b.mean(b.cast(x, type), axes);
+  }
+  if (isa<SumOp, ProdOp>(op)) {
+    type = getComputeType(type, getElementType(op->getResult(0)));
+  }
+  return b.reduce(op->getName().getStringRef(), b.cast(x, type), axes);
+}
+
+static Value rewrite(GraphBuilder &b, MatmulOp op) {
+  return b.matmul(op.getA(), op.getB(), op.getTransposeA(), op.getTransposeB(),
+                  op.getType().getElementType());
+}
+
+static Value rewrite(GraphBuilder &b, LinearOp op) {
+  Type type = op.getType().getElementType();
+  Value product =
+      b.matmul(op.getA(), op.getB(), op.getTransposeA(), op.getTransposeB(),
+               op.getBias() ? widen(type) : type);
+  return op.getBias()
+             ? b.apply<AddOp>(product, b.cast(op.getBias(), widen(type)))
+             : product;
+}
+
+/// Views `x` as a batch of matrices whose rows are the free axes and whose
+/// columns are the contracted ones, or as the reverse if `x` is stored so.
+static std::pair<Value, bool> asMatrices(GraphBuilder &b, Value x, Axes batch,
+                                         Axes contracted, bool keepRows) {
+  ArrayRef<int64_t> shape = getShape(x);
+  Axes free = getOtherAxes(shape.size(), join(batch, contracted));
+  bool reversed = !free.empty() && !contracted.empty() &&
+                  *llvm::max_element(contracted) < free.back();
+  Shape rows{countElements(pick(shape, free))};
+  Shape depth{countElements(pick(shape, contracted))};
+  if (keepRows && !reversed && !free.empty()) {
+    rows = pick(shape, free);
+  }
+  View moved = permuteView(b.getContext(), shape,
+                           reversed ? join(batch, contracted, free)
+                                    : join(batch, free, contracted));
+  Shape matrix = reversed ? join(depth, rows) : join(rows, depth);
+  return {b.view(x, reshapeView(moved, join(pick(shape, batch), matrix))),
+          reversed};
+}
+
+static Value rewrite(GraphBuilder &b, DotGeneralOp op) {
+  auto [lhs, transposeA] =
+      asMatrices(b, op.getLhs(), op.getBatchDimsLhs(), op.getContractDimsLhs(),
+                 /*keepRows=*/op.getBatchDimsLhs().empty());
+  auto [rhs, isDepthFirst] =
+      asMatrices(b, op.getRhs(), op.getBatchDimsRhs(), op.getContractDimsRhs(),
+                 /*keepRows=*/false);
+  return b.matmul(lhs, rhs, transposeA, !isDepthFirst,
+                  op.getType().getElementType());
+}
+
+Value buildSoftmax(GraphBuilder &b, Value logits, int64_t axis, Type real,
+                   Value sink) {
+  Value top = b.cast(b.reduce<MaxOp>(logits, axis), real);
+  if (sink) {
+    top = b.apply<MaximumOp>(top, sink);
+  }
+  Value weights =
+      b.apply<ExpOp>(b.apply<SubtractOp>(b.cast(logits, real), top));
+  Value total = b.reduce<SumOp>(weights, axis);
+  if (sink) {
+    total =
+        b.apply<AddOp>(total, b.apply<ExpOp>(b.apply<SubtractOp>(sink, top)));
+  }
+  return b.apply<MultiplyOp>(weights, b.apply<ReciprocalOp>(total));
+}
+
+static Value rewrite(GraphBuilder &b, SoftmaxOp op) {
+  return buildSoftmax(b, op.getInput(),
+                      wrapAxis(op.getDimension(), getRank(op.getInput())),
+                      getRealType(op));
+}
+
+static Value normalize(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
+                       double epsilon, bool centre) {
+  if (centre) {
+    x = b.apply<SubtractOp>(x, b.mean(x, axes));
+  }
+  Value variance = b.mean(b.apply<MultiplyOp>(x, x), axes);
+  return b.apply<MultiplyOp>(
+      x, b.apply<RsqrtOp>(b.apply<AddOp>(variance, epsilon)));
+}
+
+/// Either operand may be missing. With an `axis`, they lie along it.
+static Value scaleAndShift(GraphBuilder &b, Value x, Value weight, Value bias,
+                           std::optional<int64_t> axis = std::nullopt) {
+  auto prepare = [&](Value operand) {
+    operand = b.cast(operand, getElementType(x));
+    return axis ? b.along(operand, *axis, getRank(x)) : operand;
+  };
+  x = weight ? b.apply<MultiplyOp>(x, prepare(weight)) : x;
+  return bias ? b.apply<AddOp>(x, prepare(bias)) : x;
+}
+
+template <typename Op>
+  requires llvm::is_one_of<Op, LayerNormOp, RMSNormOp>::value
+static Value rewrite(GraphBuilder &b, Op op) {
+  Value x = b.cast(op.getInput(), getRealType(op));
+  Axes all = getOtherAxes(getRank(x), {});
+  x = normalize(b, x, ArrayRef(all).take_back(op.getNormalizedShape().size()),
+                op.getEpsilon(), /*centre=*/std::is_same_v<Op, LayerNormOp>);
+  return scaleAndShift(b, x, op.getWeight(), op.getBias());
+}
+
+static Value rewrite(GraphBuilder &b, GroupNormOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getInput());
+  int64_t axis = wrapAxis(op.getChannelDim(), shape.size());
+  Shape split(shape);
+  split[axis] /= op.getNumGroups();
+  split.insert(split.begin() + axis, op.getNumGroups());
+  Value x = b.cast(b.reshape(op.getInput(), split), getRealType(op));
+  x = normalize(b, x, getOtherAxes(split.size(), {0, axis}), op.getEpsilon(),
+                /*centre=*/true);
+  return scaleAndShift(b, b.reshape(x, shape), op.getWeight(), op.getBias(),
+                       axis);
+}
+
+static Value rewrite(GraphBuilder &b, BatchNormInferenceOp op) {
+  Type real = getRealType(op);
+  Value x = b.cast(op.getInput(), real);
+  int64_t axis = wrapAxis(op.getDimension(), getRank(x));
+  auto flat = [&](Value vector) { return b.cast(b.along(vector, 0, 1), real); };
+  Value spread =
+      b.apply<SqrtOp>(b.apply<AddOp>(flat(op.getVariance()), op.getEpsilon()));
+  Value factor = b.apply<DivOp>(flat(op.getScale()), spread);
+  x = b.apply<SubtractOp>(x, b.along(flat(op.getMean()), axis, getRank(x)));
+  return scaleAndShift(b, x, factor, op.getOffset(), axis);
+}
+
+/// An `i1` tensor that says where the guard holds; none if that is everywhere.
+static Value buildMask(GraphBuilder &b, ArrayRef<int64_t> shape,
+                       const Guard &guard, ArrayRef<Lookup> lookups = {}) {
+  if (guard.alwaysHolds()) {
+    return {};
+  }
+  return b.remap(
+      shape, {{b.scalar(1, b.getI1()), {}, guard}, {b.scalar(0, b.getI1())}},
+      lookups);
+}
+
+/// Attention over (batch, heads, tokens, depth). The last three may be missing.
+template <typename Op>
+static Value attend(GraphBuilder &b, Op op, Value query, Value visible,
+                    Value mask, Value sink) {
+  auto shareHeads = [&](Value x) {
+    Shape shape(getShape(x));
+    Source source{x, b.getDims(4)};
+    source.index[1] = source.index[1].floorDiv(getShape(query)[1] / shape[1]);
+    shape[1] = getShape(query)[1];
+    return b.remap(shape, source);
+  };
+  Type real = getRealType(op);
+  Value logits = b.apply<MultiplyOp>(
+      b.matmul(query, shareHeads(op.getKey()), /*transposeA=*/false,
+               /*transposeB=*/true, real),
+      op.getScale().value_or(1 / std::sqrt(getShape(query)[3])));
+  if (mask) {
+    logits = b.apply<AddOp>(logits, b.cast(mask, real));
+  }
+  if (visible) {
+    logits = b.apply<WhereOp>(visible, logits, -HUGE_VAL);
+  }
+  Value shares =
+      buildSoftmax(b, logits, 3, real, sink ? b.cast(sink, real) : sink);
+  Value value = shareHeads(op.getValue());
+  Type type = getElementType(value).isFloat() ? getElementType(value) : real;
+  return b.matmul(b.cast(shares, type), value, /*transposeA=*/false,
+                  /*transposeB=*/false, op.getType().getElementType());
+}
+
+static Value rewrite(GraphBuilder &b, AttentionOp op) {
+  AffineExpr age = b.getDims(2)[0] - b.getDims(2)[1];
+  bool causal = op.getIsCausal() && !op.getAttentionMask();
+  Guard guard;
+  if (causal) {
+    guard.requireNonNegative(age);
+  }
+  if (std::optional<int64_t> window = op.getSlidingWindowSize()) {
+    guard.requireNonNegative((causal ? *window - 1 : *window / 2) - age);
+    if (!causal) {
+      guard.requireNonNegative(*window / 2 + age);
+    }
+  }
+  Value visible = buildMask(
+      b, {getShape(op.getQuery())[2], getShape(op.getKey())[2]}, guard);
+  return attend(b, op, op.getQuery(), visible, op.getAttentionMask(),
+                op.getAttentionSink());
+}
+
+static Value rewrite(GraphBuilder &b, AttentionDecodeOp op) {
+  Value visible;
+  if (op.getIsCausal() && op.getCurPosTensor()) {
+    Value positions = b.along(op.getCurPosTensor(), 0, 1);
+    int64_t keys = getShape(op.getKey())[2];
+    Guard guard;
+    guard.requireNonNegative(b.getSymbol(0) - b.getDims(4)[3]);
+    visible = buildMask(b, {getShape(positions)[0], 1, 1, keys}, guard,
+                        Lookup{positions, {b.getDims(4)[0]}, keys - 1});
+  }
+  Value mask = op.getAttentionMask();
+  mask = mask ? b.permute(mask, {0, 2, 1, 3}) : mask;
+  Value sink = op.getAttentionSink();
+  sink = sink ? b.along(b.slice(sink, 1, 0, 1), 1, 4) : sink;
+  Value query = b.permute(op.getQuery(), {1, 2, 0, 3});
+  return b.permute(attend(b, op, query, visible, mask, sink), {2, 0, 1, 3});
+}
+
+Values decomposeNetwork(GraphBuilder &b, Operation *op) {
+  if (op->hasTrait<Reduction>()) {
+    return {rewriteReduction(b, op)};
+  }
+  return dispatch<AttentionDecodeOp, AttentionOp, BatchNormInferenceOp,
+                  DotGeneralOp, GroupNormOp, LayerNormOp, LinearOp, MatmulOp,
+                  RMSNormOp, SoftmaxOp>(
+      op, [&](auto known) { return rewrite(b, known); });
+}
+
+} // namespace mlir::tt::ttir

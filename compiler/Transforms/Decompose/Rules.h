@@ -1,0 +1,32 @@
+#pragma once
+
+#include "compiler/Transforms/Decompose/GraphBuilder.h"
+
+namespace mlir::tt::ttir {
+
+using Values = SmallVector<Value, 3>;
+
+/// Refuses a valid op that its rule could not build, or would get wrong.
+LogicalResult checkLimits(Operation *op);
+
+// Each file of rules gives the results of the ops it knows, and no values for
+// any other. The caller casts and reshapes them to the declared types.
+Values decomposeElementwise(GraphBuilder &b, Operation *op);
+Values decomposeIndexing(GraphBuilder &b, Operation *op);
+Values decomposeMovement(GraphBuilder &b, Operation *op);
+Values decomposeNetwork(GraphBuilder &b, Operation *op);
+Values decomposeWindows(GraphBuilder &b, Operation *op);
+
+/// `sink` is one more logit along the axis, whose share is not returned.
+Value buildSoftmax(GraphBuilder &b, Value logits, int64_t axis, Type real,
+                   Value sink = {});
+
+/// Calls the overload of `rule` for whichever of `Ops` the op is.
+template <typename... Ops, typename Rule>
+Values dispatch(Operation *op, Rule rule) {
+  Values results;
+  ((isa<Ops>(op) ? void(results = Values{rule(cast<Ops>(op))}) : void()), ...);
+  return results;
+}
+
+} // namespace mlir::tt::ttir

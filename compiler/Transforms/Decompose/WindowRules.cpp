@@ -1,0 +1,308 @@
+// The device moves runs along the last axis fastest, so channels stay last.
+
+#include "compiler/Dialect/TTIR/CompositeOps.h"
+#include "compiler/Dialect/TTIR/Windows.h"
+#include "compiler/Transforms/Decompose/Rules.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::tt::ttir {
+
+/// The input position that `tap` of window `output` reads. Narrows the guard to
+/// where that is not padding.
+static AffineExpr slide(const WindowAxis &axis, AffineExpr output,
+                        AffineExpr tap, Guard &guard) {
+  AffineExpr padded = output * axis.stride + tap * axis.dilation;
+  int64_t reach = (axis.getOutputLength() - 1) * axis.stride +
+                  (axis.size - 1) * axis.dilation + 1;
+  guard.requireWithin(padded, reach, axis.low,
+                      axis.low + (axis.inputLength - 1) * axis.inputDilation +
+                          1);
+  if (axis.inputDilation > 1) {
+    guard.requireZero((padded - axis.low) % axis.inputDilation);
+  }
+  return (padded - axis.low).floorDiv(axis.inputDilation);
+}
+
+/// Reads `tap`, counted in row-major order, of the windows at `outputs`.
+static Source readWindows(Value input, ArrayRef<WindowAxis> window,
+                          ArrayRef<AffineExpr> outputs, AffineExpr tap) {
+  Source source{input};
+  for (auto [axis, output, offset] :
+       llvm::zip_equal(window, outputs, splitIndex(tap, getSizes(window)))) {
+    source.index.push_back(slide(axis, output, offset, source.guard));
+  }
+  return source;
+}
+
+namespace {
+
+/// Gives a convolution's operands in any arrangement of their elements.
+class ConvolutionReader {
+public:
+  ConvolutionReader(GraphBuilder &b, Operation *op)
+      : b(b), input(op->getOperand(0)), weight(op->getOperand(1)),
+        conv(*getConvolution(op)), sizes(getSizes(conv.window)),
+        pixels(join(Shape{getShape(input)[conv.inputOrder.front()]},
+                    getOutputShape(conv.window))),
+        inputsPerGroup(getShape(input)[conv.inputOrder.back()] / conv.groups),
+        outputsPerGroup(conv.outputChannels / conv.groups) {}
+
+  /// With the channels last; `type` is that of the products' sum.
+  Value convolve(Type type) {
+    return inputsPerGroup == 1 && conv.groups > 1 ? sumTaps(widen(type))
+                                                  : multiplyPatches(type);
+  }
+
+  const Convolution &getGeometry() const { return conv; }
+
+private:
+  Value readInput(ArrayRef<int64_t> shape, ArrayRef<AffineExpr> pixel,
+                  AffineExpr tap, AffineExpr channel) {
+    Source source = readWindows(input, conv.window, pixel.drop_front(), tap);
+    source.index.insert(source.index.begin(), pixel.front());
+    source.index.push_back(channel);
+    source.index = applyPermutation(source.index,
+                                    invertPermutationVector(conv.inputOrder));
+    return b.remap(shape, {source, {b.scalar(0, getElementType(input))}});
+  }
+
+  /// `in` and `out` count channels within the group.
+  Value readWeight(ArrayRef<int64_t> shape, AffineExpr tap, AffineExpr group,
+                   AffineExpr in, AffineExpr out) {
+    SmallVector<AffineExpr> index{group * outputsPerGroup + out, in};
+    if (conv.transposed) {
+      index = {group * inputsPerGroup + in, out};
+    }
+    for (auto [offset, size, reversed] :
+         llvm::zip(splitIndex(tap, sizes), sizes, conv.reversed)) {
+      index.push_back(reversed ? size - 1 - offset : offset);
+    }
+    return b.remap(
+        shape, Source{weight, applyPermutation(index, invertPermutationVector(
+                                                          conv.weightOrder))});
+  }
+
+  /// A matmul with a row for each pixel's patch, and a batch for each group.
+  Value multiplyPatches(Type type) {
+    Shape batch = conv.groups > 1 ? Shape{conv.groups} : Shape{};
+    SmallVector<AffineExpr> d = b.getDims(batch.size() + 2);
+    AffineExpr group = batch.empty() ? b.getConstant(0) : d.front();
+    AffineExpr row = d[batch.size()];
+    AffineExpr column = d.back();
+    Shape patch{countElements(sizes), inputsPerGroup};
+
+    SmallVector<AffineExpr> at = splitIndex(column, patch);
+    Value patches = readInput(
+        join(batch, Shape{countElements(pixels), countElements(patch)}),
+        splitIndex(row, pixels), at[0], group * inputsPerGroup + at[1]);
+    at = splitIndex(row, patch);
+    Value filters =
+        readWeight(join(batch, Shape{countElements(patch), outputsPerGroup}),
+                   at[0], group, at[1], column);
+    Value product = b.matmul(patches, filters, /*transposeA=*/false,
+                             /*transposeB=*/false, type);
+    if (batch.empty()) {
+      return product;
+    }
+    return b.view(
+        product,
+        reshapeView(permuteView(b.getContext(), getShape(product), {1, 0, 2}),
+                    {countElements(pixels), conv.outputChannels}));
+  }
+
+  /// With one input channel to a group, a matmul would be mostly padding.
+  Value sumTaps(Type type) {
+    Shape shape =
+        join(Shape{countElements(sizes)}, pixels, Shape{conv.outputChannels});
+    SmallVector<AffineExpr> d = b.getDims(shape.size());
+    SmallVector<AffineExpr> channel =
+        splitIndex(d.back(), {conv.groups, outputsPerGroup});
+    Value taps = readInput(shape, ArrayRef(d).drop_front().drop_back(),
+                           d.front(), channel[0]);
+    Shape filterShape = inferReduction(
+        shape, getOtherAxes(shape.size(), {0, std::ssize(shape) - 1}),
+        /*keepAxes=*/true);
+    Value filters = readWeight(filterShape, d.front(), channel[0],
+                               b.getConstant(0), channel[1]);
+    type = getComputeType(
+        promote(getElementType(taps), getElementType(filters)), type);
+    taps = b.cast(taps, type);
+    return b.reduce<SumOp>(b.apply<MultiplyOp>(taps, b.cast(filters, type)), 0);
+  }
+
+  GraphBuilder &b;
+  Value input;
+  Value weight;
+  Convolution conv;
+  Shape sizes;
+  /// The batch and the spatial axes of the result.
+  Shape pixels;
+  int64_t inputsPerGroup;
+  int64_t outputsPerGroup;
+};
+
+} // namespace
+
+static Value rewriteConvolution(GraphBuilder &b, Operation *op) {
+  ConvolutionReader reader(b, op);
+  Value declared = op->getResult(0);
+  Type type = getElementType(declared);
+  bool hasBias = op->getNumOperands() == 3;
+  Value x = reader.convolve(hasBias ? widen(type) : type);
+  if (hasBias) {
+    x = b.apply<AddOp>(
+        x, b.cast(b.along(op->getOperand(2), 0, 1), getElementType(x)));
+  }
+  const Axes &order = reader.getGeometry().outputOrder;
+  View channelsLast =
+      reshapeView(b.getContext(), getShape(x), pick(getShape(declared), order));
+  View moved = permuteView(b.getContext(), channelsLast.shape,
+                           invertPermutationVector(order));
+  return b.view(b.cast(x, type),
+                {moved.shape, channelsLast.map.compose(moved.map)});
+}
+
+/// Stacks what each tap of the window sees along a new first axis.
+static Value stackTaps(GraphBuilder &b, Value input, const Window &window,
+                       Value padding) {
+  SmallVector<AffineExpr> d = b.getDims(window.size() + 1);
+  return b.remap(
+      join(Shape{countElements(getSizes(window))}, getOutputShape(window)),
+      {readWindows(input, window, ArrayRef(d).drop_front(), d.front()),
+       {padding}});
+}
+
+static Value stackForMax(GraphBuilder &b, Value input, const Window &window) {
+  Type type = getElementType(input);
+  return stackTaps(b, input, window, b.scalar(getLowest(type), type));
+}
+
+static Value sumWindows(GraphBuilder &b, Value input, const Window &window,
+                        Type type) {
+  Value taps = stackTaps(b, input, window, b.scalar(0, getElementType(input)));
+  return b.reduce<SumOp>(b.cast(taps, type), 0);
+}
+
+static Value rewrite(GraphBuilder &b, MaxPool2dOp op) {
+  return b.reduce<MaxOp>(stackForMax(b, op.getInput(), *getPool2dWindow(op)),
+                         0);
+}
+
+static Values rewrite(GraphBuilder &b, MaxPool2dWithIndicesOp op) {
+  Window window = *getPool2dWindow(op);
+  Value taps = stackForMax(b, op.getInput(), window);
+  SmallVector<AffineExpr> d = b.getDims(4);
+  Value places = b.iota(getShape(op.getInput()).slice(1, 2), b.getI32());
+  Value indices = b.remap(getOutputShape(window),
+                          {readWindows(places, ArrayRef(window).slice(1, 2),
+                                       {d[1], d[2]}, b.getSymbol(0)),
+                           {b.scalar(-1, b.getI32())}},
+                          Lookup{b.argmax(taps, 0),
+                                 {b.getConstant(0), d[0], d[1], d[2], d[3]},
+                                 getShape(taps)[0] - 1});
+  return {b.reduce<MaxOp>(taps, 0), indices};
+}
+
+/// How many taps of a window count toward its average.
+static int64_t countTaps(const WindowAxis &axis, int64_t output,
+                         bool withPadding) {
+  int64_t begin = withPadding ? 0 : axis.low;
+  int64_t end = axis.low + axis.inputLength + (withPadding ? axis.high : 0);
+  return llvm::count_if(llvm::seq(axis.size), [&](int64_t tap) {
+    int64_t position = output * axis.stride + tap * axis.dilation;
+    return position >= begin && position < end;
+  });
+}
+
+static Value rewrite(GraphBuilder &b, AvgPool2dOp op) {
+  Window window = *getPool2dWindow(op);
+  Shape shape = getOutputShape(window);
+  Shape counts;
+  for (int64_t row : llvm::seq(shape[1])) {
+    for (int64_t column : llvm::seq(shape[2])) {
+      counts.push_back(countTaps(window[1], row, op.getCountIncludePad()) *
+                       countTaps(window[2], column, op.getCountIncludePad()));
+    }
+  }
+  Type real = getRealType(op);
+  Value divisor = llvm::all_equal(counts)
+                      ? b.scalar(counts.front(), real)
+                      : b.constant({shape[1], shape[2], 1}, real, counts);
+  return b.apply<DivOp>(sumWindows(b, op.getInput(), window, real), divisor);
+}
+
+static Value rewrite(GraphBuilder &b, GlobalAvgPool2dOp op) {
+  return b.mean(b.cast(op.getInput(), getRealType(op)), {1, 2});
+}
+
+static Values rewrite(GraphBuilder &b, PoolingOp op) {
+  Values results;
+  for (auto [input, result] : llvm::zip(op.getInputs(), op.getResults())) {
+    Window window = *getPoolingWindow(op, input);
+    if (op.getPoolingMethod() == "Max") {
+      results.push_back(b.reduce<MaxOp>(stackForMax(b, input, window), 0));
+    } else if (op.getPoolingMethod() == "Sum") {
+      results.push_back(sumWindows(
+          b, input, window,
+          getComputeType(getElementType(input), getElementType(result))));
+    } else {
+      double count = countElements(getSizes(window));
+      results.push_back(
+          b.apply<DivOp>(sumWindows(b, input, window, getRealType(op)), count));
+    }
+  }
+  return results;
+}
+
+static Value interpolate(GraphBuilder &b, Value x, int64_t axis,
+                         int64_t factor) {
+  int64_t last = getShape(x)[axis] - 1;
+  Shape shape(getShape(x));
+  shape[axis] *= factor;
+  Shape below;
+  SmallVector<double> shares;
+  for (int64_t i : llvm::seq(shape[axis])) {
+    double position = std::clamp<double>((i + 0.5) / factor - 0.5, 0, last);
+    below.push_back(static_cast<int64_t>(position));
+    shares.push_back(position - below.back());
+  }
+  auto read = [&](int64_t offset) {
+    Source source{x, b.getDims(4)};
+    Shape positions =
+        llvm::map_to_vector(below, [&](int64_t i) { return i + offset; });
+    Lookup lookup{b.constant(shape[axis], b.getI32(), positions),
+                  {source.index[axis]},
+                  last};
+    source.index[axis] = b.getSymbol(0);
+    return b.remap(shape, source, lookup);
+  };
+  Value share =
+      b.along(b.constant(shape[axis], getElementType(x), shares), axis, 4);
+  Value upper = b.apply<MultiplyOp>(read(1), share);
+  Value rest = b.apply<SubtractOp>(1.0, share);
+  return b.apply<AddOp>(b.apply<MultiplyOp>(read(0), rest), upper);
+}
+
+static Value rewrite(GraphBuilder &b, Upsample2dOp op) {
+  Shape factors = *getPerAxis(op, "scale_factor", 2);
+  if (op.getMode() == "bilinear") {
+    Value x = b.cast(op.getInput(), getRealType(op));
+    return interpolate(b, interpolate(b, x, 1, factors[0]), 2, factors[1]);
+  }
+  SmallVector<AffineExpr> d = b.getDims(4);
+  return b.remap(op.getType().getShape(),
+                 Source{op.getInput(),
+                        {d[0], d[1].floorDiv(factors[0]),
+                         d[2].floorDiv(factors[1]), d[3]}});
+}
+
+Values decomposeWindows(GraphBuilder &b, Operation *op) {
+  if (op->hasTrait<ConvolutionLike>()) {
+    return {rewriteConvolution(b, op)};
+  }
+  return dispatch<AvgPool2dOp, GlobalAvgPool2dOp, MaxPool2dOp,
+                  MaxPool2dWithIndicesOp, PoolingOp, Upsample2dOp>(
+      op, [&](auto known) { return rewrite(b, known); });
+}
+
+} // namespace mlir::tt::ttir

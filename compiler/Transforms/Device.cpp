@@ -1,0 +1,88 @@
+// The passes that say which chip, and which of its cores, a module is for.
+#include "compiler/Dialect/TT/Target.h"
+#include "compiler/Passes.h"
+#include "schema/Chips.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_LOADSYSTEMDESC
+#define GEN_PASS_DEF_IMPLICITDEVICE
+#include "compiler/Passes.h.inc"
+
+namespace {
+
+struct LoadSystemDesc final : impl::LoadSystemDescBase<LoadSystemDesc> {
+  using Base::Base;
+
+  std::optional<tilewright::fb::ChipDescT> load(std::string &error) {
+    auto named =
+        tilewright::parseArch(arch.empty() ? "wormhole_b0" : arch.getValue());
+    if (!named) {
+      error = "unknown chip '" + arch + "'; choose wormhole_b0 or blackhole";
+      return std::nullopt;
+    }
+    if (path.empty()) {
+      return tilewright::builtinChip(*named);
+    }
+    std::optional<tilewright::fb::ChipDescT> chip;
+    if (auto file = llvm::MemoryBuffer::getFile(path)) {
+      StringRef bytes = (*file)->getBuffer();
+      chip = tilewright::readSystemDesc(std::as_bytes(std::span(bytes)), error);
+    } else {
+      error = file.getError().message();
+    }
+    if (chip && !arch.empty() && chip->arch != *named) {
+      error = "it describes another chip than " + arch;
+      chip.reset();
+    }
+    error = "cannot use the system descriptor " + path + ": " + error;
+    return chip;
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (path.empty() && arch.empty() && module->hasAttr(kSystemDescAttrName)) {
+      return;
+    }
+    std::string error;
+    std::optional<tilewright::fb::ChipDescT> chip = load(error);
+    if (!chip) {
+      emitError(UnknownLoc::get(&getContext()), error);
+      return signalPassFailure();
+    }
+    module->setAttr(kSystemDescAttrName,
+                    toSystemDescAttr(&getContext(), *chip));
+  }
+};
+
+struct ImplicitDevice final : impl::ImplicitDeviceBase<ImplicitDevice> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto setGrid = [&](ArrayRef<int64_t> size) {
+      GridAttr grid = GridAttr::getChecked(
+          [&] {
+            return emitError(UnknownLoc::get(&getContext()),
+                             "override-device-shape is not ROWS,COLS: ");
+          },
+          &getContext(), size);
+      if (grid) {
+        module->setAttr(kDeviceAttrName, DeviceAttr::get(&getContext(), grid));
+      }
+      return success(grid != nullptr);
+    };
+    if (!shape.empty() && failed(setGrid(*shape))) {
+      return signalPassFailure();
+    }
+    FailureOr<Target> target = Target::get(module);
+    if (failed(target) || failed(setGrid({target->rows, target->cols}))) {
+      signalPassFailure();
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::tt

@@ -1,0 +1,253 @@
+#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Passes.h"
+#include "compiler/Programs.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_CPUHOISTTRANSFORM
+#include "compiler/Passes.h.inc"
+
+using Group = SmallVector<Operation *>;
+
+/// Joins each tagged op to the groups that feed it. A group takes no more ops
+/// once the device has read from it, so its call can stand at its last op.
+static SmallVector<Group> findGroups(Block &graph) {
+  llvm::MapVector<Operation *, unsigned> tagged;
+  llvm::IntEqClasses classes;
+  DenseSet<unsigned> closed;
+  for (Operation &op : graph) {
+    bool isTagged = ttir::isTTIR(&op) && op.hasAttr(ttir::kShouldHoistAttr);
+    unsigned number = tagged.size();
+    if (isTagged) {
+      tagged[&op] = number;
+      classes.grow(number + 1);
+    }
+    for (Value operand : op.getOperands()) {
+      auto *producer = tagged.find(operand.getDefiningOp());
+      if (producer == tagged.end()) {
+        continue;
+      }
+      unsigned leader = classes.findLeader(producer->second);
+      if (!isTagged) {
+        closed.insert(leader);
+      } else if (!closed.contains(leader)) {
+        classes.join(leader, number);
+      }
+    }
+  }
+  classes.compress();
+  SmallVector<Group> groups(classes.getNumClasses());
+  for (auto [op, number] : tagged) {
+    groups[classes[number]].push_back(op);
+  }
+  return groups;
+}
+
+namespace {
+
+/// The model's ops in a group. The parts of a decomposed op count once, and
+/// a constant, which is data, only if it is alone.
+struct SourceOps {
+  explicit SourceOps(const Group &group) {
+    auto computes = [](Operation *op) {
+      return ttir::getOrigin(op) != ttir::ConstantOp::getOperationName();
+    };
+    DenseSet<std::pair<Attribute, Location>> seen;
+    for (Operation *op : llvm::any_of(group, computes)
+                             ? llvm::filter_to_vector(group, computes)
+                             : group) {
+      StringAttr name = ttir::getOrigin(op);
+      if (!op->hasAttr(ttir::kOriginAttr) ||
+          seen.insert({name, op->getLoc()}).second) {
+        names.push_back(name);
+        locations.push_back(op->getLoc());
+      }
+    }
+  }
+
+  SmallVector<Attribute> names;
+  SmallVector<Location> locations;
+};
+
+class Hoister {
+public:
+  explicit Hoister(ModuleOp module) : module(module), symbols(module) {}
+
+  void hoist(const Group &group) {
+    DenseSet<Operation *> members(group.begin(), group.end());
+    auto isOutside = [&](Operation *op) { return !members.contains(op); };
+    SetVector<Value> inputs;
+    SmallVector<Value> outputs;
+    for (Operation *op : group) {
+      for (Value operand : op->getOperands()) {
+        if (isOutside(operand.getDefiningOp())) {
+          inputs.insert(operand);
+        }
+      }
+      for (Value result : op->getResults()) {
+        if (op == group.back() || llvm::any_of(result.getUsers(), isOutside)) {
+          outputs.push_back(result);
+        }
+      }
+    }
+
+    SourceOps sources(group);
+    OpBuilder builder(group.back());
+    Location location = builder.getFusedLoc(sources.locations);
+    SmallVector<Value> operands(inputs.getArrayRef());
+    for (Value output : outputs) {
+      operands.push_back(tensor::EmptyOp::create(
+          builder, location, output.getType(), ValueRange()));
+    }
+    func::FuncOp callee =
+        share(outline(group, operands, outputs, location), sources);
+    auto call = func::CallOp::create(builder, location, callee, operands);
+    call->setAttr(ttir::kSourceOpsAttr, builder.getArrayAttr(sources.names));
+    for (auto [output, result] : llvm::zip(outputs, call.getResults())) {
+      output.replaceAllUsesWith(result);
+    }
+    for (Operation *op : llvm::reverse(group)) {
+      op->erase();
+    }
+  }
+
+private:
+  static OwningOpRef<func::FuncOp> outline(const Group &group,
+                                           ValueRange arguments,
+                                           ValueRange results,
+                                           Location location) {
+    OpBuilder builder(location.getContext());
+    auto function = func::FuncOp::create(
+        location, "", builder.getFunctionType(arguments, results));
+    ttir::Shape ranks = llvm::map_to_vector(arguments, ttir::getRank);
+    ranks.append(llvm::map_to_vector(results, ttir::getRank));
+    function->setAttr(kArgRanksAttrName, builder.getI64ArrayAttr(ranks));
+
+    builder.setInsertionPointToStart(function.addEntryBlock());
+    IRMapping values;
+    values.map(arguments, function.getArguments());
+    for (Operation *op : group) {
+      builder.clone(*op, values)->removeAttr(ttir::kShouldHoistAttr);
+    }
+    func::ReturnOp::create(builder, location,
+                           llvm::map_to_vector(results, [&](Value v) {
+                             return values.lookup(v);
+                           }));
+    return function;
+  }
+
+  /// As in `hoisted_ttir.exp_32x32xf32_32x32xf32_func`.
+  static std::string makeName(func::FuncOp function, const SourceOps &sources) {
+    constexpr size_t kMaxNamedTypes = 8;
+    std::string name;
+    llvm::raw_string_ostream stream(name);
+    stream << "hoisted_" << cast<StringAttr>(sources.names.front()).strref();
+    if (sources.names.size() > 1) {
+      stream << "_and_" << sources.names.size() - 1 << "_more";
+    }
+    for (Type type : function.getArgumentTypes().take_front(kMaxNamedTypes)) {
+      stream << '_';
+      for (int64_t length : cast<ShapedType>(type).getShape()) {
+        stream << length << 'x';
+      }
+      stream << getElementTypeOrSelf(type);
+    }
+    return name + "_func";
+  }
+
+  /// Gives the declaration of an equal function, adding this one if need be.
+  func::FuncOp share(OwningOpRef<func::FuncOp> function,
+                     const SourceOps &sources) {
+    ModuleOp cpuModule = getOrCreateCpuModule();
+    std::string stem = makeName(*function, sources);
+    std::string name = stem;
+    for (unsigned suffix = 1; symbols.lookup(name); ++suffix) {
+      auto other = cpuModule.lookupSymbol<func::FuncOp>(name);
+      auto declaration = symbols.lookup<func::FuncOp>(name);
+      if (other && declaration &&
+          OperationEquivalence::isRegionEquivalentTo(
+              &other.getBody(), &function->getBody(),
+              OperationEquivalence::IgnoreLocations)) {
+        return declaration;
+      }
+      name = stem + "_" + std::to_string(suffix);
+    }
+    function->setName(name);
+    auto declaration = func::FuncOp::create(function->getLoc(), name,
+                                            function->getFunctionType());
+    declaration.setPrivate();
+    symbols.insert(declaration);
+    cpuModule.push_back(function.release());
+    return declaration;
+  }
+
+  ModuleOp getOrCreateCpuModule() {
+    ModuleOp cpuModule = findCpuModule(module);
+    if (!cpuModule) {
+      cpuModule = ModuleOp::create(module.getLoc(), "cpu_module");
+      cpuModule->setAttr(ttir::kCpuModuleAttr,
+                         UnitAttr::get(module.getContext()));
+      symbols.insert(cpuModule);
+    }
+    return cpuModule;
+  }
+
+  ModuleOp module;
+  SymbolTable symbols;
+};
+
+struct CpuHoistTransform final
+    : impl::CpuHoistTransformBase<CpuHoistTransform> {
+  using Base::Base;
+
+  /// Tags `op` if it goes by one of the names, and notes those that it has.
+  void tagIfNamed(Operation *op, llvm::StringSet<> &used) {
+    StringRef origin = ttir::getOrigin(op);
+    SmallVector<StringRef> names{origin, origin.split('.').second};
+    op->getLoc()->walk([&](Location location) {
+      if (auto named = dyn_cast<NameLoc>(location)) {
+        names.push_back(named.getName());
+      }
+      return WalkResult::advance();
+    });
+    for (StringRef name : names) {
+      if (llvm::is_contained(hoistOps, name)) {
+        op->setAttr(ttir::kShouldHoistAttr, UnitAttr::get(op->getContext()));
+        used.insert(name);
+      }
+    }
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    Hoister hoister(module);
+    llvm::StringSet<> used;
+    for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
+      for (Block &graph : function) {
+        for (Operation &op : graph) {
+          if (ttir::isTTIR(&op)) {
+            tagIfNamed(&op, used);
+          }
+        }
+        for (const Group &group : findGroups(graph)) {
+          hoister.hoist(group);
+        }
+      }
+    }
+    for (const std::string &name : hoistOps) {
+      if (!used.contains(name)) {
+        emitWarning(module.getLoc(), "hoist-ops names '")
+            << name << "', which is no op or location in the model";
+      }
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::tt
