@@ -69,4 +69,7 @@ def test_a_binary_does_not_replace_its_source(tmp_path):
     source.write_text(MODEL.read_text())
     assert "replace the input" in call("ttmlir-compile", source, "-o", source, status=1).stderr
     assert source.read_text() == MODEL.read_text()
-    assert "ttmlir-opt writes IR" in call("ttmlir-compile", MODEL, "-o", f"{source}.mlir", status=2).stderr
+    assert (
+        "ttmlir-opt writes IR"
+        in call("ttmlir-compile", MODEL, "-o", f"{source}.mlir", status=2).stderr
+    )

@@ -1,0 +1,54 @@
+"""docs/reference is current, and has all that the tools know. scripts/reference rewrites it."""
+
+import re
+import shutil
+
+import pytest
+
+from harness.lsp import converse
+from harness.tools import ROOT, call
+
+REFERENCE = ROOT / "docs/reference"
+
+
+def list_passes(tool):
+    return set(re.findall(r"^  (--[\w-]+)", call(tool, "--list-passes").stdout, re.M))
+
+
+def test_pages_are_current(tmp_path):
+    call(ROOT / "scripts/reference", tmp_path)
+    stored = {page.name: page.read_text() for page in REFERENCE.glob("*.md")}
+    del stored["README.md"]
+    assert stored == {page.name: page.read_text() for page in tmp_path.iterdir()}
+
+
+def test_every_pass_is_described():
+    ours = list_passes("ttmlir-opt") - list_passes(shutil.which("mlir-opt-22"))
+    # A summary in italics, and then a description.
+    described = re.findall(
+        r"^## `(\S+)`\n\n_.*_\n\n\w", (REFERENCE / "passes.md").read_text(), re.M
+    )
+    assert described and ours == set(described)
+
+
+def test_every_pipeline_is_described():
+    listed = call("ttmlir-opt", "--help-hidden").stdout.partition("Pass Pipelines:")[2]
+    pipelines = re.findall(r"^ {6}(--[\w-]+)", listed, re.M)
+    manual = (ROOT / "docs/compiler.md").read_text()
+    assert pipelines and not [name for name in pipelines if f"`{name}`" not in manual]
+
+
+def test_every_dialect_has_a_page():
+    # `ttcore` is another name for `tt`.
+    ours = set(re.findall(r"\btt\w*", call("ttmlir-opt", "--show-dialects").stdout)) - {"ttcore"}
+    assert ours == {page.stem for page in REFERENCE.glob("tt*.md")}
+
+
+@pytest.mark.parametrize("dialect", [page.stem for page in sorted(REFERENCE.glob("tt*.md"))])
+def test_every_op_is_described(dialect):
+    # An editor's completions are the ops that are registered.
+    _, (completions,) = converse(f"{dialect}.", ("completion", 0, len(dialect) + 1))
+    registered = {item["label"] for item in completions["items"]}
+    page = (REFERENCE / f"{dialect}.md").read_text().partition("## Operations")[2]
+    assert registered
+    assert registered == set(re.findall(rf"^(?:###|\|) `{dialect}\.(\w+)`", page, re.M))
