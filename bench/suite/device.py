@@ -52,12 +52,14 @@ def dram(bench: Bench) -> Rows:
 
 
 def modelled(bench: Bench) -> Rows:
-    for size, published in PUBLISHED.items():
-        binary = bench.compile(matmul_model(size, size, size), AS_PUBLISHED)
-        cycles = bench.stats(binary, command="perf")["modelled_cycles"]
-        tflops = 2 * size**3 * CLOCK_HZ / cycles / 1e12
-        work = f"HiFi2 matmul, {size}³: **modelled** speed against the vendor's published"
-        yield Row(work, versus(tflops, published, "TFLOPS"), tflops / published, at_least=1)
+    # Only the vendor's own settings have its figure as a target.
+    for name, options, target in (("HiFi2, 16-bit DST", AS_PUBLISHED, 1), ("defaults", [], None)):
+        for size, published in PUBLISHED.items():
+            binary = bench.compile(matmul_model(size, size, size), options)
+            cycles = bench.stats(binary, command="perf")["modelled_cycles"]
+            tflops = 2 * size**3 * CLOCK_HZ / cycles / 1e12
+            work = f"Matmul, {size}³, {name}: **modelled** speed against the vendor's published"
+            yield Row(work, versus(tflops, published, "TFLOPS"), tflops / published, target)
 
 
 GROUPS = (dram, modelled)

@@ -12,9 +12,11 @@ constexpr double kDramRate = 190;
 constexpr double kLhsSlowdown = 2.4;
 constexpr double kReadRate = 22;
 constexpr double kMulticastRate = 15;
-constexpr double kUnpackRate = 64;
+constexpr double kUnpackRate = 34;
+constexpr double kPackRate = 64;
 constexpr double kCyclesPerPhase = 16;
 constexpr double kHandshakeCycles = 500;
+constexpr double kSubblockCycles = 170;
 
 int64_t divideUp(int64_t a, int64_t b) { return llvm::divideCeilSigned(a, b); }
 
@@ -59,9 +61,13 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
 
   double unpack = double(p.lhsTileBytes) / plan.subblockCols +
                   double(p.rhsTileBytes) / plan.subblockRows;
-  double math = tiles * (p.depth * std::max(kCyclesPerPhase * p.fidelityPhases,
-                                            unpack / kUnpackRate) +
-                         (steps - 1) * p.partialTileBytes / kUnpackRate);
+  double products = p.depth * std::max(kCyclesPerPhase * p.fidelityPhases,
+                                       unpack / kUnpackRate);
+  double calls =
+      (steps - 1) * kSubblockCycles / (plan.subblockRows * plan.subblockCols);
+  // The packer reads and writes the partial sums of each step, beside the math.
+  double spills = (steps - 1) * 2 * p.partialTileBytes / kPackRate;
+  double math = tiles * std::max(products + calls, spills);
   auto feed = [&](double bytes, int64_t cores) {
     return bytes / kReadRate +
            (cores > 1 ? bytes / kMulticastRate + steps * kHandshakeCycles : 0);

@@ -19,6 +19,15 @@ def test_long_sum_of_products_loses_nothing(runner):
     np.testing.assert_array_equal(runner.run(g.matmul(a, b)).outputs[0], np.full((32, 32), 32768))
 
 
+@pytest.mark.parametrize("depth", [1000, 2000])
+def test_partial_sums_start_afresh_for_each_product(runner, depth):
+    # On one core, the products of a batch take turns in the same partial sums.
+    g = Graph()
+    a, b = g.input((2, 64, depth), "bf16"), g.input((2, depth, 96), "bf16")
+    with_epilogue = g.relu(g.matmul(a, g.input((2, depth, 32), "bf16")))
+    runner.check(g.matmul(a, b), with_epilogue, options=["override-device-shape=1,1"])
+
+
 def test_wide_matmul(simulator):
     g = Graph()
     simulator.check(g.matmul(g.input((96, 3072), "bf16"), g.input((3072, 16384), "bf16")))

@@ -90,6 +90,29 @@ TEST_P(Recipes, LongSumsNeedWidePartials) {
   EXPECT_EQ(sums[3][77], 8192);
 }
 
+TEST_P(Recipes, AChangeOfFormatEndsAccumulation) {
+  auto packTwice = [](const std::string &between) {
+    return R"(
+    unary_op_init_common(0, 16); cb_wait_front(0, 1); cb_reserve_back(16, 1);
+    for (int pass = 0; pass < 2; ++pass) {
+      tile_regs_acquire(); copy_tile(0, 0, 0); tile_regs_commit();
+      tile_regs_wait(); pack_reconfig_l1_acc(pass);)" +
+           between + R"(
+      pack_tile<true>(0, 16, 0); tile_regs_release();
+    }
+    cb_push_back(16, 1); pack_reconfig_l1_acc(0);)";
+  };
+  const std::string change = "pack_reconfig_data_format(16);";
+  const std::vector threes = {filled(kBf16, 3)};
+  const std::vector<Tiles> out =
+      run({{compute(packTwice(""), wideDst()), threes},
+           {compute(packTwice(change), wideDst()), threes},
+           {compute(packTwice(change)), threes, kBf16}});
+  EXPECT_EQ(out[0][77], 6);
+  EXPECT_EQ(out[1][77], 3);
+  EXPECT_EQ(out[2][77], 6);
+}
+
 TEST_P(Recipes, ShortInitsSwitchBetweenOps) {
   const Tiles ramp =
       Tiles::of(kBf16, 1, [](uint32_t i) { return i / 32 + i % 32 * 2; });

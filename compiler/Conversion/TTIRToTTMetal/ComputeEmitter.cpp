@@ -140,12 +140,16 @@ void ComputeEmitter::endReduction(const TileProgram::Pass &pass) {
 }
 
 void ComputeEmitter::pack(const CircularBuffer &buffer, unsigned slot,
-                          int64_t count) {
+                          int64_t count, std::optional<Int> adds) {
   kernel.call<TileRegsCommitOp>();
   kernel.call<CBReserveBackOp>(buffer, count);
   kernel.call<TileRegsWaitOp>();
   if (mixedOutputs) {
     kernel.call<PackReconfigDataFormatOp>(buffer);
+  }
+  // A change of format turns accumulation off, so this comes after it.
+  if (adds) {
+    kernel.call<PackReconfigL1AccOp>(*adds);
   }
   kernel.loop("slot", slot, slot + count, [&](Int from) {
     kernel.call<PackTileOp>(from, buffer, Value());

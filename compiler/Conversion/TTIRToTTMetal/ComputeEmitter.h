@@ -28,8 +28,11 @@ public:
   void accumulate(const TileProgram::Pass &pass, Int step);
   void endReduction(const TileProgram::Pass &pass);
 
-  /// Ends a DST section by packing `count` slots, from `slot`.
-  void pack(const CircularBuffer &buffer, unsigned slot, int64_t count = 1);
+  /// Ends a DST section by packing `count` slots, from `slot`. `adds` says
+  /// whether the packer adds to the buffer's pages; without it, that stays as
+  /// it was.
+  void pack(const CircularBuffer &buffer, unsigned slot, int64_t count = 1,
+            std::optional<Int> adds = std::nullopt);
 
   /// Readies the unpacker to copy tiles of `buffer`.
   void prepareCopy(const CircularBuffer &buffer);

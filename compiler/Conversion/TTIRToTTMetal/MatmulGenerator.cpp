@@ -277,17 +277,30 @@ private:
         plan.subblockRows, plan.blockDepth);
   }
 
+  /// The packer adds each block of K to the partial sums. With no epilogue, the
+  /// last block takes them back into DST instead, to pack them as the result.
+  bool addsInL1() const { return kBlocks > (problem.hasEpilogue ? 1 : 2); }
+
+  /// `partials` holds one block exactly, so a subblock that is popped and
+  /// packed again lands on its own sums.
   void multiplySubblock(ComputeEmitter &emitter, Int kBlock, Int row, Int col) {
     KernelBuilder &kernel = dispatch.compute;
+    auto isLast = [&] {
+      return kernel.compare(CmpIPredicate::eq, kBlock, kBlocks - 1);
+    };
     kernel.call<TileRegsAcquireOp>();
     kernel.when(kernel.compare(CmpIPredicate::sgt, kBlock, 0), [&] {
       kernel.call<CBWaitFrontOp>(partials, subblock);
-      emitter.prepareCopy(partials);
-      kernel.loop("slot", subblock, [&](Int slot) {
-        kernel.call<CopyTileOp>(partials, slot, slot);
-      });
+      if (!problem.hasEpilogue) {
+        kernel.when(isLast(), [&] {
+          emitter.prepareCopy(partials);
+          kernel.loop("slot", subblock, [&](Int slot) {
+            kernel.call<CopyTileOp>(partials, slot, slot);
+          });
+          resumeMatmul(emitter);
+        });
+      }
       kernel.call<CBPopFrontOp>(partials, subblock);
-      resumeMatmul(emitter);
     });
     kernel.loop("k", getDepth(kBlock), [&](Int k) {
       kernel.call<MatmulBlockOp>(
@@ -297,13 +310,15 @@ private:
           isTransposed(), plan.subblockCols, plan.subblockRows,
           plan.blockDepth);
     });
+    auto pack = [&](const CircularBuffer &buffer, Int adds) {
+      emitter.pack(buffer, 0, subblock,
+                   addsInL1() ? std::optional(adds) : std::nullopt);
+    };
+    auto spill = [&] { pack(partials, min(kBlock, 1).named("adds")); };
     if (problem.hasEpilogue) {
-      return emitter.pack(partials, 0, subblock);
+      return spill();
     }
-    kernel.when(
-        kernel.compare(CmpIPredicate::eq, kBlock, kBlocks - 1),
-        [&] { emitter.pack(output, 0, subblock); },
-        [&] { emitter.pack(partials, 0, subblock); });
+    kernel.when(isLast(), [&] { pack(output, 0); }, spill);
   }
 
   void applyEpilogue(ComputeEmitter &emitter) {
@@ -313,6 +328,9 @@ private:
       auto extra = extras.find(id);
       return {extra == extras.end() ? partials : extra->second.second, 0};
     };
+    if (addsInL1()) {
+      kernel.call<PackReconfigL1AccOp>(0);
+    }
     kernel.loop("tile", plan.blockRows * plan.blockCols, [&](Int) {
       for (unsigned id : pass.inputs) {
         kernel.call<CBWaitFrontOp>(getInput(id).buffer, 1);

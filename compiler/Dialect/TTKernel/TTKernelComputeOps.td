@@ -20,6 +20,9 @@ def TTKernel_PackTileOp : TTKernel_Compute<"/common", "pack_tile",
 def TTKernel_PackReconfigDataFormatOp : TTKernel_Compute<"/common",
   "pack_reconfig_data_format", "Gives the packer a buffer's format",
   (ins CB:$cb)>;
+def TTKernel_PackReconfigL1AccOp : TTKernel_Compute<"/common",
+  "pack_reconfig_l1_acc", "Makes the packer add to what L1 holds, or stop",
+  (ins I32:$enabled)>;
 def TTKernel_ReconfigDataFormatOp : TTKernel_CallBase<"reconfig_data_format",
   "Gives the unpackers two buffers' formats, which may be `integers`",
   (ins CB:$src_a, CB:$src_b, UnitAttr:$integers), (outs),

@@ -89,7 +89,9 @@ public:
               rowStride ? format.rowBytes() : format.tileBytes,
               blank ? 0 : kTwWritten, kTwWritten);
     }
-    record(thread, EventKind::Pack, cb.index, format.tileBytes);
+    // Accumulating reads the tile as well as writing it.
+    record(thread, EventKind::Pack, cb.index,
+           format.tileBytes * (packer.accumulate ? 2 : 1));
   }
 
   Thread &thread;
@@ -210,6 +212,9 @@ bool execute(Thread &thread, const PackCall &call) {
   case Kind::Format:
     if (call.cb != kTwNoCb) {
       packer.format = &core.cbs[call.cb];
+      // Wormhole's library then clears the word that holds this flag.
+      packer.accumulate &= engine.dstFormat != DstFormat::F32 ||
+                           core.machine->chip.arch != fb::Arch::WormholeB0;
     }
     break;
   case Kind::Accumulate:
