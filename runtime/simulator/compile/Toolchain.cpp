@@ -6,6 +6,7 @@
 #include "runtime/simulator/compile/KernelCompiler.h"
 
 #include <charconv>
+#include <cstring>
 #include <dlfcn.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -107,7 +108,8 @@ Result<Toolchain> Toolchain::find(bool forDebugger) {
     tools.fingerprint += " " + word;
   }
   tools.command.insert(tools.command.end(),
-                       {"--ld-path=" + linker.string(), "-Wl,--threads=1",
+                       {"--ld-path=" + linker.string(),
+                        "-Wl,--threads=1,--no-mmap-output-file",
                         "-fpass-plugin=" + plugin.string()});
   return tools;
 }
@@ -123,6 +125,12 @@ Status Toolchain::build(const std::string &source, const fs::path &includes,
   options.workingDirectory = library.parent_path();
   options.environment = {{"TMPDIR", library.parent_path()}};
   TW_TRY_VALUE(result, runProcess(arguments, options));
+  for (const int code : {ENOSPC, EDQUOT}) {
+    if (result.errors.find(std::strerror(code)) != std::string::npos) {
+      return makeError(ErrorKind::System, "cannot build kernels in {}: {}",
+                       library.parent_path().string(), std::strerror(code));
+    }
+  }
   if (!result.succeeded()) {
     return {ErrorKind::Kernel, explain(std::move(result.errors), includes)};
   }

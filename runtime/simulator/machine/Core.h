@@ -45,6 +45,13 @@ struct PrintState {
   bool fixed = false;
 };
 
+/// What a signal handler notes, as it may not allocate.
+struct Crash {
+  const char *cause = nullptr;
+  std::array<void *, 17> frames = {};
+  int frameCount = 0;
+};
+
 struct Wait {
   enum class Kind : uint8_t {
     Nothing,
@@ -90,6 +97,7 @@ struct Thread {
 
   NocState noc;
   PrintState print;
+  Crash crash;
 
   uint8_t landingBit() const { return kTwLanding0 << kind; }
   uint8_t sendingBit() const { return kTwSending0 << kind; }

@@ -12,14 +12,6 @@ namespace {
 constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
 struct sigaction previous[NSIG];
 
-/// What the handler leaves for reportCrash, as it may not allocate.
-struct Crash {
-  const char *cause;
-  std::array<void *, 17> frames;
-  int frameCount;
-};
-thread_local Crash crash;
-
 const char *describe(int signal, const siginfo_t &info, const Thread &thread) {
   switch (signal) {
   case SIGSEGV:
@@ -37,6 +29,7 @@ const char *describe(int signal, const siginfo_t &info, const Thread &thread) {
 /// The kernel's thread goes on here, once the handler has returned.
 void reportCrash() {
   Thread &thread = *runningThread;
+  const Crash &crash = thread.crash;
   Fault &fault = thread.core->fault.emplace();
   fault.text = std::string("the kernel crashed: ") + crash.cause;
   fault.place.thread = &thread;
@@ -84,6 +77,7 @@ void onSignal(int signal, siginfo_t *info, void *context) {
   if (!thread || thread->core->fault) {
     return passOn(signal, info, context);
   }
+  Crash &crash = thread->crash;
   crash.cause = describe(signal, *info, *thread);
   auto &interrupted = *static_cast<ucontext_t *>(context);
   crash.frameCount = 1;
