@@ -40,10 +40,31 @@ install_packages() {
     sudo=(sudo)
   fi
   say "Installing with apt: ${missing[*]}"
-  "${sudo[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand"
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 ||
-    fail "apt could not install: ${missing[*]}. These are Debian 12's names."
+  local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq) sources=
+  "${apt[@]}" update >&2 || say "apt-get update failed; trying the lists at hand"
+  if [[ -z $(apt-cache madison clang-22) ]] && sources=$(sources_with_security); then
+    say "LLVM 22 is in Debian's bookworm-security suite, so this install uses that too"
+    apt+=(-o "Dir::Etc::SourceParts=$sources")
+    "${apt[@]}" update >&2 || true
+  fi
+  local status=0
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 || status=$?
+  [[ -z $sources ]] || rm -r "$sources"
+  ((status == 0)) || fail "apt could not install: ${missing[*]}." \
+    "These are Debian 12's names, and LLVM 22 needs its bookworm-security suite."
+}
+
+# A minimal Debian 12 lacks the security suite. This prints a temporary folder
+# of apt's sources with that suite added, from the same mirror.
+sources_with_security() {
+  local mirror folder
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' | sed -n 1p)
+  [[ $mirror ]] || return 1
+  folder=$(mktemp -d)
+  find /etc/apt/sources.list.d -type f -exec ln -s -t "$folder" {} +
+  echo "deb ${mirror%/}-security bookworm-security main" >"$folder/tilewright.list"
+  echo "$folder"
 }
 
 # Creates the conda environment $1 with the packages that follow.
