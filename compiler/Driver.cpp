@@ -117,6 +117,16 @@ LogicalResult processFile(StringRef input, StringRef output,
   // The import has better advice about these than the parser.
   context.allowUnregisteredDialects();
   SourceMgrDiagnosticHandler handler(sources, &context);
+  // It would begin an error in an option with `<unknown>:0:`.
+  ScopedDiagnosticHandler placeless(&context, [](Diagnostic &diagnostic) {
+    if (!isa<UnknownLoc>(diagnostic.getLocation()) ||
+        diagnostic.getSeverity() != DiagnosticSeverity::Error ||
+        !diagnostic.getNotes().empty()) {
+      return failure();
+    }
+    (void)reportError(diagnostic.str());
+    return success();
+  });
 
   OwningOpRef<ModuleOp> module = loadModule(sources, context);
   std::string result;

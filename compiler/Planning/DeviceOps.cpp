@@ -1,6 +1,7 @@
 #include "compiler/Planning/DeviceOps.h"
 
-#include "compiler/Dialect/TTIR/TTIRDialect.h"
+#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Planning/Access.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -125,6 +126,10 @@ std::optional<std::string> explainUnsupported(Operation *op) {
   // These move bits, or nothing.
   if (row->name == "to_layout" || row->name == "constant") {
     return std::nullopt;
+  }
+  if (auto remap = dyn_cast<ttir::RemapOp>(op);
+      remap && remap.getSources().size() > kMaxPieces) {
+    return "a kernel reads at most " + std::to_string(kMaxPieces) + " sources";
   }
   auto refuse = [](StringRef text, Type type) {
     std::string reason = text.str();

@@ -111,11 +111,9 @@ struct SimplifyRemap final : OpRewritePattern<ttir::RemapOp> {
       return success();
     }
     Location loc = op.getLoc();
-    if (access.pieces.size() > kMaxPieces) {
-      splitOffTail(access, op, rewriter);
-    } else if (!composeOne(access, loc) &&
-               access.pieces.size() == op.getSources().size() &&
-               access.lookups.size() == op.getIndices().size()) {
+    if (!composeOne(access, loc) &&
+        access.pieces.size() == op.getSources().size() &&
+        access.lookups.size() == op.getIndices().size()) {
       return failure();
     }
     rewriter.replaceOp(
@@ -148,31 +146,6 @@ private:
       }
     }
     return false;
-  }
-
-  /// Moves the pieces that one kernel has no room for into a remap of their
-  /// own.
-  static void splitOffTail(Access &access, ttir::RemapOp op,
-                           PatternRewriter &rewriter) {
-    Access tail = access;
-    tail.pieces.erase(tail.pieces.begin(),
-                      tail.pieces.begin() + kMaxPieces - 1);
-    // The earlier guards no longer keep these pieces in bounds.
-    for (Access::Piece &piece : tail.pieces) {
-      for (auto [axis, index] : llvm::enumerate(piece.index)) {
-        int64_t size = getTensorType(piece.source).getDimSize(axis);
-        piece.guard.append({{index, false}, {size - 1 - index, false}});
-      }
-    }
-    tail.pieces.push_back(
-        {nullptr, rewriter.getZeroAttr(op.getType().getElementType()), {}, {}});
-    tail.simplify();
-    access.pieces.resize(kMaxPieces);
-    access.pieces.back() = {
-        inherit(tail.createRemap(rewriter, op.getLoc(), op.getType()), op),
-        {},
-        getDims(op.getContext(), access.shape.size()),
-        {}};
   }
 
   const Target &target;

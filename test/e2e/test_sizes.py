@@ -56,3 +56,9 @@ def test_long_chain_of_shuffles(simulator):
         x = g.reshape(x, shape=[1, groups, 24 // groups, 4, 4])
         x = g.reshape(g.permute(x, permutation=[0, 2, 1, 3, 4]), shape=[1, 24, 4, 4])
     simulator.check(x)
+
+
+def test_concatenation_of_many_is_a_tree(simulator):
+    g = Graph()
+    run = simulator.check(g.concat(*(g.input((1, 40), "bf16") for _ in range(64)), dim=0))
+    assert run.stats["dispatches"] == 8 + 1

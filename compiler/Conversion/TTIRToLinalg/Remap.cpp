@@ -174,7 +174,7 @@ static Value holds(ImplicitLocOpBuilder &b, const Loops &loops,
 }
 
 /// Reads the first source whose guard holds. The choices follow each other, and
-/// are not nested, as a concatenation may have thousands.
+/// are not nested, as a remap may have any number.
 static Value choose(ImplicitLocOpBuilder &b, const Lowering &lowering,
                     RemapOp op, const Loops &loops, ValueRange variables) {
   auto read = [&](unsigned i) {

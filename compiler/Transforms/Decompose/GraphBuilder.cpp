@@ -1,4 +1,5 @@
 #include "compiler/Transforms/Decompose/GraphBuilder.h"
+#include "compiler/Planning/Access.h"
 
 #include "mlir/Dialect/Traits.h"
 
@@ -320,6 +321,15 @@ Value GraphBuilder::slice(Value input, int64_t axis, int64_t begin,
 }
 
 Value GraphBuilder::concat(ValueRange inputs, int64_t axis) {
+  // More inputs than one kernel has room for are joined as a tree.
+  if (inputs.size() > kMaxPieces) {
+    SmallVector<Value> groups;
+    for (; !inputs.empty();
+         inputs = inputs.drop_front(std::min(kMaxPieces, inputs.size()))) {
+      groups.push_back(concat(inputs.take_front(kMaxPieces), axis));
+    }
+    return concat(groups, axis);
+  }
   Shape shape(getShape(inputs.front()));
   shape[axis] = 0;
   SmallVector<Source> sources;

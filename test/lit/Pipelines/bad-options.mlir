@@ -7,7 +7,7 @@
 // SHAPE: error: override-device-shape is not ROWS,COLS
 
 // RUN: %{refuses} --mock-system-desc-arch=grayskull 2>&1 | FileCheck %s --check-prefix ARCH
-// ARCH: error: unknown chip 'grayskull'; choose wormhole_b0 or blackhole
+// ARCH: {{^}}error: unknown chip 'grayskull'; choose wormhole_b0 or blackhole
 
 // RUN: %{refuses} --system-desc-path=%s 2>&1 | FileCheck %s --check-prefix DESC
 // DESC: error: cannot use the system descriptor {{.*}}: not a Tilewright file

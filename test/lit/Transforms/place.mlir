@@ -16,3 +16,14 @@ func.func @mixed(%x: tensor<4xf16>, %y: tensor<4xf32>) -> (tensor<4xf16>, tensor
   %3 = "ttir.neg"(%2) : (tensor<4xf32>) -> tensor<4xf32>
   return %0, %3 : tensor<4xf16>, tensor<4xf32>
 }
+
+#at = affine_map<() -> ()>
+#always = affine_set<() : (0 == 0)>
+!t = tensor<f32>
+func.func @nine_sources(%x: !t) -> !t {
+  // expected-remark @+1 {{'ttir.remap' runs on the CPU: a kernel reads at most 8 sources}}
+  %0 = ttir.remap %x, %x, %x, %x, %x, %x, %x, %x, %x by [#at, #at, #at, #at, #at, #at, #at, #at, #at]
+      if [#always, #always, #always, #always, #always, #always, #always, #always, #always]
+      : (!t, !t, !t, !t, !t, !t, !t, !t, !t) -> !t
+  return %0 : !t
+}
