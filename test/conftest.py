@@ -1,6 +1,7 @@
 """Options that add the tests which are left out by default."""
 
 import os
+import signal
 
 import pytest
 
@@ -20,6 +21,12 @@ def pytest_addoption(parser):
         help="with --metalium, link only this share of the distinct kernels",
     )
     parser.addoption("--binary", choices=("ttm", "ttnn"), default="ttm", help="what to compile to")
+
+
+def pytest_configure(config):
+    # A shell's background job ignores Ctrl-C, and so would the tools that tests interrupt.
+    if not hasattr(config, "workerinput"):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

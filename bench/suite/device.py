@@ -53,7 +53,8 @@ def dram(bench: Bench) -> Rows:
 
 def modelled(bench: Bench) -> Rows:
     # Only the vendor's own settings have its figure as a target.
-    for name, options, target in (("HiFi2, 16-bit DST", AS_PUBLISHED, 1), ("defaults", [], None)):
+    for options in AS_PUBLISHED, []:
+        name, target = ("HiFi2, 16-bit DST", 1) if options else ("defaults", None)
         for size, published in PUBLISHED.items():
             binary = bench.compile(matmul_model(size, size, size), options)
             cycles = bench.stats(binary, command="perf")["modelled_cycles"]
