@@ -8,7 +8,7 @@ BF16_BYTES = 2
 CLOCK_HZ = 1e9
 # The vendor's TFLOPS on Wormhole with automatic configuration, for bf16 at HiFi2, by size.
 PUBLISHED = {1024: 30.52, 2048: 56.70, 4096: 67.11}
-AS_PUBLISHED = ["math-fidelity=hifi2", "fp32-dest-acc=false"]
+AS_PUBLISHED = ("math-fidelity=hifi2", "fp32-dest-acc=false")
 
 
 def _traffic(work: str, moved: int, least: int, limit: float) -> Row:
@@ -53,7 +53,7 @@ def dram(bench: Bench) -> Rows:
 
 def modelled(bench: Bench) -> Rows:
     # Only the vendor's own settings have its figure as a target.
-    for options in AS_PUBLISHED, []:
+    for options in AS_PUBLISHED, ():
         name, target = ("HiFi2, 16-bit DST", 1) if options else ("defaults", None)
         for size, published in PUBLISHED.items():
             binary = bench.compile(matmul_model(size, size, size), options)
