@@ -40,31 +40,26 @@ install_packages() {
     sudo=(sudo)
   fi
   say "Installing with apt: ${missing[*]}"
-  local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq) sources=
+  local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq) line
   "${apt[@]}" update >&2 || say "apt-get update failed; trying the lists at hand"
-  if [[ -z $(apt-cache madison clang-22) ]] && sources=$(sources_with_security); then
-    say "LLVM 22 is in Debian's bookworm-security suite, so this install uses that too"
-    apt+=(-o "Dir::Etc::SourceParts=$sources")
+  # The suite stays, as later installs must match the libraries that came from it.
+  if [[ -z $(apt-cache madison clang-22) ]] && line=$(security_source); then
+    say "LLVM 22 is in Debian's security suite. Adding to $security_list: $line"
+    "${sudo[@]}" tee "$security_list" <<<"$line" >/dev/null
     "${apt[@]}" update >&2 || true
   fi
-  local status=0
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 || status=$?
-  [[ -z $sources ]] || rm -r "$sources"
-  ((status == 0)) || fail "apt could not install: ${missing[*]}." \
-    "These are Debian 12's names, and LLVM 22 needs its bookworm-security suite."
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 ||
+    fail "apt could not install: ${missing[*]}." \
+      "These are Debian 12's names, and LLVM 22 needs its bookworm-security suite."
 }
 
-# A minimal Debian 12 lacks the security suite. This prints a temporary folder
-# of apt's sources with that suite added, from the same mirror.
-sources_with_security() {
-  local mirror folder
+# A minimal Debian 12 lacks that suite. This prints its source on the same mirror.
+security_list=/etc/apt/sources.list.d/bookworm-security.list
+security_source() {
+  local mirror
   # shellcheck disable=SC2016
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' | sed -n 1p)
-  [[ $mirror ]] || return 1
-  folder=$(mktemp -d)
-  find /etc/apt/sources.list.d -type f -exec ln -s -t "$folder" {} +
-  echo "deb ${mirror%/}-security bookworm-security main" >"$folder/tilewright.list"
-  echo "$folder"
+  [[ $mirror ]] && echo "deb ${mirror%/}-security bookworm-security main"
 }
 
 # Creates the conda environment $1 with the packages that follow.
