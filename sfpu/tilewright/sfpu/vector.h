@@ -33,14 +33,28 @@ sfpi_inline vFloat asFloat(vInt x) { return reinterpret<vFloat>(x); }
 // integers as denormals, or convert them to sign and magnitude.
 constexpr unsigned kDstMode = DST_ACCUM_MODE ? 4 : 0;
 
+/// The vendor's compiler records a run of instructions that recurs, and replays
+/// it. It takes two accesses whose addresses are in registers for the same, so
+/// no such run may include one.
+sfpi_inline void endReplay() {
+#ifdef __riscv
+  asm volatile("");
+#endif
+}
+
 sfpi_inline vInt load(uint32_t vector) {
-  return vInt(__builtin_rvtt_sfpload(kDstMode, SFPLOAD_ADDR_MODE_NOINC,
-                                     vector * SFP_DESTREG_STRIDE));
+  endReplay();
+  vInt value(__builtin_rvtt_sfpload(kDstMode, SFPLOAD_ADDR_MODE_NOINC,
+                                    vector * SFP_DESTREG_STRIDE));
+  endReplay();
+  return value;
 }
 
 sfpi_inline void store(uint32_t vector, vInt value) {
+  endReplay();
   __builtin_rvtt_sfpstore(value.get(), kDstMode, SFPSTORE_ADDR_MODE_NOINC,
                           vector * SFP_DESTREG_STRIDE);
+  endReplay();
 }
 
 /// The current vector of a slot. Reading it again saves a register.
