@@ -51,9 +51,9 @@ def test_with_destinations(simulator):
         if dtype in dtypes and family not in CPU_FAMILIES
     ],
 )
-def test_on_the_device(simulator, family, dtype):
+def test_on_the_device(runner, family, dtype):
     tolerances = PRODUCT_TOLERANCES if family in PRODUCT_FAMILIES else DEVICE_TOLERANCES
-    stats = check(simulator, cases_of(dtype, [family]), tolerances)
+    stats = check(runner, cases_of(dtype, [family]), tolerances)
     if dtype != "i32":
         assert {name.removeprefix("ttir.") for name in stats["cpu_ops"]} <= CPU_OPS
 
