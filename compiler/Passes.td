@@ -40,6 +40,27 @@ def ImplicitDevice : ModulePass<"ttir-implicit-device"> {
   let dependentDialects = ["TTDialect"];
 }
 
+def ApplyOptions : ModulePass<"ttir-apply-options"> {
+  let summary = "Writes the options that change results into the IR";
+  let description = [{
+    Each op gets the `tt.` attributes that it does not have already, and just
+    the weights that are to be block floats keep or get a tag. Later passes,
+    and the golden check, then need nothing but the IR.
+  }];
+  let options = [
+    Option<"fastMath", "fast-math", "bool", "false",
+           "Let products be tf32-grade, and bf16 lose NaN">,
+    Option<"fidelity", "math-fidelity", "Fidelity", "Fidelity::Auto",
+           "Phases of each multiplication", "getFidelityValues()">,
+    Option<"fp32DestAcc", "fp32-dest-acc", "Choice", "Choice::Auto",
+           "Use a 32-bit DST", "getChoiceValues()">,
+    Option<"mathApprox", "math-approx", "Choice", "Choice::Auto",
+           "Call the vendor's coarse SFPU functions", "getChoiceValues()">,
+    Option<"weightDtype", "weight-dtype", "WeightDtype", "WeightDtype::Keep",
+           "How to store matmul weights", "getWeightDtypeValues()">];
+  let dependentDialects = ["TTDialect"];
+}
+
 def RecordSource : ModulePass<"ttir-record-source"> {
   let summary = "Keeps the model's text, for the binary to carry";
   let description = [{
@@ -83,6 +104,16 @@ def DescribeInputs : ModulePass<"ttir-describe-inputs"> {
   let dependentDialects = ["ttmetal::TTMetalDialect"];
 }
 
+def GradeProducts : ModulePass<"ttir-grade-products"> {
+  let summary = "Marks the products for which the matrix unit is too coarse";
+  let description = [{
+    The matrix unit keeps about 11 bits of each product. So a core `matmul`
+    that gives f32 gets `ttir.exact`, unless the user allows less, or its
+    operands both come from bf16 and its result is rounded to bf16, or only
+    picks indices, before it can leave the program.
+  }];
+}
+
 def Place : ModulePass<"ttir-place"> {
   let summary = "Tags the ops that must run on the CPU";
   let description = [{
@@ -97,16 +128,27 @@ def Place : ModulePass<"ttir-place"> {
   let dependentDialects = ["TTDialect"];
 }
 
+def SplitWideTypes : ModulePass<"ttir-split-wide-types"> {
+  let summary = "Computes 64-bit types in the device's 32 bits, exactly";
+  let description = [{
+    An integer becomes one word where its range is proven to fit, and otherwise
+    a low and a high word. An f64 that is known to hold an f32's value becomes
+    that f32. `--ttir-place` has sent the rest to the CPU.
+  }];
+  let dependentDialects = ["TTDialect"];
+}
+
 def Optimize : ModulePass<"ttir-optimize"> {
   let summary = "Folds constants and casts, and composes remaps";
   let description = [{
     Two remaps become one where the device would move the data faster so. A
-    matmul's transposes become remaps, which fusion folds into its reads.
+    matmul's transposes become remaps, which fusion folds into its reads. A
+    large tensor that would be mostly tile padding is folded into a matrix.
   }];
   let options = [
     Option<"fuse", "enable-fusion", "bool", "true",
            "Compose remaps across the model's ops, and not only within each">];
-  let dependentDialects = ["tensor::TensorDialect"];
+  let dependentDialects = ["TTDialect"];
 }
 
 def Fuse : ModulePass<"ttir-fuse"> {
@@ -122,10 +164,6 @@ def Fuse : ModulePass<"ttir-fuse"> {
   let dependentDialects = ["TTDialect"];
 }
 
-defvar weightDtypeOption =
-  Option<"weightDtype", "weight-dtype", "WeightDtype", "WeightDtype::Keep",
-         "How to store matmul weights", "getWeightDtypeValues()">;
-
 def Allocate : ModulePass<"ttir-allocate"> {
   let summary = "Gives tensors layouts, buffers and host transfers";
   let description = [{
@@ -134,26 +172,16 @@ def Allocate : ModulePass<"ttir-allocate"> {
     intermediates stay in L1 while they fit. Ops that are in no region yet each
     get their own.
   }];
-  let options = [weightDtypeOption];
   let dependentDialects = ["ttmetal::TTMetalDialect", "arith::ArithDialect"];
 }
-
-defvar computeOptions = [
-  Option<"fidelity", "math-fidelity", "Fidelity", "Fidelity::Auto",
-         "Phases of each multiplication", "getFidelityValues()">,
-  Option<"fp32DestAcc", "fp32-dest-acc", "Choice", "Choice::Auto",
-         "Use a 32-bit DST", "getChoiceValues()">,
-  Option<"mathApprox", "math-approx", "Choice", "Choice::Auto",
-         "Call the vendor's coarse SFPU functions", "getChoiceValues()">];
 
 def ConvertTTIRToTTMetal : ModulePass<"convert-ttir-to-ttmetal"> {
   let summary = "Generates each region's reader, compute and writer kernels";
   let description = [{
     Each allocated `tt.region` becomes a `ttmetal.dispatch`. Its body is kept
     as a function in the resource `ttmetal.dispatch_ttir`, for the golden
-    check. An op's `tt.` attributes override the options.
+    check.
   }];
-  let options = computeOptions;
   let dependentDialects = ["ttmetal::TTMetalDialect", "arith::ArithDialect",
                            "scf::SCFDialect"];
 }
@@ -195,10 +223,8 @@ def ConvertTTIRToTTNN : ModulePass<"convert-ttir-to-ttnn"> {
   let summary = "Turns TTIR ops into library calls, with their transfers";
   let description = [{
     A tensor moves when it is first needed elsewhere, and only once. Hoisted
-    functions stay in TTIR. Kernels are generated later from the IR alone, so
-    the options are recorded in it, on each op that does not override them.
+    functions stay in TTIR.
   }];
-  let options = computeOptions # [weightDtypeOption];
   let dependentDialects = ["ttnn::TTNNDialect"];
 }
 

@@ -63,6 +63,13 @@ bool isParameter(BlockArgument argument) {
          !function.getArgAttr(index, ttir::kMutatedAttr);
 }
 
+bool asksForBlockFloats(BlockArgument argument) {
+  auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
+  auto tag = function.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                   ttir::kWeightDtypeAttr);
+  return tag && tag.strref().starts_with("bfp_");
+}
+
 void recordText(ModuleOp module, StringRef attrName, ModuleOp content) {
   std::string text;
   llvm::raw_string_ostream stream(text);

@@ -39,6 +39,9 @@ bool hasTTIR(func::FuncOp function);
 /// Whether an argument keeps its value from one run to the next.
 bool isParameter(BlockArgument argument);
 
+/// Whether the user wants an argument stored as block floats.
+bool asksForBlockFloats(BlockArgument argument);
+
 /// Keeps the text of `content` in an attribute of `module`, and gets it back.
 void recordText(ModuleOp module, StringRef attrName, ModuleOp content);
 StringRef getRecordedText(ModuleOp module, StringRef attrName);

@@ -75,7 +75,8 @@ std::function<bool()> stopOnSignal() {
   };
 }
 
-/// Returns outputs as NumPy can hold them, in memory of their own.
+/// Returns the outputs and then the updated inputs, as NumPy can hold them and
+/// in memory of their own.
 py::list run(Program &program, const std::vector<RawTensor> &arguments) {
   std::vector<py::buffer_info> buffers;
   std::vector<Tensor> inputs;
@@ -86,9 +87,15 @@ py::list run(Program &program, const std::vector<RawTensor> &arguments) {
                              std::span(static_cast<std::byte *>(info.ptr),
                                        info.size * info.itemsize))));
   }
+  std::vector<Tensor> outputs =
+      call([&] { return program.run(inputs, stopOnSignal()); });
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (program.input(i).isUpdated) {
+      outputs.push_back(call([&] { return program.updatedInput(i); }));
+    }
+  }
   py::list results;
-  for (Tensor &output :
-       call([&] { return program.run(inputs, stopOnSignal()); })) {
+  for (Tensor &output : outputs) {
     if (output.type() == ElementType::BF16 ||
         output.type() == ElementType::F16) {
       output = call([&] { return output.convert(ElementType::F32); });
@@ -105,7 +112,8 @@ template <auto count, auto specAt> py::list describe(const Program &program) {
   for (size_t i = 0; i < (program.*count)(); ++i) {
     const TensorSpec &spec = (program.*specAt)(i);
     list.append(py::make_tuple(decode(spec.name), spec.shape,
-                               elementName(spec.type), spec.isParameter));
+                               elementName(spec.type), spec.isParameter,
+                               spec.isUpdated));
   }
   return list;
 }

@@ -14,7 +14,7 @@ namespace tilewright {
 using Bytes = std::span<const std::byte>;
 
 /// The newest format that this release writes and reads.
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
 
 /// The payload, and each blob in it, starts at a multiple of this.
 constexpr uint64_t kPayloadAlignment = 64;

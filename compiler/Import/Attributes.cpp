@@ -38,7 +38,8 @@ static LogicalResult checkValue(Location location, StringRef name,
 static FailureOr<DictionaryAttr> upgradeAttributes(Location location,
                                                    DictionaryAttr given) {
   const StringRef known[] = {ttir::kNameAttr, ttir::kMutatedAttr,
-                             ttir::kArgumentTypeAttr, ttir::kWeightDtypeAttr};
+                             ttir::kUpdatesAttr, ttir::kArgumentTypeAttr,
+                             ttir::kWeightDtypeAttr};
   NamedAttrList kept;
   for (NamedAttribute attribute : given) {
     StringRef name = attribute.getName();
@@ -79,6 +80,18 @@ LogicalResult upgradeSignature(func::FuncOp function) {
     }
     function->setAttr(name, ArrayAttr::get(function.getContext(), upgraded));
   }
+  for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
+    Attribute given = function.getResultAttr(index, ttir::kUpdatesAttr);
+    auto number = dyn_cast_if_present<IntegerAttr>(given);
+    if (given &&
+        (!number || number.getValue().uge(function.getNumArguments()) ||
+         function.getArgumentTypes()[number.getValue().getZExtValue()] !=
+             type)) {
+      return emitError(function.getLoc())
+             << "'" << ttir::kUpdatesAttr
+             << "' must be the number of an argument of the result's type";
+    }
+  }
   return success();
 }
 
@@ -98,6 +111,8 @@ LogicalResult tagWeight(Value weight, Attribute tag, Location location) {
 }
 
 void upgradeHoistTag(NamedAttrList &attributes, MLIRContext *context) {
+  // Every op keeps all 64 bits.
+  attributes.erase("ttir.keep_64_bits");
   auto take = [&](StringRef name) {
     Attribute value = attributes.erase(name);
     auto number = dyn_cast_if_present<IntegerAttr>(value);
@@ -120,8 +135,7 @@ LogicalResult upgradeTags(Operation *op) {
   if (isa<ModuleOp>(op)) {
     known = {ttir::kCpuModuleAttr};
   } else if (isa<func::FuncOp, func::CallOp>(op)) {
-    known = {ttir::kShouldHoistAttr, ttir::kOriginAttr, ttir::kKeep64BitsAttr,
-             ttir::kSourceOpsAttr};
+    known = {ttir::kShouldHoistAttr, ttir::kOriginAttr, ttir::kSourceOpsAttr};
   }
   // The `tt` dialect verifies its own.
   for (NamedAttribute attribute : tags) {

@@ -141,52 +141,44 @@ static LogicalResult inlineCalls(func::FuncOp program, SymbolTable &symbols) {
   return success();
 }
 
-/// Whether a cache leaves the program, perhaps updated again, reshaped or cast.
-static bool isReturned(Value cache) {
-  SmallVector<Value> pending = {cache};
-  while (!pending.empty()) {
-    for (OpOperand &use : pending.pop_back_val().getUses()) {
-      Operation *user = use.getOwner();
-      if (isa<func::ReturnOp>(user)) {
-        return true;
-      }
-      if (use.getOperandNumber() == 0 &&
-          (user->hasTrait<ttir::ViewLike>() ||
-           isa<ttir::FillCacheOp, ttir::UpdateCacheOp, ttir::ToLayoutOp,
-               ttir::TypecastOp>(user))) {
-        pending.push_back(user->getResult(0));
-      }
-    }
-  }
-  return false;
+/// Whether all of a tensor leaves the program, perhaps reshaped or cast.
+static bool isReturned(Value tensor) {
+  return llvm::any_of(tensor.getUsers(), [](Operation *user) {
+    return isa<func::ReturnOp>(user) ||
+           (isa<ttir::ReshapeOp, ttir::ToLayoutOp, ttir::TypecastOp>(user) &&
+            isReturned(user->getResult(0)));
+  });
 }
 
-/// Makes whatever reads a cache after an update read the update's result.
+/// Makes whatever reads a cache after an update read the update's result. An
+/// argument whose last update is not returned gets a result for it.
 static void threadCaches(func::FuncOp program) {
-  SmallVector<Operation *> firstUpdates;
+  auto latest = llvm::to_vector_of<Value>(program.getArguments());
   for (Operation &op : program.front()) {
-    if (!isa<ttir::FillCacheOp, ttir::UpdateCacheOp>(op)) {
+    if (!op.hasTrait<ttir::CacheUpdate>() ||
+        op.getOperand(0).getType() != op.getResult(0).getType()) {
       continue;
     }
     Value cache = op.getOperand(0);
     cache.replaceUsesWithIf(op.getResult(0), [&](OpOperand &use) {
       return use.getOwner()->getBlock() == op.getBlock() &&
-             op.isBeforeInBlock(use.getOwner()) &&
-             cache.getType() == op.getResult(0).getType();
+             op.isBeforeInBlock(use.getOwner());
     });
-    if (auto argument = dyn_cast<BlockArgument>(cache);
-        argument &&
-        !program.getArgAttr(argument.getArgNumber(), ttir::kMutatedAttr)) {
-      firstUpdates.push_back(&op);
-      program.setArgAttr(argument.getArgNumber(), ttir::kMutatedAttr,
-                         UnitAttr::get(program.getContext()));
-    }
+    llvm::replace(latest, cache, Value(op.getResult(0)));
   }
-  for (Operation *update : firstUpdates) {
-    if (!isReturned(update->getResult(0))) {
-      emitWarning(update->getLoc(),
-                  "this update lasts for one run, since a program never "
-                  "changes its caller's tensors; return the cache to keep it");
+  Builder builder(program);
+  Operation *end = program.front().getTerminator();
+  for (auto [index, value] : llvm::enumerate(latest)) {
+    if (isa<BlockArgument>(value)) {
+      continue;
+    }
+    program.setArgAttr(index, ttir::kMutatedAttr, builder.getUnitAttr());
+    if (!isReturned(value)) {
+      (void)program.insertResult(
+          end->getNumOperands(), value.getType(),
+          builder.getDictionaryAttr(
+              {{ttir::kUpdatesAttr, builder.getI32IntegerAttr(index)}}));
+      end->insertOperands(end->getNumOperands(), value);
     }
   }
 }

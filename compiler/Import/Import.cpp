@@ -30,11 +30,8 @@ static LogicalResult checkType(Type type, Location location) {
   }
   int64_t count = 1;
   for (int64_t length : tensor.getShape()) {
-    if (length == 0) {
-      return emitError(location)
-             << type << " is an empty tensor, which is not supported";
-    }
-    if (llvm::MulOverflow(count, length, count) || count > kMaxElements) {
+    if (llvm::MulOverflow(count, std::max<int64_t>(length, 1), count) ||
+        count > kMaxElements) {
       return emitError(location)
              << type << " is past the limit of 2^40 elements";
     }
@@ -60,6 +57,16 @@ static LogicalResult upgrade(Operation *op) {
     return failure(failed(checkTypes(op->getOperandTypes(), op->getLoc())) ||
                    failed(checkTypes(op->getResultTypes(), op->getLoc())) ||
                    failed(import::upgradeOp(op)));
+  }
+  // No rewrite of ours changes a value, so a barrier has nothing to stop.
+  if (op->getName().getStringRef() == "ttcore.optimization_barrier") {
+    if (!llvm::equal(op->getOperandTypes(), op->getResultTypes()) ||
+        op->getNumRegions() != 0) {
+      return op->emitOpError("must give the types that it takes");
+    }
+    op->replaceAllUsesWith(op->getOperands());
+    op->erase();
+    return success();
   }
   if (!op->isRegistered()) {
     return emitError(op->getLoc(), import::explainUnknownOp(op->getName()));

@@ -9,9 +9,9 @@ constexpr StringLiteral kCollectiveWords[] = {
 
 /// An op with one of these in its name is one that tt-mlir has and we lack.
 constexpr StringLiteral kUnsupportedWords[] = {
-    "_bw",      "_fw",    "_training", "adamw",   "bitcast",
-    "chunked_", "conv3d", "dropout",   "moe_",    "paged_",
-    "quantize", "rand",   "sampling",  "sparse_", "tt_lang"};
+    "_bw",      "_fw",     "_training",    "adamw",    "chunked_",
+    "dropout",  "moe_",    "multi_latent", "quantize", "rand",
+    "sampling", "sparse_", "tt_lang"};
 
 std::string suggestName(StringRef name, ArrayRef<StringRef> candidates) {
   auto distance = [&](StringRef candidate) {

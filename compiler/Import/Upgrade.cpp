@@ -59,8 +59,7 @@ public:
             llvm::IsaPred<RankedTensorType>)) {
       return error() << "takes and gives only tensors";
     }
-    if (is<FillCacheOp, UpdateCacheOp>() && types.empty() &&
-        !operands.empty()) {
+    if (name.hasTrait<CacheUpdate>() && types.empty() && !operands.empty()) {
       types.push_back(operands.front().getType());
     }
     readResource();
@@ -135,7 +134,10 @@ private:
   bool hasSurplusOperands() {
     size_t inputs = operands.size() - types.size();
     if (is<ConcatOp>()) {
-      return shapeOf(operands.back().getType()) == shapeOf(types.front());
+      return shapeOf(operands.back().getType()) == shapeOf(types.front()) &&
+             llvm::any_of(ArrayRef(operands).drop_back(), [](Value input) {
+               return countElements(getShape(input)) != 0;
+             });
     }
     // These ops had groups of operands then; without them, one more is a slip.
     if (name.hasTrait<Elementwise>() && !attributes.get(kSegmentSizes) &&
@@ -161,7 +163,9 @@ private:
 
   bool dropDestinations() {
     bool isFill = is<ConstantOp>() && operands.size() == 1;
-    if (types.empty() || is<RemapOp>() ||
+    if (types.empty() ||
+        is<RemapOp, PagedAttentionDecodeOp, PagedFillCacheOp,
+           PagedUpdateCacheOp>() ||
         (operands.size() <= types.size() && !isFill)) {
       return false;
     }
@@ -205,7 +209,9 @@ private:
     sizes.resize(countSegments());
     // The generated verifier trusts the sizes of operands that are not
     // optional.
-    size_t required = is<AttentionOp, AttentionDecodeOp>() ? 3 : 1;
+    size_t required = is<PagedAttentionDecodeOp>()           ? 5
+                      : is<AttentionOp, AttentionDecodeOp>() ? 3
+                                                             : 1;
     if (!is<RemapOp>() && ArrayRef(sizes).take_front(required) !=
                               ArrayRef(SmallVector<int32_t>(required, 1))) {
       return error() << "lacks a required operand in '" << kSegmentSizes << "'";

@@ -7,8 +7,19 @@
 
 namespace mlir::tt {
 
+void addOptionsPass(OpPassManager &manager, const PipelineOptions &options) {
+  manager.addPass(createApplyOptions({options.fastMath, options.fidelity,
+                                      options.fp32DestAcc, options.mathApprox,
+                                      options.weightDtype}));
+}
+
 void buildMetalPipeline(OpPassManager &manager,
                         const PipelineOptions &options) {
+  addOptionsPass(manager, options);
+  addLoweringPasses(manager, options);
+}
+
+void addLoweringPasses(OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(createRecordSource());
   addDevicePasses(manager, options);
 
@@ -21,20 +32,21 @@ void buildMetalPipeline(OpPassManager &manager,
   // The rest becomes core ops, and those that the device lacks follow.
   manager.addPass(createDecompose());
   manager.addPass(createDescribeInputs());
+  manager.addPass(createGradeProducts());
   manager.addPass(createPlace({options.cpuFallback}));
   manager.addPass(createCpuHoistTransform());
   buildCpuModulePipeline(manager);
 
   // Group the device's ops into dispatches.
+  manager.addPass(createSplitWideTypes());
   manager.addPass(createCSEPass());
   manager.addPass(createOptimize({options.enableFusion}));
   manager.addPass(createCSEPass());
   manager.addPass(createFuse({options.enableFusion}));
 
   // Plan memory, then write the kernels.
-  manager.addPass(createAllocate({options.weightDtype}));
-  manager.addPass(createConvertTTIRToTTMetal(
-      {options.fidelity, options.fp32DestAcc, options.mathApprox}));
+  manager.addPass(createAllocate());
+  manager.addPass(createConvertTTIRToTTMetal());
 }
 
 void registerMetalPipelines() {

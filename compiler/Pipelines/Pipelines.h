@@ -28,6 +28,10 @@ struct DeviceOptions : PassPipelineOptions<Derived> {
 
 /// The options of the Metal pipeline and of ttmlir-compile.
 struct PipelineOptions : DeviceOptions<PipelineOptions> {
+  Option<bool> fastMath{
+      *this, "fast-math",
+      llvm::cl::desc("Let products be tf32-grade, and bf16 lose NaN"),
+      llvm::cl::init(false)};
   Option<Fidelity> fidelity{
       *this, "math-fidelity", llvm::cl::desc("Phases of each multiplication"),
       llvm::cl::init(Fidelity::Auto), getFidelityValues()};
@@ -60,6 +64,12 @@ void addDevicePasses(OpPassManager &manager,
   manager.addPass(createLoadSystemDesc({options.systemDescPath, options.arch}));
   manager.addPass(createImplicitDevice({llvm::to_vector(options.deviceShape)}));
 }
+
+/// Adds the pass that writes the numeric options into the IR.
+void addOptionsPass(OpPassManager &manager, const PipelineOptions &options);
+
+/// The rest of the Metal pipeline.
+void addLoweringPasses(OpPassManager &manager, const PipelineOptions &options);
 
 /// Imported TTIR to TTMetal.
 void buildMetalPipeline(OpPassManager &manager, const PipelineOptions &options);

@@ -111,6 +111,7 @@ LogicalResult buildFromText(OpPassManager &manager, StringRef text,
 } // namespace
 
 void buildTTNNPipeline(OpPassManager &manager, const PipelineOptions &options) {
+  addOptionsPass(manager, options);
   addDevicePasses(manager, options);
   manager.addPass(createCSEPass());
 
@@ -119,9 +120,7 @@ void buildTTNNPipeline(OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(createPlace({options.cpuFallback}));
   manager.addPass(createCpuHoistTransform());
 
-  manager.addPass(
-      createConvertTTIRToTTNN({options.fidelity, options.fp32DestAcc,
-                               options.mathApprox, options.weightDtype}));
+  manager.addPass(createConvertTTIRToTTNN());
   manager.addPass(createTTNNDeallocate());
 }
 
@@ -129,13 +128,10 @@ LogicalResult translateTTNNToFlatbuffer(ModuleOp module, raw_ostream &os) {
   PipelineOptions options;
   options.cpuFallback = CpuFallback::Off;
   options.enableFusion = false;
-  if (auto dtype = module->getAttrOfType<StringAttr>(ttnn::kWeightDtypeAttr)) {
-    options.weightDtype =
-        dtype == "bfp8" ? WeightDtype::Bfp8 : WeightDtype::Tagged;
-  }
+
   PassManager manager(module.getContext());
   manager.addPass(createConvertTTNNToTTIR());
-  buildMetalPipeline(manager, options);
+  addLoweringPasses(manager, options);
   return success(
       succeeded(manager.run(module)) &&
       succeeded(translateToFlatbuffer(module, os, tilewright::FileKind::TTNN)));

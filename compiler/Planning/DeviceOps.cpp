@@ -21,6 +21,7 @@ constexpr bool kVendor = true;
 constexpr DeviceOp kOps[] = {
     {"abs", Elementwise, kNumbers, "abs"},
     {"add", Elementwise, kNumbers, "add"},
+    {"bitcast_convert", Elementwise, kAll},
     {"bitwise_and", Elementwise, kIntegers | kBool, "bitwise_and"},
     {"bitwise_not", Elementwise, kIntegers, "bitwise_not"},
     {"bitwise_or", Elementwise, kIntegers | kBool, "bitwise_or"},
@@ -41,8 +42,10 @@ constexpr DeviceOp kOps[] = {
     {"log", Elementwise, kFloats, "log", kVendor},
     {"log1p", Elementwise, kFloats, "log1p"},
     {"logical_and", Elementwise, kBool, "bitwise_and"},
+    {"logical_left_shift", Elementwise, kIntegers, "shift_left"},
     {"logical_not", Elementwise, kBool, "logical_not"},
     {"logical_or", Elementwise, kBool, "bitwise_or"},
+    {"logical_right_shift", Elementwise, kIntegers, "shift_right_logical"},
     {"logical_xor", Elementwise, kBool, "bitwise_xor"},
     {"lt", Elementwise, kAll, "lt"},
     {"matmul", Other, kFloats},
@@ -59,6 +62,7 @@ constexpr DeviceOp kOps[] = {
     {"relu", Elementwise, kNumbers, "relu"},
     {"remainder", Elementwise, kNumbers, "remainder"},
     {"remap", Other, kAll},
+    {"right_shift", Elementwise, kIntegers, "shift_right"},
     {"rsqrt", Elementwise, kFloats, "rsqrt", kVendor},
     {"sigmoid", Elementwise, kFloats, "sigmoid", kVendor},
     {"sign", Elementwise, kNumbers, "sign"},
@@ -141,10 +145,6 @@ std::optional<std::string> explainUnsupported(Operation *op) {
     auto tensor = cast<RankedTensorType>(type);
     if (!getLaneType(tensor.getElementType())) {
       return refuse("the device does not compute in ", tensor.getElementType());
-    }
-    if (tensor.getElementTypeBitWidth() == 64 &&
-        op->hasAttr(ttir::kKeep64BitsAttr)) {
-      return "it is exact only in 64 bits";
     }
     // Kernels index in 32 bits.
     if (tensor.getNumElements() > INT32_MAX) {

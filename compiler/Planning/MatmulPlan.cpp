@@ -3,7 +3,6 @@
 namespace mlir::tt {
 namespace {
 
-constexpr int64_t kMaxBlockSide = 16;
 constexpr int64_t kMaxBlockDepth = 16;
 
 // Wormhole's rates, in bytes per cycle, and cycles per tile.

@@ -29,6 +29,7 @@ struct MatmulProblem {
 /// core goes through K in steps of `blockDepth`, and through its block in
 /// subblocks that fit DST.
 struct MatmulPlan {
+  static constexpr int64_t kMaxBlockSide = 16;
   int64_t groupRows;
   int64_t groupCols;
   int64_t blockRows;

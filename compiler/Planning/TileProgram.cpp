@@ -194,14 +194,15 @@ private:
   std::optional<unsigned> addProduct(Operation *op, const Index &index) {
     Value result = op->getResult(0);
     std::optional<TileRead> lhs = planOperand(op->getOperand(0), false);
-    std::optional<TileRead> rhs = planOperand(op->getOperand(1), true);
+    bool exact = op->hasAttr(ttir::kExactAttr);
+    std::optional<TileRead> rhs = planOperand(op->getOperand(1), !exact);
     if (program.matmul || !lhs || !rhs ||
         !isView(Access::of(result, program.shape, index), target)) {
       return std::nullopt;
     }
-    program.matmul = {*lhs, *rhs,
-                      llvm::to_vector(getTensorType(result).getShape()),
-                      getTensorType(op->getOperand(0)).getShape().back()};
+    program.matmul = {
+        *lhs, *rhs, llvm::to_vector(getTensorType(result).getShape()),
+        getTensorType(op->getOperand(0)).getShape().back(), exact};
     return add({Node::Kind::Product, getLaneType(result), op});
   }
 

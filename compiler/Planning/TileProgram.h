@@ -59,6 +59,8 @@ struct TileProgram {
     TileRead rhs;
     SmallVector<int64_t> shape;
     int64_t depth;
+    /// Whether the vector unit multiplies, in f32.
+    bool exact;
   };
 
   /// The program that computes `root` from values that `isFused` ops do not

@@ -8,7 +8,6 @@
 #include "compiler/Transforms/Fuse.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tt {
 
@@ -17,32 +16,11 @@ namespace mlir::tt {
 
 namespace {
 
-/// The source's type, in a layout that puts its elements where the result's
-/// are.
-RankedTensorType getFlatteningType(tensor::CollapseShapeOp flatten) {
-  RankedTensorType source = flatten.getSrcType();
-  auto flat = cast<MetalLayoutAttr>(
-      getTiledType(flatten.getResultType()).getEncoding());
-  SmallVector<AffineExpr> index;
-  for (const ReassociationIndices &axes : flatten.getReassociationIndices()) {
-    index.push_back(
-        linearizeIndex(getDims(source.getContext(), axes.size(), axes[0]),
-                       source.getShape().drop_front(axes[0])));
-  }
-  return source.cloneWithEncoding(MetalLayoutAttr::get(
-      source.getContext(),
-      flat.getLinear().compose(
-          AffineMap::get(source.getRank(), 0, index, source.getContext())),
-      flat.getOobVal(), flat.getGrid(), flat.getMemref(), flat.getMemLayout()));
-}
-
 /// Gives each tensor a layout and a buffer, and copies it to where it is read.
 class Bufferizer {
 public:
-  Bufferizer(func::FuncOp program, const Target &target,
-             WeightDtype weightDtype)
-      : program(program), target(target), weightDtype(weightDtype),
-        builder(program.getContext()) {}
+  Bufferizer(func::FuncOp program, const Target &target)
+      : program(program), target(target), builder(program.getContext()) {}
 
   LogicalResult run() {
     auto ops = llvm::to_vector(llvm::make_pointer_range(program.front()));
@@ -52,9 +30,7 @@ public:
       uploadTypes[argument] = getUploadType(argument);
       argument.setType(getTensorType(argument).dropEncoding());
     }
-    if (weightDtype != WeightDtype::Keep) {
-      reportWeights();
-    }
+    reportWeights();
     for (Operation *op : ops) {
       if (auto region = dyn_cast<RegionOp>(op)) {
         if (failed(placeRegion(region))) {
@@ -62,17 +38,15 @@ public:
         }
         continue;
       }
-      if (isa<tensor::CollapseShapeOp>(op)) {
-        continue;
-      }
       builder.setInsertionPoint(op);
       for (OpOperand &operand : op->getOpOperands()) {
         operand.set(getOnHost(operand.get()));
       }
     }
-    // Both are now part of the transfers.
-    for (Operation &op : llvm::make_early_inc_range(program.front())) {
-      if (isa<ttir::ConstantOp, tensor::CollapseShapeOp>(op) &&
+    // These are now part of a transfer, or of the init section.
+    for (Operation &op :
+         llvm::make_early_inc_range(llvm::reverse(program.front()))) {
+      if (isa<ttir::ConstantOp, arith::ConstantOp, RepackOp>(op) &&
           op.use_empty()) {
         op.erase();
       }
@@ -120,14 +94,6 @@ private:
                                  : std::nullopt);
   }
 
-  bool asksForBlockFloats(BlockArgument argument) const {
-    if (StringAttr tag = getWeightTag(argument)) {
-      return weightDtype != WeightDtype::Keep &&
-             tag.strref().starts_with("bfp_");
-    }
-    return weightDtype == WeightDtype::Bfp8 && isParameter(argument);
-  }
-
   StringAttr getWeightTag(BlockArgument argument) const {
     return func::FuncOp(program).getArgAttrOfType<StringAttr>(
         argument.getArgNumber(), ttir::kWeightDtypeAttr);
@@ -141,13 +107,12 @@ private:
           RankedTensorType type = uploadTypes.lookup(argument);
           return isOnDevice(type) && isBlockFloat(DeviceLayout(type).format);
         });
-    if (compressed.empty()) {
+    if (compressed.empty() &&
+        llvm::any_of(program.getArguments(), asksForBlockFloats)) {
       emitWarning(program.getLoc())
           << "weight-dtype changes nothing in @" << program.getName()
-          << ": it applies to arguments that are "
-          << (weightDtype == WeightDtype::Bfp8 ? "parameters or " : "")
-          << "tagged as block floats, and that only a matmul reads, as its "
-             "right operand with K a multiple of 32";
+          << ": it applies to weights that only a matmul reads, as its right "
+             "operand with K a multiple of 32";
     }
     if (auto count = llvm::count_if(compressed, [&](BlockArgument argument) {
           StringAttr tag = getWeightTag(argument);
@@ -164,8 +129,23 @@ private:
     if (auto argument = dyn_cast<BlockArgument>(value)) {
       return isParameter(argument);
     }
-    return isa<ttir::ConstantOp>(value.getDefiningOp()) ||
+    if (auto repack = value.getDefiningOp<RepackOp>()) {
+      return llvm::all_of(repack->getOperands(),
+                          [&](Value input) { return isFixed(input); });
+    }
+    return isa<ttir::ConstantOp, arith::ConstantOp>(value.getDefiningOp()) ||
            fixed.contains(value);
+  }
+
+  /// Repeats here the host's work on a value that is fixed.
+  Value repeatOnHost(Value value) {
+    Operation *op = value.getDefiningOp();
+    if (!isa_and_present<RepackOp, arith::ConstantOp>(op)) {
+      return value;
+    }
+    auto inputs = llvm::map_to_vector(
+        op->getOperands(), [&](Value input) { return repeatOnHost(input); });
+    return mlir::clone(builder, op, op->getResultTypes(), inputs)->getResult(0);
   }
 
   /// Addresses and sizes are assigned once all lifetimes are known.
@@ -184,24 +164,17 @@ private:
     }
     RankedTensorType type = uploadTypes.lookup(value);
     type = type ? type : getTiledType(getTensorType(value));
-    RankedTensorType finalType = type;
-    if (auto flatten = value.getDefiningOp<tensor::CollapseShapeOp>()) {
-      value = flatten.getSrc();
-      type = getFlatteningType(flatten);
-    }
     bool once = isFixed(value) && DeviceLayout(type).space == MemorySpace::DRAM;
     OpBuilder::InsertionGuard guard(builder);
     if (once) {
       builder.setInsertionPoint(endInit);
+      value = repeatOnHost(value);
     }
     auto constant = value.getDefiningOp<ttir::ConstantOp>();
     copy = ttmetal::HostWriteOp::create(
         builder, value.getLoc(), type, constant ? nullptr : value,
         createBuffer(value.getLoc(), type),
         constant ? constant.getValue() : nullptr);
-    if (type != finalType) {
-      copy = ttmetal::ViewOp::create(builder, value.getLoc(), finalType, copy);
-    }
     if (once) {
       fixed.insert(copy);
     }
@@ -212,10 +185,6 @@ private:
     if (auto constant = value.getDefiningOp<ttir::ConstantOp>()) {
       return arith::ConstantOp::create(builder, value.getLoc(),
                                        cast<TypedAttr>(constant.getValue()));
-    }
-    // Only a transfer can flatten.
-    if (value.getDefiningOp<tensor::CollapseShapeOp>()) {
-      value = getOnDevice(value);
     }
     if (!isOnDevice(value.getType())) {
       return value;
@@ -320,7 +289,6 @@ private:
 
   func::FuncOp program;
   const Target &target;
-  WeightDtype weightDtype;
   OpBuilder builder;
   ttmetal::EndInitOp endInit;
   DenseMap<Value, RankedTensorType> uploadTypes;
@@ -337,11 +305,10 @@ struct Allocate final : impl::AllocateBase<Allocate> {
     FailureOr<Target> target = Target::get(getOperation());
     auto allocate = [&](func::FuncOp program) {
       // Hand-written TTMetal brings its own buffers.
-      return success(
-          !program.getOps<ttmetal::AllocOp>().empty() ||
-          (succeeded(formRegions(program, /*fuse=*/false)) &&
-           succeeded(Bufferizer(program, *target, weightDtype).run()) &&
-           succeeded(assignAddresses(program, *target))));
+      return success(!program.getOps<ttmetal::AllocOp>().empty() ||
+                     (succeeded(formRegions(program, /*fuse=*/false)) &&
+                      succeeded(Bufferizer(program, *target).run()) &&
+                      succeeded(assignAddresses(program, *target))));
     };
     if (failed(target) || failed(forEachProgram(getOperation(), allocate))) {
       signalPassFailure();

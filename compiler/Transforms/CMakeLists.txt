@@ -1,14 +1,20 @@
 tilewright_compiler_sources(
   Addresses.cpp
   Allocate.cpp
+  ApplyOptions.cpp
   DescribeInputs.cpp
   Device.cpp
   Fuse.cpp
+  GradeProducts.cpp
   Hoist.cpp
+  Narrowness.cpp
   Optimize.cpp
   Place.cpp
   RecordSource.cpp
   Reshaping.cpp
-  TTNNDeallocate.cpp)
+  SplitWideTypes.cpp
+  ThinShapes.cpp
+  TTNNDeallocate.cpp
+  WordPairs.cpp)
 
 add_subdirectory(Decompose)

@@ -4,6 +4,7 @@
 #include "compiler/Passes.h"
 #include "compiler/Planning/TileProgram.h"
 #include "compiler/Programs.h"
+#include "compiler/Transforms/Narrowness.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -39,34 +40,6 @@ bool isCore(Operation *op) {
                   (!matmul ||
                    shape.drop_back(2) == result.getShape().drop_back(2));
          });
-}
-
-/// The device computes 64-bit types in 32 bits.
-LogicalResult checkFits(ttir::ConstantOp constant) {
-  auto values = cast<DenseElementsAttr>(constant.getValue());
-  Type type = values.getElementType();
-  if (type.getIntOrFloatBitWidth() != 64 ||
-      llvm::none_of(constant->getUsers(), isFusible)) {
-    return success();
-  }
-  for (Attribute value :
-       llvm::make_range(values.value_begin<Attribute>(),
-                        values.value_begin<Attribute>() +
-                            (values.isSplat() ? 1 : values.size()))) {
-    auto number = dyn_cast<FloatAttr>(value);
-    bool fits = number ? std::isfinite(number.getValueAsDouble()) ==
-                             std::isfinite(float(number.getValueAsDouble()))
-                : type.isUnsignedInteger()
-                    ? cast<IntegerAttr>(value).getValue().isIntN(32)
-                    : cast<IntegerAttr>(value).getValue().isSignedIntN(32);
-    if (!fits) {
-      return emitError(constant.getLoc())
-             << "the constant " << value << " overflows the 32 bits in which "
-             << "the device computes " << type << "; run the ops that use it "
-             << "on the CPU, with hoist-ops or cpu-fallback=all";
-    }
-  }
-  return success();
 }
 
 class RegionGrower {
@@ -163,12 +136,9 @@ private:
     // A dispatch has one compute configuration, which remaps do not use.
     return isa<ttir::RemapOp>(op) || llvm::all_of(group, [&](Operation *other) {
              return isa<ttir::RemapOp>(other) ||
-                    llvm::all_of(
-                        std::array{kMathFidelityAttrName, kFp32DestAccAttrName,
-                                   kMathApproxAttrName},
-                        [&](StringRef name) {
-                          return op->getAttr(name) == other->getAttr(name);
-                        });
+                    llvm::all_of(kComputeAttrNames, [&](StringRef name) {
+                      return op->getAttr(name) == other->getAttr(name);
+                    });
            });
   }
 
@@ -212,15 +182,16 @@ void outline(ArrayRef<Operation *> group) {
 }
 
 LogicalResult checkInput(Operation *op) {
-  if (auto constant = dyn_cast<ttir::ConstantOp>(op)) {
-    return checkFits(constant);
+  if (isa<ttir::ConstantOp>(op)) {
+    return success();
   }
   if (std::optional<std::string> reason = explainUnsupported(op)) {
     return op->emitOpError("cannot run on the device: ")
            << *reason << "; --ttir-to-ttmetal-pipeline lowers any op";
   }
-  if (!isCore(op)) {
-    return op->emitOpError("needs --ttir-decompose and --ttir-optimize first; "
+  if (!isCore(op) || (isFusible(op) && hasWideTypes(op))) {
+    return op->emitOpError("needs --ttir-decompose, --ttir-split-wide-types "
+                           "and --ttir-optimize first; "
                            "--ttir-to-ttmetal-pipeline runs them");
   }
   return success();

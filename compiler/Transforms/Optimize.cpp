@@ -1,6 +1,7 @@
 #include "compiler/Passes.h"
 #include "compiler/Programs.h"
 #include "compiler/Transforms/Reshaping.h"
+#include "compiler/Transforms/ThinShapes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -175,8 +176,14 @@ struct Optimize final : impl::OptimizeBase<Optimize> {
     auto optimize = [&](func::FuncOp program) {
       flattenPaddedInputs(program);
       // Stopping short of a fixed point leaves valid, slower code.
-      (void)applyPatternsGreedily(
-          program, frozen, GreedyRewriteConfig().setUseTopDownTraversal());
+      auto simplify = [&] {
+        (void)applyPatternsGreedily(
+            program, frozen, GreedyRewriteConfig().setUseTopDownTraversal());
+      };
+      simplify();
+      if (foldThinShapes(program.front())) {
+        simplify();
+      }
       return success();
     };
     if (failed(forEachProgram(getOperation(), optimize))) {

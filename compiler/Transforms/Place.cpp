@@ -4,6 +4,7 @@
 #include "compiler/Planning/DeviceOps.h"
 #include "compiler/Programs.h"
 #include "compiler/Transforms/Decompose/Decompose.h"
+#include "compiler/Transforms/Narrowness.h"
 
 namespace mlir::tt {
 
@@ -31,30 +32,51 @@ bool wouldBounce(Operation *op) {
          llvm::all_of(op->getUsers(), isOnCpu);
 }
 
-/// As explainUnsupported, but also for an op that is not decomposed yet.
-std::optional<std::string> explainWhole(Operation *op) {
-  std::optional<std::string> reason = explainUnsupported(op);
-  if (!reason) {
-    return reason;
-  }
-  OpBuilder builder(op->getContext());
-  OwningOpRef<func::FuncOp> trial = func::FuncOp::create(
-      op->getLoc(), "trial",
-      builder.getFunctionType(op->getOperandTypes(), op->getResultTypes()));
-  Block *graph = trial->addEntryBlock();
-  builder.setInsertionPointToStart(graph);
-  Operation *copy = builder.clone(*op);
-  copy->setOperands(graph->getArguments());
-  func::ReturnOp::create(builder, op->getLoc(), copy->getResults());
-  if (failed(decomposeGraph(*graph))) {
-    return reason;
-  }
-  for (Operation &part : graph->without_terminator()) {
-    if ((reason = explainUnsupported(&part))) {
-      return reason;
+using Reasons = llvm::MapVector<Operation *, std::string>;
+
+/// The core ops that the device cannot run, and why.
+Reasons explainCore(Block &graph) {
+  Reasons reasons;
+  Narrowness facts;
+  for (Operation &op : graph) {
+    if (!ttir::isTTIR(&op) || isOnCpu(&op) || isa<ttir::ToLayoutOp>(op)) {
+      continue;
+    }
+    if (std::optional<std::string> reason = explainUnsupported(&op)) {
+      reasons[&op] = *reason;
+      continue;
+    }
+    facts.add(&op);
+    if (hasWideTypes(&op) && !isa<ttir::ConstantOp>(op) &&
+        !facts.canSplit(&op)) {
+      reasons[&op] = "it needs all of 64 bits, and the device has 32";
     }
   }
-  return std::nullopt;
+  return reasons;
+}
+
+/// The same for ops that may not be decomposed yet, by their parts in a copy.
+FailureOr<Reasons> explain(func::FuncOp program) {
+  auto ops = llvm::filter_to_vector(llvm::make_pointer_range(program.front()),
+                                    ttir::isTTIR);
+  if (llvm::all_of(
+          ops, [](Operation *op) { return op->hasAttr(ttir::kOriginAttr); })) {
+    return explainCore(program.front());
+  }
+  OwningOpRef<func::FuncOp> trial = program.clone();
+  for (auto [op, copy] : llvm::zip(program.front(), trial->front())) {
+    copy.setLoc(OpaqueLoc::get(&op, op.getLoc()));
+  }
+  if (failed(decomposeGraph(trial->front()))) {
+    return failure();
+  }
+  Reasons reasons;
+  for (auto &[part, reason] : explainCore(trial->front())) {
+    reasons.insert(
+        {OpaqueLoc::getUnderlyingLocation<Operation *>(part->getLoc()),
+         reason});
+  }
+  return reasons;
 }
 
 /// An op that outgrows the device is more likely a mistake than work for the
@@ -101,10 +123,10 @@ struct Place final : impl::PlaceBase<Place> {
             return ttir::isTTIR(op) && !isa<ttir::ConstantOp>(op) &&
                    !isOnCpu(op);
           });
-      for (Operation *op : ops) {
-        if (failed(place(op, *target))) {
-          return signalPassFailure();
-        }
+      if (fallback == CpuFallback::All) {
+        llvm::for_each(ops, sendToCpu);
+      } else if (failed(place(program, *target))) {
+        return signalPassFailure();
       }
       for (Operation *op : ops) {
         if (fallback == CpuFallback::Auto && wouldBounce(op)) {
@@ -114,22 +136,22 @@ struct Place final : impl::PlaceBase<Place> {
     }
   }
 
-  /// Goes on after an op that only needs the CPU, so as to report them all.
-  LogicalResult place(Operation *op, const Target &target) {
-    if (fallback == CpuFallback::All) {
-      sendToCpu(op);
-      return success();
+  /// Nothing is known of the range of what the CPU computes, so an op that goes
+  /// there may take others along.
+  LogicalResult place(func::FuncOp program, const Target &target) {
+    for (;;) {
+      FailureOr<Reasons> reasons = explain(program);
+      if (failed(reasons) || reasons->empty()) {
+        return reasons;
+      }
+      for (auto &[op, reason] : *reasons) {
+        sendToCpu(op);
+        if (failed(checkFitsDram(op, target))) {
+          return failure();
+        }
+        report(op, reason);
+      }
     }
-    std::optional<std::string> reason = explainWhole(op);
-    if (!reason) {
-      return success();
-    }
-    sendToCpu(op);
-    if (failed(checkFitsDram(op, target))) {
-      return failure();
-    }
-    report(op, *reason);
-    return success();
   }
 
   /// The parts of one op of the model are reported once.

@@ -1,13 +1,11 @@
 #include "compiler/Transforms/Reshaping.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-
 namespace mlir::tt {
-namespace {
-
 int64_t countPages(ArrayRef<int64_t> shape) {
   return ShapedType::getNumElements(getTileGrid(atLeast2D(shape)));
 }
+
+namespace {
 
 void flatten(Value value, OpBuilder &builder) {
   constexpr int64_t kWorstWaste = 4;
@@ -45,11 +43,7 @@ void flatten(Value value, OpBuilder &builder) {
         builder, value.getLoc(),
         cast<DenseElementsAttr>(constant.getValue()).reshape(flatType));
   } else {
-    flat = tensor::CollapseShapeOp::create(
-        builder, value.getLoc(), flatType, value,
-        ArrayRef<ReassociationIndices>{
-            llvm::to_vector<2>(llvm::seq<int64_t>(split)),
-            llvm::to_vector<2>(llvm::seq<int64_t>(split, shape.size()))});
+    flat = RepackOp::create(builder, value.getLoc(), flatType, value);
   }
   SmallVector<AffineExpr> dims = getDims(type.getContext(), shape.size());
   Access unflatten =

@@ -10,6 +10,9 @@
 
 namespace mlir::tt {
 
+/// The tiles that a tensor of this shape takes.
+int64_t countPages(ArrayRef<int64_t> shape);
+
 /// Makes remaps read a flattened copy of each argument or constant that would
 /// be mostly padding, such as a convolution's weights. The host flattens.
 void flattenPaddedInputs(func::FuncOp program);

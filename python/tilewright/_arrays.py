@@ -33,6 +33,16 @@ def to_tensor(name: str, value: ArrayLike) -> tuple[str, tuple[int, ...], Array]
     return _ELEMENT_TYPES[array.dtype.name], array.shape, dense.reshape(-1).view(np.uint8)
 
 
+def writable(name: str, element_type: str, value: ArrayLike) -> Array:
+    """The caller's own array, for an input that the model updates in place."""
+    if not isinstance(value, np.ndarray) or not value.flags.writeable:
+        raise InputError(f"the model updates {name} in place, so it must be a writable NumPy array")
+    needed = "float32" if element_type == "bf16" else _NUMPY_NAMES[element_type]
+    if value.dtype.name != _NUMPY_NAMES[element_type] and not np.can_cast(needed, value.dtype):
+        raise InputError(f"the model updates {name} with {element_type}, which {value.dtype} cannot hold")
+    return value
+
+
 def _swapped(array: Array) -> Array:
     return array.astype(array.dtype.newbyteorder())
 

@@ -6,7 +6,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, from_tensor, to_tensor
+from ._arrays import Array, from_tensor, to_tensor, writable
 from ._errors import InputError
 
 Device = Literal["simulator", "metalium"]
@@ -20,6 +20,8 @@ class TensorSpec:
     shape: tuple[int, ...]
     dtype: str
     is_parameter: bool
+    #: The model updates it in place, and so changes the array that a call is given.
+    is_updated: bool
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ class Statistics:
     noc_bytes: int
 
 
-def _specs(rows: list[tuple[str, list[int], str, bool]]) -> tuple[TensorSpec, ...]:
-    return tuple(TensorSpec(name, tuple(shape), dtype, kept) for name, shape, dtype, kept in rows)
+def _specs(rows: list[tuple[str, list[int], str, bool, bool]]) -> tuple[TensorSpec, ...]:
+    return tuple(TensorSpec(name, tuple(shape), *rest) for name, shape, *rest in rows)
 
 
 class Program:
@@ -82,8 +84,17 @@ class Program:
         if len(args) != len(others):
             raise InputError(f"@{self.name} needs {len(others)} arrays, {others}; got {len(args)}")
         rest = iter(args)
-        tensors = [to_tensor(name, named[name] if name in named else next(rest)) for name in names]
-        return tuple(from_tensor(*output) for output in self._native.run(tensors))
+        given = [named[name] if name in named else next(rest) for name in names]
+        caches = [
+            writable(spec.name, spec.dtype, value)
+            for spec, value in zip(self.inputs, given, strict=True)
+            if spec.is_updated
+        ]
+        tensors = [to_tensor(name, value) for name, value in zip(names, given, strict=True)]
+        results = [from_tensor(*result) for result in self._native.run(tensors)]
+        for cache, updated in zip(caches, results[len(self.outputs) :], strict=True):
+            cache[...] = updated
+        return tuple(results[: len(self.outputs)])
 
     def __call__(self, /, *args: ArrayLike, **named: ArrayLike) -> Array | tuple[Array, ...]:
         """As `run`, but a lone output is not put in a tuple."""

@@ -108,9 +108,12 @@ Result<Program> Executor::load(const Binary &binary,
                                             : checked.findProgram(programName));
     TW_TRY_VALUE(loaded, LoadedProgram::load(state->device, checked, index));
     const fb::ProgramT &program = loaded->program;
+    std::vector<TensorSpec> inputs = specsOf(program, program.inputs);
+    for (const fb::Update &update : program.updates) {
+      inputs[update.input()].isUpdated = true;
+    }
     return Program(std::make_shared<Program::State>(
-        std::move(loaded), specsOf(program, program.inputs),
-        specsOf(program, program.outputs)));
+        std::move(loaded), inputs, specsOf(program, program.outputs)));
   });
 }
 

@@ -25,6 +25,16 @@ Program::run(std::span<const Tensor> inputs,
   });
 }
 
+Result<Tensor> Program::updatedInput(size_t index) const {
+  auto turn = state->loaded->shared->takeTurn();
+  auto found = state->loaded->updatedInputs.find(index);
+  if (found == state->loaded->updatedInputs.end()) {
+    return makeError(ErrorKind::InvalidInput,
+                     "the last run did not update input {}", index);
+  }
+  return found->second;
+}
+
 std::shared_ptr<const RunStatistics> Program::statistics() const {
   return std::make_shared<RunStatistics>(state->loaded->lastStatistics());
 }

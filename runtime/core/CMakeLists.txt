@@ -4,7 +4,8 @@ find_library(MINIZIP_LIBRARY minizip REQUIRED)
 add_library(TilewrightCore OBJECT
   BlockFloat.cpp CheckedBinary.cpp ChipMatch.cpp Commands.cpp Comparison.cpp
   Compiler.cpp CpuLibrary.cpp Elements.cpp Files.cpp KernelFiles.cpp Layout.cpp
-  LoadedProgram.cpp Memory.cpp Npy.cpp Npz.cpp Paths.cpp Process.cpp Run.cpp
+  LoadedProgram.cpp Memory.cpp Npy.cpp Npz.cpp Paths.cpp Process.cpp Repack.cpp
+  Run.cpp
   Safetensors.cpp Sampling.cpp SharedBytes.cpp SharedDevice.cpp Status.cpp
   Tensor.cpp TensorArchive.cpp Transfer.cpp Validation.cpp)
 target_link_libraries(TilewrightCore PRIVATE

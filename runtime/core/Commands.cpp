@@ -32,6 +32,8 @@ std::string describeCommand(const fb::ProgramT &program,
            (input != program.inputs.end()
                 ? describeInput(program, input - program.inputs.begin())
                 : (value.constant >= 0 ? "constant " : "") + value.name);
+  } else if (command.action.AsRepack()) {
+    text = "repacking " + program.values[command.inputs[0]]->name;
   } else if (command.action.AsHostRead()) {
     text = "reading " + program.values[command.inputs[0]]->name;
   } else {

@@ -83,7 +83,7 @@ Status LoadedProgram::prepare() {
     return compileKernels();
   }
   bool hostOnly = std::ranges::all_of(allCommands(program), [](auto *command) {
-    return command->action.AsCpuCall() != nullptr;
+    return command->action.AsCpuCall() || command->action.AsRepack();
   });
   return hostOnly ? Status() : Status(ErrorKind::Device, "it needs a device");
 }

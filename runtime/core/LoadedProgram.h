@@ -6,6 +6,7 @@
 #include "runtime/core/Run.h"
 #include "runtime/core/SharedDevice.h"
 
+#include <map>
 #include <unordered_map>
 
 namespace tilewright {
@@ -56,6 +57,8 @@ struct LoadedProgram {
   double kernelCompileSeconds = 0;
 
   RunStatistics statistics;
+  /// What the last run made of the inputs that it updates, by their position.
+  std::map<size_t, Tensor> updatedInputs;
 
 private:
   LoadedProgram(std::shared_ptr<SharedDevice> shared, CheckedBinary binary,

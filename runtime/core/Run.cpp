@@ -4,6 +4,7 @@
 #include "runtime/core/Layout.h"
 #include "runtime/core/LoadedProgram.h"
 #include "runtime/core/Npy.h"
+#include "runtime/core/Repack.h"
 #include "runtime/core/Transfer.h"
 
 #include <algorithm>
@@ -40,6 +41,14 @@ std::set<uint32_t> valuesReadBy(const Commands &commands) {
   return values;
 }
 
+std::set<uint32_t> resultsOf(const fb::ProgramT &program) {
+  std::set<uint32_t> values(program.outputs.begin(), program.outputs.end());
+  for (const fb::Update &update : program.updates) {
+    values.insert(update.value());
+  }
+  return values;
+}
+
 class Run {
 public:
   Run(LoadedProgram &loaded, std::span<const Tensor> inputs,
@@ -52,11 +61,15 @@ public:
     Clock::time_point start = Clock::now();
     DeviceCounters before = device ? device->counters() : DeviceCounters();
     statistics = {};
+    loaded.updatedInputs.clear();
 
     TW_TRY(bindInputs());
     TW_TRY(initialize());
-    TW_TRY(runCommands(program.main,
-                       {program.outputs.begin(), program.outputs.end()}));
+    TW_TRY(runCommands(program.main, resultsOf(program)));
+    for (const fb::Update &update : program.updates) {
+      TW_TRY_VALUE(tensor, read(update.value()));
+      loaded.updatedInputs.insert_or_assign(update.input(), tensor);
+    }
     std::vector<Tensor> outputs;
     for (uint32_t value : program.outputs) {
       TW_TRY_VALUE(tensor, read(value));
@@ -107,7 +120,7 @@ private:
     loaded.initResults.clear();
     commandCount += program.init.size();
     std::set<uint32_t> needed = valuesReadBy(program.main);
-    needed.insert(program.outputs.begin(), program.outputs.end());
+    needed.merge(resultsOf(program));
     TW_TRY(runCommands(program.init, needed));
     loaded.initResults = host;
     std::erase_if(loaded.initResults, [&](const auto &entry) {
@@ -161,6 +174,7 @@ private:
     TW_TRY(observe(observer.before));
     TW_TRY(command.action.AsDispatch()  ? dispatch(command)
            : command.action.AsCpuCall() ? callCpu(command)
+           : command.action.AsRepack()  ? reshapeOnHost(command)
                                         : transfer(command));
     TW_TRY(observe([this](const Step &done) { return saveOutputs(done); }));
     return observe(observer.after);
@@ -176,6 +190,19 @@ private:
     TW_TRY(checkWritten(from));
     TW_TRY_VALUE(tensor, readFromDevice(*device, loaded.placed(from.buffer),
                                         from, typeOf(to), to.shape));
+    host.emplace(command.outputs[0], tensor);
+    return {};
+  }
+
+  Status reshapeOnHost(const fb::CommandT &command) {
+    std::vector<Tensor> parts;
+    for (uint32_t value : command.inputs) {
+      TW_TRY_VALUE(part, read(value));
+      parts.push_back(part);
+    }
+    const fb::ValueT &to = *program.values[command.outputs[0]];
+    TW_TRY_VALUE(tensor, repack(parts, command.action.AsRepack()->word,
+                                typeOf(to), to.shape));
     host.emplace(command.outputs[0], tensor);
     return {};
   }

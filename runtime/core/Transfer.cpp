@@ -215,13 +215,12 @@ private:
   }
 
   Status overflowAt(size_t offset) const {
-    return makeError(ErrorKind::InvalidInput,
-                     "element {} is {}, which overflows: the device computes "
-                     "{} as {}; run its ops on the CPU, with hoist-ops or "
-                     "cpu-fallback=all",
-                     formatIndex(shape, offset),
-                     formatElement(hostType, host + offset * hostSize),
-                     elementName(hostType), elementName(storedType));
+    return makeError(
+        ErrorKind::InvalidInput,
+        "element {} is {}, which overflows: its layout stores {} as {}",
+        formatIndex(shape, offset),
+        formatElement(hostType, host + offset * hostSize),
+        elementName(hostType), elementName(storedType));
   }
 
   const Shape &shape;

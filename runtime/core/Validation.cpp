@@ -59,6 +59,14 @@ public:
       TW_TRY(require(isOnHost(output) && isDefined(output),
                      "an output is not a host value that was written"));
     }
+    for (const fb::Update &update : program.updates) {
+      TW_TRY(
+          require(update.input() < program.inputs.size() &&
+                      isOnHost(update.value()) && isDefined(update.value()) &&
+                      program.values[update.value()]->shape ==
+                          program.values[program.inputs[update.input()]]->shape,
+                  "an update is not a host value like its input"));
+    }
     return checkEach("library op", program.library_ops, checkOne);
   }
 
@@ -175,6 +183,12 @@ private:
                          count(command.inputs[0]) == count(command.outputs[0]),
                      "it does not pair a host value with a like device value");
     }
+    if (const fb::RepackT *repack = action.AsRepack()) {
+      return require(hostInputs == command.inputs.size() && hostOutputs == 1 &&
+                         command.outputs.size() == 1 &&
+                         hasFittingTypes(*repack, command),
+                     "its values are not on the host, or do not fit");
+    }
     if (const fb::CpuCallT *call = action.AsCpuCall()) {
       return require(call->library < binary.cpu_libraries.size() &&
                          hostInputs == command.inputs.size() &&
@@ -189,6 +203,22 @@ private:
                                 ? action.AsAllocate()->buffer
                                 : action.AsDeallocate()->buffer),
                    "its buffer does not exist");
+  }
+
+  bool hasFittingTypes(const fb::RepackT &repack,
+                       const fb::CommandT &command) const {
+    auto width = [&](uint32_t value) {
+      return elementSize(typeOf(*program.values[value]));
+    };
+    const std::vector<uint32_t> &in = command.inputs;
+    if (in.size() == 2) {
+      return width(in[0]) == 4 && width(in[1]) == 4 &&
+             width(command.outputs[0]) == 8 &&
+             program.values[in[0]]->shape == program.values[in[1]]->shape;
+    }
+    return in.size() == 1 &&
+           (repack.word < 0 || (repack.word < 2 && width(in[0]) == 8 &&
+                                width(command.outputs[0]) == 4));
   }
 
   Status check(const fb::DispatchT &dispatch) const {

@@ -12,6 +12,8 @@ struct TensorSpec {
   Shape shape;
   /// The model marks it as a parameter or a constant.
   bool isParameter = false;
+  /// The model updates this input in place, and does not return it.
+  bool isUpdated = false;
 };
 
 struct RunStatistics {
@@ -46,6 +48,10 @@ public:
   /// any failure the program can be run again.
   Result<std::vector<Tensor>> run(std::span<const Tensor> inputs,
                                   const std::function<bool()> &shouldStop = {});
+
+  /// What the last run made of an input that `isUpdated`. Tensors never change,
+  /// so pass this one to the next run.
+  Result<Tensor> updatedInput(size_t index) const;
 
   /// Of the last run, or all zeros.
   std::shared_ptr<const RunStatistics> statistics() const;

@@ -6,6 +6,7 @@
 // to even. Integers and Bool (0 or 1) need a 32-bit DST.
 #pragma once
 
+#include "tilewright/sfpu/copy.h"
 #include "tilewright/sfpu/operations.h"
 #include "tilewright/sfpu/run.h"
 
@@ -57,6 +58,37 @@ inline void mask_tile(uint32_t slot, uint32_t rows, uint32_t cols,
   if (rows < 32 || cols < 32) {
     detail::call<detail::Op::mask, T>(slot, rows, cols, bits);
   }
+}
+
+/// Readies a bf16 in a 32-bit DST to be packed into a UInt16 buffer. Packed as
+/// a float, NaN would become infinity, and -0 would lose its sign.
+inline void encode_bf16_tile(uint32_t slot) {
+  detail::call<detail::Op::encode, BF16>(slot);
+}
+
+/// Adds `slot + 1` times `slot + 2` to `slot`, as matrices and in true f32, and
+/// overwrites `slot + 3`. Only the first `rows` rows and `depth` steps of K
+/// count.
+inline void matmul_f32_tile(uint32_t slot, uint32_t rows, uint32_t depth) {
+  detail::call<detail::Op::matmul, F32>(slot, rows, depth);
+}
+
+// The matrix unit reads NaN and infinity as large numbers. These three find the
+// results that they should have spoilt.
+
+/// Makes some element in a row of `flags` a positive NaN if that row of `data`
+/// is not finite. `flags` starts as zeros.
+inline void flag_rows_tile(uint32_t flags, uint32_t data) {
+  detail::call<detail::Op::flag_rows, F32>(flags, data);
+}
+
+inline void flag_columns_tile(uint32_t flags, uint32_t data) {
+  detail::call<detail::Op::flag_columns, F32>(flags, data);
+}
+
+/// Turns infinity, which the flags give when multiplied, into NaN.
+template <Type T> inline void finish_product_tile(uint32_t slot) {
+  detail::call<detail::Op::finish_product, T>(slot);
 }
 
 /// Copies row 0 to every row.

@@ -388,7 +388,7 @@ static const Rule *findRule(Operation *op) {
 }
 
 bool hasElementRule(Operation *op) {
-  return isa<TypecastOp, WhereOp>(op) || findRule(op);
+  return isa<BitcastConvertOp, TypecastOp, WhereOp>(op) || findRule(op);
 }
 
 Value buildElement(ImplicitLocOpBuilder &b, Operation *op,
@@ -397,6 +397,9 @@ Value buildElement(ImplicitLocOpBuilder &b, Operation *op,
   Type to = getElementTypeOrSelf(op->getResult(0));
   if (isa<TypecastOp>(op)) {
     return buildCast(b, arguments[0], from, to);
+  }
+  if (isa<BitcastConvertOp>(op)) {
+    return b.createOrFold<arith::BitcastOp>(lowerType(to), arguments[0]);
   }
   if (isa<WhereOp>(op)) {
     return arith::SelectOp::create(b, arguments[0], arguments[1], arguments[2]);

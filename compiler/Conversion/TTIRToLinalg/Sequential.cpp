@@ -169,11 +169,13 @@ private:
     memref::StoreOp::create(b, entry.index, indices, at);
   }
 
-  /// Whether `x` comes first by its value alone. NaN comes last either way.
+  /// Whether `x` comes first by its value alone. NaN is the greatest.
   Value beats(Value x, Value y) {
+    if (op.getDescending()) {
+      std::swap(x, y);
+    }
     Type type = getElementTypeOrSelf(op.getInput());
-    Value wins = op.getDescending() ? buildLess(b, y, x, type)
-                                    : buildLess(b, x, y, type);
+    Value wins = buildLess(b, x, y, type);
     if (!type.isFloat()) {
       return wins;
     }

@@ -6,6 +6,7 @@ tilewright_compiler_sources(
   MoveGenerator.cpp
   OperandFeed.cpp
   Padding.cpp
+  ProductGuard.cpp
   RowGenerator.cpp
   TileReader.cpp
   TTIRToTTMetal.cpp)

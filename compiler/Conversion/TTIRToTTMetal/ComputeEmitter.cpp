@@ -31,7 +31,27 @@ void ComputeEmitter::setUnpackFormats(const CircularBuffer &srcA,
 
 void ComputeEmitter::prepareCopy(const CircularBuffer &buffer) {
   setUnpackFormats(buffer, buffer);
-  kernel.call<CopyTileInitOp>(buffer);
+  initCopy(buffer);
+}
+
+bool ComputeEmitter::copiesBits(const CircularBuffer &buffer) const {
+  return settings.careful && buffer.type.getFormat() == DataType::BFloat16;
+}
+
+void ComputeEmitter::initCopy(const CircularBuffer &buffer) {
+  if (copiesBits(buffer)) {
+    kernel.call<CopyBf16InitOp>(buffer);
+  } else {
+    kernel.call<CopyTileInitOp>(buffer);
+  }
+}
+
+void ComputeEmitter::copy(const CircularBuffer &buffer, Int tile, Int slot) {
+  if (copiesBits(buffer)) {
+    kernel.call<CopyBf16TileOp>(buffer, tile, slot);
+  } else {
+    kernel.call<CopyTileOp>(buffer, tile, slot);
+  }
 }
 
 void ComputeEmitter::evaluate(const TileProgram::Pass &pass,
@@ -53,7 +73,7 @@ void ComputeEmitter::evaluate(const TileProgram::Pass &pass,
         unpacking = buffer.type.getFormat();
         prepareCopy(buffer);
       }
-      kernel.call<CopyTileOp>(buffer, tile, slots[0]);
+      copy(buffer, tile, slots[0]);
       if (node.read.broadcastColumn) {
         callLibrary(kernel, "broadcast_column_tile", {type}, slots);
       }
@@ -61,8 +81,11 @@ void ComputeEmitter::evaluate(const TileProgram::Pass &pass,
         callLibrary(kernel, "broadcast_row_tile", {type}, slots);
       }
       // Round a product as if it had been stored, so fusing changes nothing.
-      if (node.kind == Node::Kind::Product && node.type == LaneType::BF16 &&
-          settings.wideDst) {
+      if (node.kind == Node::Kind::Product && settings.careful &&
+          !program.matmul->exact) {
+        callLibrary(kernel, "finish_product_tile", {type}, slots);
+      } else if (node.kind == Node::Kind::Product &&
+                 node.type == LaneType::BF16 && settings.wideDst) {
         callLibrary(kernel, "typecast_tile", {"F32", type}, slots);
       }
     }
@@ -80,9 +103,16 @@ void ComputeEmitter::apply(const Node &node, ArrayRef<Int> slots) {
     function += "_tanh";
   }
   function += "_tile";
+  if (isa<ttir::BitcastConvertOp>(node.op)) {
+    return;
+  }
   if (isa<ttir::TypecastOp>(node.op)) {
-    // DST holds a bf16 as the f32 of the same value.
-    if (type != "BF16" || node.type != LaneType::F32) {
+    // DST holds a bf16 as the f32 of the same value, and integers wrap.
+    LaneType from = getLaneType(node.op->getOperand(0));
+    bool keepsBits = isFloat(from)
+                         ? node.type == LaneType::F32
+                         : !isFloat(node.type) && node.type != LaneType::Bool;
+    if (!keepsBits) {
       callLibrary(kernel, function, {type, getName(node.type)}, slots);
     }
     return;
@@ -141,6 +171,11 @@ void ComputeEmitter::endReduction(const TileProgram::Pass &pass) {
 
 void ComputeEmitter::pack(const CircularBuffer &buffer, unsigned slot,
                           int64_t count, std::optional<Int> adds) {
+  if (buffer.type.getFormat() == DataType::UInt16) {
+    kernel.loop("slot", slot, slot + count, [&](Int each) {
+      callLibrary(kernel, "encode_bf16_tile", {}, each);
+    });
+  }
   kernel.call<TileRegsCommitOp>();
   kernel.call<CBReserveBackOp>(buffer, count);
   kernel.call<TileRegsWaitOp>();

@@ -36,10 +36,14 @@ public:
 
   /// Readies the unpacker to copy tiles of `buffer`.
   void prepareCopy(const CircularBuffer &buffer);
+  /// The same, where its formats are right already.
+  void initCopy(const CircularBuffer &buffer);
+  void copy(const CircularBuffer &buffer, Int tile, Int slot);
   void setUnpackFormats(const CircularBuffer &srcA, const CircularBuffer &srcB);
 
 private:
   void apply(const TileProgram::Node &node, ArrayRef<Int> slots);
+  bool copiesBits(const CircularBuffer &buffer) const;
 
   KernelBuilder &kernel;
   const TileProgram &program;

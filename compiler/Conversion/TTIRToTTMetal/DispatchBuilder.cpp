@@ -41,6 +41,13 @@ CircularBuffer DispatchBuilder::addBuffer(Role role, DataType format,
   return {type};
 }
 
+CircularBuffer DispatchBuilder::addOutputBuffer(int64_t tiles) {
+  DataType format = DeviceLayout(region.getType()).format;
+  // The packer keeps every bit only of an integer.
+  bool asBits = settings.careful && format == DataType::BFloat16;
+  return addBuffer(Role::Output, asBits ? DataType::UInt16 : format, tiles);
+}
+
 int64_t DispatchBuilder::addSemaphore() {
   semaphores.push_back(0);
   return std::ssize(semaphores) - 1;

@@ -10,6 +10,8 @@ struct ComputeSettings {
   ttkernel::MathFidelity fidelity;
   bool wideDst;
   bool approximate;
+  /// Whether NaN, infinities and -0 must survive, which takes a 32-bit DST.
+  bool careful;
 };
 
 /// Collects the circular buffers and three kernels that replace one region.
@@ -24,6 +26,8 @@ public:
   /// cannot feed the matrix unit.
   CircularBuffer addBuffer(Role role, DataType format, int64_t tiles,
                            bool exact = true);
+  /// The buffer that the compute kernel packs the result into.
+  CircularBuffer addOutputBuffer(int64_t tiles);
   int64_t getFreeL1() const { return l1End - l1Next; }
   int64_t addSemaphore();
 

@@ -6,6 +6,7 @@
 #include "compiler/Conversion/TTIRToTTMetal/ComputeEmitter.h"
 #include "compiler/Conversion/TTIRToTTMetal/OperandFeed.h"
 #include "compiler/Conversion/TTIRToTTMetal/Padding.h"
+#include "compiler/Conversion/TTIRToTTMetal/ProductGuard.h"
 #include "compiler/Planning/MatmulPlan.h"
 
 #include <map>
@@ -18,6 +19,8 @@ using arith::CmpIPredicate;
 using Role = DispatchBuilder::Role;
 
 constexpr int64_t kEpilogueTiles = 4;
+/// A tile product on the vector unit takes as long as this many phases.
+constexpr int64_t kExactPhases = 500;
 
 /// The first tile of a core's block of the result.
 struct Origin {
@@ -59,6 +62,7 @@ private:
     DataType resultFormat = DeviceLayout(dispatch.region.getType()).format;
     DataType partialFormat =
         settings.wideDst ? DataType::Float32 : DataType::BFloat16;
+    bool isGuarded = settings.careful && !matmul.exact;
     SmallVector<int64_t> grid = getTileGrid(matmul.shape);
     batchShape.assign(grid.begin(), grid.end() - 2);
     problem = {.batch = ShapedType::getNumElements(batchShape),
@@ -70,11 +74,16 @@ private:
                .resultTileBytes = getTileBytes(resultFormat),
                .partialTileBytes = getTileBytes(partialFormat),
                .hasEpilogue = program.nodes.size() > 1,
-               .dstSlots = settings.wideDst ? 4 : 8,
-               .fidelityPhases = static_cast<int64_t>(settings.fidelity) + 1,
+               .dstSlots = matmul.exact       ? 1
+                           : settings.wideDst ? 4
+                                              : 8,
+               .fidelityPhases =
+                   matmul.exact ? kExactPhases
+                                : static_cast<int64_t>(settings.fidelity) + 1,
                // One tile is left for alignment and for DispatchBuilder's use.
-               .l1Bytes =
-                   dispatch.getFreeL1() - getTileBytes(DataType::Float32)};
+               .l1Bytes = dispatch.getFreeL1() -
+                          getTileBytes(DataType::Float32) -
+                          (isGuarded ? ProductGuard::getL1Bytes() : 0)};
     std::optional<MatmulPlan> chosen =
         MatmulPlan::choose(problem, dispatch.target);
     if (!chosen) {
@@ -85,12 +94,16 @@ private:
     plan = *chosen;
     kBlocks = llvm::divideCeilSigned(problem.depth, plan.blockDepth);
     subblock = plan.subblockRows * plan.subblockCols;
-    lhsBuffer = dispatch.addBuffer(Role::Input, lhs.getFormat(),
-                                   2 * plan.blockRows * plan.blockDepth, false);
-    rhsBuffer = dispatch.addBuffer(Role::Input, rhs.getFormat(),
-                                   2 * plan.blockCols * plan.blockDepth, false);
-    output =
-        dispatch.addBuffer(Role::Output, resultFormat, 2 * subblock, false);
+    lhsBuffer =
+        dispatch.addBuffer(Role::Input, lhs.getFormat(),
+                           2 * plan.blockRows * plan.blockDepth, matmul.exact);
+    rhsBuffer =
+        dispatch.addBuffer(Role::Input, rhs.getFormat(),
+                           2 * plan.blockCols * plan.blockDepth, matmul.exact);
+    output = dispatch.addOutputBuffer(2 * subblock);
+    if (isGuarded) {
+      guard.emplace(dispatch, plan, lhsBuffer, rhsBuffer, isTransposed());
+    }
     partials = output;
     if (kBlocks > 1 || problem.hasEpilogue) {
       partials = dispatch.addBuffer(Role::Intermediate, partialFormat,
@@ -195,7 +208,7 @@ private:
           });
         });
         kernel.call<NocAsyncReadBarrierOp>();
-        if (matmul.depth % kTileSide == 0) {
+        if (matmul.depth % kTileSide == 0 || matmul.exact) {
           return;
         }
         kernel.when(
@@ -271,15 +284,49 @@ private:
   }
 
   void resumeMatmul(ComputeEmitter &emitter) {
+    if (matmul.exact) {
+      return;
+    }
     emitter.setUnpackFormats(rhsBuffer, lhsBuffer);
     dispatch.compute.call<MatmulBlockInitShortOp>(
         lhsBuffer, rhsBuffer, isTransposed(), plan.subblockCols,
         plan.subblockRows, plan.blockDepth);
   }
 
-  /// The packer adds each block of K to the partial sums. With no epilogue, the
-  /// last block takes them back into DST instead, to pack them as the result.
-  bool addsInL1() const { return kBlocks > (problem.hasEpilogue ? 1 : 2); }
+  /// The packer adds each block of K to the partial sums. The last block takes
+  /// them back into DST instead, if they are to be guarded or are the result.
+  bool reloads() const { return guard || !problem.hasEpilogue; }
+  bool addsInL1() const {
+    return !matmul.exact && kBlocks > (reloads() ? 2 : 1);
+  }
+
+  /// One tile of the result, for one block of K.
+  void multiplyExactly(ComputeEmitter &emitter, Int kBlock, Int row, Int col) {
+    KernelBuilder &kernel = dispatch.compute;
+    auto fetch = [&](const CircularBuffer &buffer, Int tile, int64_t slot) {
+      emitter.prepareCopy(buffer);
+      emitter.copy(buffer, tile, slot);
+    };
+    kernel.call<TileRegsAcquireOp>();
+    callLibrary(kernel, "fill_tile", {"F32"}, {0, 0});
+    kernel.loop("k", getDepth(kBlock), [&](Int k) {
+      fetch(lhsBuffer, row * plan.blockDepth + k, 1);
+      fetch(rhsBuffer, k * plan.blockCols + col, 2);
+      callLibrary(kernel, "matmul_f32_tile", {},
+                  {0, std::min(matmul.shape.end()[-2], kTileSide),
+                   countValid(matmul.depth, kBlock * plan.blockDepth + k)});
+    });
+    kernel.when(kernel.compare(CmpIPredicate::sgt, kBlock, 0), [&] {
+      kernel.call<CBWaitFrontOp>(partials, 1);
+      fetch(partials, 0, 1);
+      kernel.call<CBPopFrontOp>(partials, 1);
+      callLibrary(kernel, "add_tile", {"F32"}, {0, 1});
+    });
+    kernel.when(
+        kernel.compare(CmpIPredicate::eq, kBlock,
+                       problem.hasEpilogue ? -1 : kBlocks - 1),
+        [&] { emitter.pack(output, 0); }, [&] { emitter.pack(partials, 0); });
+  }
 
   /// `partials` holds one block exactly, so a subblock that is popped and
   /// packed again lands on its own sums.
@@ -291,12 +338,11 @@ private:
     kernel.call<TileRegsAcquireOp>();
     kernel.when(kernel.compare(CmpIPredicate::sgt, kBlock, 0), [&] {
       kernel.call<CBWaitFrontOp>(partials, subblock);
-      if (!problem.hasEpilogue) {
+      if (reloads()) {
         kernel.when(isLast(), [&] {
           emitter.prepareCopy(partials);
-          kernel.loop("slot", subblock, [&](Int slot) {
-            kernel.call<CopyTileOp>(partials, slot, slot);
-          });
+          kernel.loop("slot", subblock,
+                      [&](Int slot) { emitter.copy(partials, slot, slot); });
           resumeMatmul(emitter);
         });
       }
@@ -315,10 +361,21 @@ private:
                    addsInL1() ? std::optional(adds) : std::nullopt);
     };
     auto spill = [&] { pack(partials, min(kBlock, 1).named("adds")); };
-    if (problem.hasEpilogue) {
+    if (!reloads()) {
       return spill();
     }
-    kernel.when(isLast(), [&] { pack(output, 0); }, spill);
+    auto finish = [&] {
+      if (guard) {
+        guard->apply(emitter, row, col);
+        resumeMatmul(emitter);
+        kernel.loop("slot", problem.hasEpilogue ? 0 : subblock, [&](Int slot) {
+          callLibrary(kernel, "finish_product_tile",
+                      {getName(program.nodes[0].type)}, slot);
+        });
+      }
+      pack(problem.hasEpilogue ? partials : output, 0);
+    };
+    kernel.when(isLast(), finish, spill);
   }
 
   void applyEpilogue(ComputeEmitter &emitter) {
@@ -348,13 +405,20 @@ private:
   void buildCompute() {
     KernelBuilder &kernel = dispatch.compute;
     ComputeEmitter emitter(dispatch, program, /*mixedInputs=*/true,
-                           partials.type.getFormat() !=
-                               output.type.getFormat());
-    kernel.call<MatmulBlockInitOp>(lhsBuffer, rhsBuffer, partials,
-                                   isTransposed(), plan.subblockCols,
-                                   plan.subblockRows, plan.blockDepth);
-    if (problem.hasEpilogue) {
+                           guard || partials.type.getFormat() !=
+                                        output.type.getFormat());
+    if (matmul.exact) {
+      kernel.call<UnaryOpInitCommonOp>(lhsBuffer, partials);
+    } else {
+      kernel.call<MatmulBlockInitOp>(lhsBuffer, rhsBuffer, partials,
+                                     isTransposed(), plan.subblockCols,
+                                     plan.subblockRows, plan.blockDepth);
+    }
+    if (problem.hasEpilogue || dispatch.settings.careful) {
       callLibrary(kernel, "sfpu_init", {}, {});
+    }
+    if (guard) {
+      guard->begin(emitter);
     }
     int64_t lhsTiles = plan.blockRows * plan.blockDepth;
     int64_t rhsTiles = plan.blockCols * plan.blockDepth;
@@ -362,14 +426,22 @@ private:
       kernel.loop("k_block", kBlocks, [&](Int kBlock) {
         kernel.call<CBWaitFrontOp>(lhsBuffer, lhsTiles);
         kernel.call<CBWaitFrontOp>(rhsBuffer, rhsTiles);
+        if (guard) {
+          guard->inspect(emitter, kBlock, getDepth(kBlock));
+          resumeMatmul(emitter);
+        }
         kernel.loop("row", plan.blockRows / plan.subblockRows, [&](Int row) {
           kernel.loop("col", plan.blockCols / plan.subblockCols, [&](Int col) {
-            multiplySubblock(emitter, kBlock, row, col);
+            matmul.exact ? multiplyExactly(emitter, kBlock, row, col)
+                         : multiplySubblock(emitter, kBlock, row, col);
           });
         });
         kernel.call<CBPopFrontOp>(lhsBuffer, lhsTiles);
         kernel.call<CBPopFrontOp>(rhsBuffer, rhsTiles);
       });
+      if (guard) {
+        guard->end();
+      }
       if (problem.hasEpilogue) {
         applyEpilogue(emitter);
       }
@@ -395,6 +467,7 @@ private:
   CircularBuffer rhsBuffer;
   CircularBuffer partials;
   CircularBuffer output;
+  std::optional<ProductGuard> guard;
 };
 
 } // namespace

@@ -51,9 +51,7 @@ private:
         feed.last = &pass;
       }
     }
-    output = dispatch.addBuffer(Role::Output,
-                                DeviceLayout(dispatch.region.getType()).format,
-                                kStreamTiles);
+    output = dispatch.addOutputBuffer(kStreamTiles);
     for (auto &[id, feed] : feeds) {
       const Node &node = program.nodes[id];
       feed.kept = !node.varies;
@@ -153,7 +151,7 @@ private:
     ComputeEmitter emitter(dispatch, program, differs(first, false),
                            differs(output, true));
     kernel.call<UnaryOpInitCommonOp>(first, output);
-    kernel.call<CopyTileInitOp>(first);
+    emitter.initCopy(first);
     callLibrary(kernel, "sfpu_init", {}, {});
     dispatch.forEachShare(kernel, "unit", [&](Int) {
       for (const Pass &pass : program.passes) {

@@ -14,27 +14,22 @@ namespace mlir::tt {
 
 namespace {
 
-/// The value that the region's ops give a per-op option, unless it is `auto`.
-std::optional<StringRef> getOverride(RegionOp region, StringRef name) {
-  for (Operation &op : *region.getBody()) {
-    if (isa<ttir::RemapOp, ttir::ConstantOp>(op)) {
-      continue;
-    }
-    if (auto flag = op.getAttrOfType<BoolAttr>(name)) {
-      return flag.getValue() ? "true" : "false";
-    }
-    if (auto text = op.getAttrOfType<StringAttr>(name)) {
-      return text.strref();
-    }
-  }
-  return std::nullopt;
-}
-
-bool resolve(RegionOp region, StringRef name, Choice option, bool automatic) {
-  if (std::optional<StringRef> value = getOverride(region, name)) {
-    return *value == "auto" ? automatic : *value == "true";
-  }
-  return option == Choice::Auto ? automatic : option == Choice::True;
+/// Fusion gives a region's ops one configuration, which remaps do not use.
+ComputeSettings getSettings(RegionOp region, const TileProgram &program) {
+  auto found = llvm::find_if_not(*region.getBody(), [](Operation &op) {
+    return isa<ttir::RemapOp, ttir::ConstantOp>(op);
+  });
+  Operation *op = &*found;
+  auto named = op->getAttrOfType<StringAttr>(kMathFidelityAttrName);
+  auto fidelity = ttkernel::symbolizeMathFidelity(named ? named.strref() : "")
+                      .value_or(ttkernel::MathFidelity::HiFi4);
+  bool careful = !program.isMove() && !allowsFastMath(op);
+  // Integers do not survive a 16-bit DST, and transposes do not need more.
+  bool wide = careful ||
+              (!program.isMove() && (program.hasIntegers() ||
+                                     getChoice(op, kFp32DestAccAttrName)
+                                         .value_or(program.prefersWideDst())));
+  return {fidelity, wide, getChoice(op, kMathApproxAttrName) == true, careful};
 }
 
 /// The model's ops that a region is made of, each once.
@@ -71,24 +66,6 @@ void outlineSource(RegionOp region, StringRef name, ModuleOp sources) {
 struct ConvertTTIRToTTMetal final
     : impl::ConvertTTIRToTTMetalBase<ConvertTTIRToTTMetal> {
   using Base::Base;
-
-  ComputeSettings getSettings(RegionOp region,
-                              const TileProgram &program) const {
-    auto level = fidelity == Fidelity::Auto
-                     ? ttkernel::MathFidelity::HiFi4
-                     : static_cast<ttkernel::MathFidelity>(fidelity.getValue());
-    if (auto text = getOverride(region, kMathFidelityAttrName)) {
-      level = ttkernel::symbolizeMathFidelity(*text).value_or(
-          ttkernel::MathFidelity::HiFi4);
-    }
-    // Integers do not survive a 16-bit DST, and transposes do not need more.
-    bool wide =
-        !program.isMove() && (program.hasIntegers() ||
-                              resolve(region, kFp32DestAccAttrName, fp32DestAcc,
-                                      program.prefersWideDst()));
-    return {level, wide,
-            resolve(region, kMathApproxAttrName, mathApprox, false)};
-  }
 
   FailureOr<ttmetal::DispatchOp> convert(RegionOp region, const Target &target,
                                          int64_t l1End) const {

@@ -179,49 +179,9 @@ struct ConvertTTIRToTTNN final
     : impl::ConvertTTIRToTTNNBase<ConvertTTIRToTTNN> {
   using Base::Base;
 
-  /// The options that are not `auto`, as the attributes that override them.
-  NamedAttrList getComputeAttributes() {
-    Builder builder(&getContext());
-    NamedAttrList chosen;
-    if (fidelity != Fidelity::Auto) {
-      chosen.set(kMathFidelityAttrName,
-                 builder.getStringAttr(ttnn::stringifyFidelity(
-                     static_cast<ttnn::Fidelity>(fidelity.getValue()))));
-    }
-    for (auto [name, choice] :
-         {std::pair(kFp32DestAccAttrName, fp32DestAcc.getValue()),
-          std::pair(kMathApproxAttrName, mathApprox.getValue())}) {
-      if (choice != Choice::Auto) {
-        chosen.set(name, builder.getBoolAttr(choice == Choice::True));
-      }
-    }
-    return chosen;
-  }
-
-  LogicalResult recordOptions() {
-    if (weightDtype != WeightDtype::Keep) {
-      getOperation()->setAttr(
-          ttnn::kWeightDtypeAttr,
-          StringAttr::get(&getContext(), weightDtype == WeightDtype::Bfp8
-                                             ? "bfp8"
-                                             : "tagged"));
-    }
-    NamedAttrList chosen = getComputeAttributes();
-    return forEachProgram(getOperation(), [&](func::FuncOp program) {
-      for (Operation &op : program.getOps()) {
-        for (NamedAttribute option : chosen) {
-          if (ttir::isTTIR(&op) && op.getNumOperands() != 0 &&
-              !op.hasAttr(option.getName())) {
-            op.setAttr(option.getName(), option.getValue());
-          }
-        }
-      }
-      return success();
-    });
-  }
-
   void runOnOperation() override {
-    if (failed(recordOptions())) {
+    if (failed(
+            forEachProgram(getOperation(), [](auto) { return success(); }))) {
       return signalPassFailure();
     }
     for (auto function : getOperation().getOps<func::FuncOp>()) {

@@ -82,7 +82,7 @@ struct ConvertTTNNToTTIR final
     if (failed(ttnn::checkPrograms(module))) {
       return signalPassFailure();
     }
-    module->removeAttr(ttnn::kWeightDtypeAttr);
+
     llvm::for_each(module.getOps<func::FuncOp>(), convertFunction);
     // The golden check compiles this text, which must be free of the marks.
     recordText(module, kTTIRAttrName, module);

@@ -72,7 +72,7 @@ LogicalResult TTDialect::verifyOperationAttribute(Operation *op,
                                    text.strref()),
         R"("auto", "lofi", "hifi2", "hifi3" or "hifi4")");
   }
-  if (name == kFp32DestAccAttrName || name == kMathApproxAttrName) {
+  if (llvm::is_contained(kComputeAttrNames, name)) {
     auto text = dyn_cast<StringAttr>(value);
     return expect(isa<BoolAttr>(value) ||
                       (text && llvm::is_contained({"auto", "true", "false"},
@@ -80,9 +80,39 @@ LogicalResult TTDialect::verifyOperationAttribute(Operation *op,
                   R"(true, false or "auto")");
   }
   return op->emitError() << "unknown attribute '" << name
-                         << "'; an op may have '" << kMathFidelityAttrName
-                         << "', '" << kFp32DestAccAttrName << "' and '"
-                         << kMathApproxAttrName << "'";
+                         << "'; an op may have "
+                         << llvm::join(kComputeAttrNames, ", ");
+}
+
+std::optional<bool> getChoice(Operation *op, StringRef name) {
+  if (auto flag = op->getAttrOfType<BoolAttr>(name)) {
+    return flag.getValue();
+  }
+  auto text = op->getAttrOfType<StringAttr>(name);
+  return text && text != "auto" ? std::optional(text == "true") : std::nullopt;
+}
+
+bool allowsFastMath(Operation *op) {
+  return getChoice(op, kFastMathAttrName) == true ||
+         getChoice(op, kFp32DestAccAttrName) == false;
+}
+
+LogicalResult RepackOp::verify() {
+  auto isWide = [](Type type) {
+    return getElementTypeOrSelf(type).isInteger(64);
+  };
+  auto isWord = [](Type type) {
+    return getElementTypeOrSelf(type).isSignlessInteger(32);
+  };
+  if (getWord() && (getHigh() || *getWord() > 1 ||
+                    !isWide(getInput().getType()) || !isWord(getType()))) {
+    return emitOpError("takes word 0 or 1 of 64-bit integers, as i32");
+  }
+  if (getHigh() && (getHigh().getType() != getInput().getType() ||
+                    !isWord(getInput().getType()) || !isWide(getType()))) {
+    return emitOpError("joins two like tensors of i32 into 64-bit integers");
+  }
+  return success();
 }
 
 Value RegionOp::getYielded() {

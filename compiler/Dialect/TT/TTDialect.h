@@ -21,6 +21,16 @@ constexpr StringLiteral kDeviceAttrName = "tt.device";
 constexpr StringLiteral kMathFidelityAttrName = "tt.math_fidelity";
 constexpr StringLiteral kFp32DestAccAttrName = "tt.fp32_dest_acc";
 constexpr StringLiteral kMathApproxAttrName = "tt.math_approx";
+constexpr StringLiteral kFastMathAttrName = "tt.fast_math";
+constexpr std::array kComputeAttrNames = {
+    kMathFidelityAttrName, kFp32DestAccAttrName, kMathApproxAttrName,
+    kFastMathAttrName};
+
+/// The value of one of those that is a choice, unless it is absent or `auto`.
+std::optional<bool> getChoice(Operation *op, StringRef name);
+/// Whether the user lets an op lose NaN, infinities and an f32's low bits. A
+/// 16-bit DST cannot keep them, so asking for one says so too.
+bool allowsFastMath(Operation *op);
 
 /// The `8x8` of a custom assembly format.
 ParseResult parseDimensions(AsmParser &parser, SmallVectorImpl<int64_t> &sizes);

@@ -27,6 +27,28 @@ def TT_RegionOp : Op<TT_Dialect, "region", [
   }];
 }
 
+def TT_RepackOp : Op<TT_Dialect, "repack", [Pure]> {
+  let summary = "Changes a tensor to or from the form that the device keeps";
+  let description = [{
+    The host does this. Elements stay in row-major order, and the result has
+    as many of them as it has room for, followed by zeros. They convert to the
+    result's type, except that `word` picks the low (0) or the high (1) half of
+    a 64-bit integer, and `high` supplies the high halves of a result.
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$input,
+                       Optional<AnyStaticShapeTensor>:$high,
+                       OptionalAttr<I32Attr>:$word);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let builders = [OpBuilder<(ins "Type":$type, "Value":$input), [{
+    build($_builder, $_state, type, input, Value(), IntegerAttr());
+  }]>];
+  let assemblyFormat = [{
+    $input (`high` $high^)? (`word` $word^)? attr-dict `:`
+    functional-type(operands, $result)
+  }];
+  let hasVerifier = 1;
+}
+
 def TT_YieldOp : Op<TT_Dialect, "yield", [
     Pure, Terminator, HasParent<"RegionOp">]> {
   let summary = "Gives a region its result";

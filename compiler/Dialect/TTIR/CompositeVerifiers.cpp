@@ -63,7 +63,8 @@ LogicalResult ArangeOp::verify() {
     return emitOpError("cannot have a step of 0");
   }
   Shape shape(getType().getShape());
-  int64_t count = llvm::divideCeilSigned(getEnd() - getStart(), getStep());
+  int64_t count = std::max<int64_t>(
+      0, llvm::divideCeilSigned(getEnd() - getStart(), getStep()));
   if (count > kMaxTableEntries) {
     return emitOpError("counts past the limit of ")
            << kMaxTableEntries << " values";
@@ -245,6 +246,46 @@ LogicalResult UpdateCacheOp::verify() {
   return checkCacheUpdate(*this, {users, in[1], 1, in[3]}, getBatchOffset());
 }
 
+/// Checks that (users, heads, tokens, depth) have a place in a paged cache.
+static LogicalResult checkPagedUpdate(Operation *op, Shape update,
+                                      Value table) {
+  ArrayRef<int64_t> cache = getShape(op->getOperand(0));
+  if (table && failed(checkRank(op, table, "page table", 2))) {
+    return failure();
+  }
+  if (update[1] < cache[1] || update[3] != cache[3] ||
+      (table && (update[0] > getShape(table)[0] ||
+                 update[2] > getShape(table)[1] * cache[2]))) {
+    return op->emitOpError("cannot write ")
+           << formatShape(getShape(op->getOperand(1))) << " into pages of "
+           << formatShape(cache.drop_front())
+           << (table ? " by a table of " + formatShape(getShape(table)) : "");
+  }
+  return checkSameShape(op);
+}
+
+LogicalResult PagedFillCacheOp::verify() {
+  return failure(failed(checkRank(*this, getCache(), "cache", 4)) ||
+                 failed(checkRank(*this, getInput(), "input", 4)) ||
+                 failed(checkCount(*this, getBatchIdxTensor(), "batch index",
+                                   getShape(getInput())[0])) ||
+                 failed(checkPagedUpdate(*this, Shape(getShape(getInput())),
+                                         getPageTable())));
+}
+
+LogicalResult PagedUpdateCacheOp::verify() {
+  if (failed(checkRank(*this, getCache(), "cache", 4)) ||
+      failed(checkRank(*this, getInput(), "input", 4))) {
+    return failure();
+  }
+  ArrayRef<int64_t> in = getShape(getInput());
+  return failure(
+      failed(
+          checkShape(*this, getInput(), "input", {1, in[1], in[2], in[3]})) ||
+      failed(checkCount(*this, getUpdateIndex(), "index", in[1])) ||
+      failed(checkPagedUpdate(*this, pick(in, {1, 2, 0, 3}), getPageTable())));
+}
+
 LogicalResult CumSumOp::verify() { return checkAlongAxis(*this, getDim()); }
 LogicalResult CumProdOp::verify() { return checkAlongAxis(*this, getDim()); }
 
@@ -379,7 +420,8 @@ LogicalResult BatchNormInferenceOp::verify() {
 }
 
 /// Gives the shape of the logits of a query of (batch, heads, tokens, depth).
-static FailureOr<Shape> inferLogits(Operation *op, ArrayRef<int64_t> order) {
+static FailureOr<Shape> inferLogits(Operation *op, ArrayRef<int64_t> order,
+                                    Value pageTable = {}) {
   for (Value operand : op->getOperands().take_front(3)) {
     if (failed(checkRank(op, operand, "query, key and value", 4))) {
       return failure();
@@ -388,7 +430,12 @@ static FailureOr<Shape> inferLogits(Operation *op, ArrayRef<int64_t> order) {
   Shape query = pick(getShape(op->getOperand(0)), order);
   ArrayRef<int64_t> key = getShape(op->getOperand(1));
   ArrayRef<int64_t> value = getShape(op->getOperand(2));
-  if (key[0] != query[0] || key[1] == 0 || query[1] % key[1] != 0 ||
+  if (pageTable && failed(checkRank(op, pageTable, "page table", 2))) {
+    return failure();
+  }
+  int64_t users = pageTable ? getShape(pageTable)[0] : key[0];
+  int64_t pages = pageTable ? getShape(pageTable)[1] : 1;
+  if (users != query[0] || key[1] == 0 || query[1] % key[1] != 0 ||
       key[3] != query[3] || value.drop_back() != key.drop_back()) {
     return op->emitOpError("cannot attend from ")
            << formatShape(query) << " to keys " << formatShape(key)
@@ -398,16 +445,17 @@ static FailureOr<Shape> inferLogits(Operation *op, ArrayRef<int64_t> order) {
                                   value.take_back())))) {
     return failure();
   }
-  return Shape{query[0], query[1], query[2], key[2]};
+  return Shape{query[0], query[1], query[2], pages * key[2]};
 }
 
 /// Passes if there is no `mask`.
 static LogicalResult checkMaskType(Operation *op, Value mask) {
-  if (!mask || getElementTypeOrSelf(mask).isFloat()) {
+  if (!mask || getElementTypeOrSelf(mask).isFloat() ||
+      getElementTypeOrSelf(mask).isInteger(1)) {
     return success();
   }
-  return op->emitOpError("adds its mask to the logits, so the mask must hold "
-                         "floats: 0 to attend, and -inf not to");
+  return op->emitOpError("needs a mask of floats, to add to the logits, or of "
+                         "i1, true where a key is seen");
 }
 
 LogicalResult AttentionOp::verify() {
@@ -421,6 +469,13 @@ LogicalResult AttentionOp::verify() {
                                 *logits)))) {
     return failure();
   }
+  // PyTorch would align the first query with the first key, where a decoder
+  // means the last with the last.
+  if (getIsCausal() && !getAttentionMask() && (*logits)[2] != (*logits)[3]) {
+    return emitOpError("is causal, so needs as many queries as keys, but has ")
+           << (*logits)[2] << " and " << (*logits)[3]
+           << "; set 'is_causal = false', or give a mask";
+  }
   logits->back() = 1;
   return getAttentionSink()
              ? checkBroadcastsTo(*this, "sink", getShape(getAttentionSink()),
@@ -428,23 +483,33 @@ LogicalResult AttentionOp::verify() {
              : success();
 }
 
-LogicalResult AttentionDecodeOp::verify() {
-  FailureOr<Shape> logits = inferLogits(*this, {1, 2, 0, 3});
-  if (failed(logits) || failed(checkMaskType(*this, getAttentionMask()))) {
+template <typename Op>
+static LogicalResult checkDecode(Op op, Value pageTable) {
+  FailureOr<Shape> logits = inferLogits(op, {1, 2, 0, 3}, pageTable);
+  if (failed(logits) || failed(checkMaskType(op, op.getAttentionMask()))) {
     return failure();
   }
-  Value mask = getAttentionMask();
-  Value sink = getAttentionSink();
-  Value position = getCurPosTensor();
+  Value mask = op.getAttentionMask();
+  Value sink = op.getAttentionSink();
+  Value position = op.getCurPosTensor();
   return failure(
-      (mask && (failed(checkRank(*this, mask, "mask", 4)) ||
-                failed(checkBroadcastsTo(*this, "mask", getShape(mask),
+      (mask && (failed(checkRank(op, mask, "mask", 4)) ||
+                failed(checkBroadcastsTo(op, "mask", getShape(mask),
                                          pick(*logits, {0, 2, 1, 3}))))) ||
-      (sink && (failed(checkRank(*this, sink, "sink", 2)) ||
-                failed(checkBroadcastsTo(*this, "sink", getShape(sink)[0],
+      (sink && (failed(checkRank(op, sink, "sink", 2)) ||
+                failed(checkBroadcastsTo(op, "sink", getShape(sink)[0],
                                          (*logits)[1])))) ||
       (position && countElements(getShape(position)) != 1 &&
-       failed(checkCount(*this, position, "positions", logits->front()))));
+       failed(checkCount(op, position, "positions", logits->front()))));
+}
+
+LogicalResult AttentionDecodeOp::verify() { return checkDecode(*this, {}); }
+
+LogicalResult PagedAttentionDecodeOp::verify() {
+  if (getSlidingWindowSize() && !getCurPosTensor()) {
+    return emitOpError("needs positions for its sliding window to end at");
+  }
+  return checkDecode(*this, getPageTable());
 }
 
 LogicalResult GlobalAvgPool2dOp::verify() {

@@ -118,4 +118,10 @@ def TTIR_TypecastOp : TTIR_UnaryOp<"typecast", "Changes the element type",
   }];
 }
 
+def TTIR_BitcastConvertOp : TTIR_UnaryOp<"bitcast_convert",
+    "The same bits, as another type of the same width"> {
+  let description = "";
+  let hasVerifier = 1;
+}
+
 #endif // TILEWRIGHT_TTIR_ELEMENTWISE_OPS

@@ -55,17 +55,44 @@ def TTIR_SliceDynamicOp : TTIR_CheckedOp<"slice_dynamic",
   }];
 }
 
-def TTIR_FillCacheOp : TTIR_CheckedOp<"fill_cache",
+class TTIR_CacheOp<string mnemonic, string text, dag inputs>
+    : TTIR_CheckedOp<mnemonic, text, inputs, [TTIR_Trait<"CacheUpdate">]>;
+
+def TTIR_FillCacheOp : TTIR_CacheOp<"fill_cache",
     "Writes (users, heads, tokens, depth) at the start of a cache",
     (ins TTIR_Tensor:$cache, TTIR_Tensor:$input, TTIR_Int:$batch_offset)>;
 
-def TTIR_UpdateCacheOp : TTIR_CheckedOp<"update_cache",
+def TTIR_UpdateCacheOp : TTIR_CacheOp<"update_cache",
     "Writes one token for each user into a cache",
     (ins TTIR_Tensor:$cache, TTIR_Tensor:$input, TTIR_Tensor:$update_index,
          TTIR_Int:$batch_offset)> {
   let description = [{
     The tokens are (1, heads, users, depth) or (users, heads, 1, depth). There
-    is one position for all users, or one each; it is clamped to the cache.
+    is one position for all users, or one each. A negative position skips its
+    user, and one past the end is the last.
+  }];
+}
+
+def TTIR_PagedFillCacheOp : TTIR_CacheOp<"paged_fill_cache",
+    "Writes (users, heads, tokens, depth) into each user's first pages",
+    (ins TTIR_Tensor:$cache, TTIR_Tensor:$input, TTIR_Tensor:$page_table,
+         Optional<TTIR_Tensor>:$batch_idx_tensor)> {
+  let description = [{
+    The cache is (pages, heads, tokens, depth). A row of `page_table` lists one
+    user's pages, and `batch_idx_tensor` says which row each user has. A page
+    number that is out of range is not written.
+  }];
+}
+
+def TTIR_PagedUpdateCacheOp : TTIR_CacheOp<"paged_update_cache",
+    "Writes (1, users, heads, depth) at each user's position in its pages",
+    (ins TTIR_Tensor:$cache, TTIR_Tensor:$input, TTIR_Tensor:$update_index,
+         Optional<TTIR_Tensor>:$page_table,
+         TTIR_BoolOr<"false">:$share_cache)> {
+  let description = [{
+    A negative position skips its user, and heads past the cache's are padding.
+    Without a table each user has one page, or all have the first if
+    `share_cache` is set.
   }];
 }
 
@@ -80,7 +107,7 @@ def TTIR_CumProdOp : TTIR_ScanOp<"cumprod", "Running product along an axis">;
 
 let results = (outs TTIR_Tensor:$values, TTIR_Tensor:$indices) in {
 def TTIR_SortOp : TTIR_CheckedOp<"sort",
-    "Sorts along an axis; ties keep their order and NaNs come last",
+    "Sorts along an axis; ties keep their order, and NaN is the greatest",
     (ins TTIR_Tensor:$input, TTIR_IntOr<"-1">:$dim,
          TTIR_BoolOr<"false">:$descending, TTIR_BoolOr<"false">:$stable)>;
 

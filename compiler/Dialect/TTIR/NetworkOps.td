@@ -61,9 +61,10 @@ def TTIR_AttentionOp : TTIR_CheckedOp<"scaled_dot_product_attention",
          OptionalAttr<TTIR_Int>:$sliding_window_size),
     [AttrSizedOperandSegments]> {
   let description = [{
-    Consecutive query heads may share a key head. The mask is added to the
-    logits, and takes the place of `is_causal`. A sink is one more logit, with
-    no value. A sliding window ends at the query if the attention is causal,
+    Consecutive query heads may share a key head. A mask is added to the scaled
+    logits, or if it is of `i1` says which keys to see; it takes the place of
+    `is_causal`, which needs as many queries as keys. A query that sees no key
+    gives zeros. A sink is one more scaled logit, with no value. A sliding window ends at the query if the attention is causal,
     and is otherwise centred on it.
   }];
 }
@@ -78,6 +79,23 @@ def TTIR_AttentionDecodeOp
          OptionalAttr<TTIR_Number>:$scale), [AttrSizedOperandSegments]> {
   let description = [{
     The query is (1, users, heads, depth) and the mask (users, 1, heads, keys).
-    If causal, each user sees the keys up to and including its position.
+    If causal, each user sees the keys up to and including its position. Here
+    the scale applies to the mask and the sink too.
+  }];
+}
+
+def TTIR_PagedAttentionDecodeOp
+    : TTIR_CheckedOp<"paged_scaled_dot_product_attention_decode",
+    "`scaled_dot_product_attention_decode`, on each user's pages of a cache",
+    (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value,
+         TTIR_Tensor:$page_table, TTIR_Tensor:$output,
+         Optional<TTIR_Tensor>:$attention_mask,
+         Optional<TTIR_Tensor>:$cur_pos_tensor,
+         Optional<TTIR_Tensor>:$attention_sink, TTIR_BoolOr<"true">:$is_causal,
+         OptionalAttr<TTIR_Number>:$scale,
+         OptionalAttr<TTIR_Int>:$sliding_window_size),
+    [AttrSizedOperandSegments]> {
+  let description = [{
+    `output` is not read. A sliding window ends at the user's position.
   }];
 }

@@ -19,13 +19,14 @@ def TTIR_Dialect : Dialect {
     | Attribute | On | Meaning |
     |---|---|---|
     | `ttir.should_hoist` | An op, a call or a function | Run it on the CPU |
-    | `tt.math_fidelity`, `tt.fp32_dest_acc`, `tt.math_approx` | The same | Overrides the option of that name |
-    | `ttir.keep_64_bits` | The same | Its 64-bit types must not be computed in 32 bits, as the device would |
+    | `tt.fast_math`, `tt.math_fidelity`, `tt.fp32_dest_acc`, `tt.math_approx` | The same | Overrides the option of that name |
+    | `ttir.exact` | A core `matmul` | Multiply in f32 on the vector unit, not on the matrix unit |
     | `ttir.origin` | A core op | The op of the model that it is a part of |
     | `ttir.name` | An argument or a result | Its name in files and reports |
     | `ttcore.argument_type` | An argument | A `parameter` or a `constant` stays on the device between runs |
     | `ttcore.weight_dtype` | An argument | How the option `weight-dtype` stores it |
     | `ttir.mutated` | An argument | A cache that the function updates |
+    | `ttir.updates` | A result | It is no output, but the new value of the argument with this number |
     | `ttir.cpu_module` | A module | It holds the hoisted functions |
     | `ttir.source_ops` | A call to one of those | The model's ops in it |
   }];

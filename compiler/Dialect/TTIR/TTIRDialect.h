@@ -15,13 +15,13 @@ namespace mlir::tt::ttir {
 inline constexpr StringLiteral kShouldHoistAttr = "ttir.should_hoist";
 /// On an op: the name of the model's op that it was decomposed from.
 inline constexpr StringLiteral kOriginAttr = "ttir.origin";
-/// On an op: its 64-bit types must not be computed in 32 bits.
-inline constexpr StringLiteral kKeep64BitsAttr = "ttir.keep_64_bits";
+/// On a core matmul: the matrix unit is too coarse for it.
+inline constexpr StringLiteral kExactAttr = "ttir.exact";
 /// The attributes that an op hands on to those that replace it. An op may have
 /// no others in the `tt` and `ttir` namespaces.
 inline constexpr StringLiteral kInheritedAttrs[] = {
-    "tt.math_fidelity", "tt.fp32_dest_acc", "tt.math_approx",
-    kShouldHoistAttr,   kOriginAttr,        kKeep64BitsAttr};
+    "tt.math_fidelity", "tt.fp32_dest_acc", "tt.math_approx", "tt.fast_math",
+    kShouldHoistAttr,   kOriginAttr,        kExactAttr};
 
 /// On a function's arguments.
 inline constexpr StringLiteral kNameAttr = "ttir.name";
@@ -29,6 +29,8 @@ inline constexpr StringLiteral kMutatedAttr = "ttir.mutated";
 inline constexpr StringLiteral kArgumentTypeAttr = "ttcore.argument_type";
 inline constexpr StringLiteral kWeightDtypeAttr = "ttcore.weight_dtype";
 
+/// On a function's result: the number of the argument that it replaces.
+inline constexpr StringLiteral kUpdatesAttr = "ttir.updates";
 /// On the module of hoisted functions.
 inline constexpr StringLiteral kCpuModuleAttr = "ttir.cpu_module";
 /// On a call to a hoisted function: the names of the model's ops in it.
@@ -75,6 +77,9 @@ struct Reduction : detail::Family<Op, Reduction, detail::verifyReduction> {};
 template <typename Op>
 struct Filled : detail::Family<Op, Filled, detail::verifyFilled> {};
 
+/// Gives its first operand with a part replaced. tt-mlir updates it in place.
+template <typename Op>
+struct CacheUpdate : OpTrait::TraitBase<Op, CacheUpdate> {};
 /// See `getView`.
 template <typename Op>
 struct ViewLike : detail::Family<Op, ViewLike, detail::verifyView> {};

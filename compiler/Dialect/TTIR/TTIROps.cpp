@@ -18,6 +18,18 @@ void TTIRDialect::initialize() {
   allowUnknownOperations();
 }
 
+TypedAttr getIdentity(StringRef reduction, Type type) {
+  if (reduction == MaxOp::getOperationName()) {
+    return getLowest(type);
+  }
+  if (reduction == MinOp::getOperationName()) {
+    return getHighest(type);
+  }
+  Builder builder(type.getContext());
+  return castScalar(
+      builder.getI64IntegerAttr(reduction == ProdOp::getOperationName()), type);
+}
+
 void MatmulOp::build(OpBuilder &builder, OperationState &state, Type type,
                      Value a, Value b, bool transposeA, bool transposeB) {
   state.addTypes(type);
@@ -45,6 +57,14 @@ LogicalResult ConstantOp::verify() {
     return emitOpError("needs its value written as dense<...> numbers");
   }
   return checkResult(*this, Shape(value.getType().getShape()));
+}
+
+LogicalResult BitcastConvertOp::verify() {
+  if (getInput().getType().getElementTypeBitWidth() !=
+      getType().getElementTypeBitWidth()) {
+    return emitOpError("needs element types of one width");
+  }
+  return success();
 }
 
 LogicalResult ToLayoutOp::verify() {

@@ -27,11 +27,11 @@ SmallVector<AffineExpr> splitIndex(AffineExpr position,
                                    ArrayRef<int64_t> shape) {
   SmallVector<AffineExpr> index;
   for (auto [axis, length] : llvm::enumerate(shape)) {
-    AffineExpr part =
-        position.floorDiv(countElements(shape.drop_front(axis + 1)));
+    AffineExpr part = position.floorDiv(
+        std::max<int64_t>(1, countElements(shape.drop_front(axis + 1))));
     bool isOutermost =
         length != 1 && countElements(shape.take_front(axis)) == 1;
-    index.push_back(isOutermost ? part : part % length);
+    index.push_back(isOutermost || length == 0 ? part : part % length);
   }
   return index;
 }
@@ -40,6 +40,10 @@ View reshapeView(MLIRContext *context, ArrayRef<int64_t> from,
                  ArrayRef<int64_t> to) {
   SmallVector<AffineExpr> dims = getDims(context, to.size());
   SmallVector<AffineExpr> index;
+  if (countElements(from) == 0) {
+    index.assign(from.size(), getAffineConstantExpr(0, context));
+    return {Shape(to), AffineMap::get(to.size(), 0, index, context)};
+  }
   // Runs of axes that hold the same elements are mapped on their own, so that
   // an axis which the reshape leaves alone has no division.
   for (size_t i = 0, j = 0; i < from.size();) {
@@ -101,11 +105,11 @@ public:
     int64_t known = 1;
     for (int64_t length : to) {
       if (length != -1 &&
-          (length < 1 || llvm::MulOverflow(known, length, known))) {
+          (length < 0 || llvm::MulOverflow(known, length, known))) {
         return op->emitOpError("cannot give shape ") << formatShape(to);
       }
     }
-    if (llvm::count(to, -1) == 1) {
+    if (llvm::count(to, -1) == 1 && known != 0) {
       known *= *llvm::find(to, -1) = countElements(from) / known;
     }
     if (known != countElements(from) || llvm::is_contained(to, -1)) {
@@ -292,7 +296,7 @@ private:
   /// Multiplies the lengths by `counts`, the two being aligned at the end.
   LogicalResult multiplyShape(StringRef name, ArrayRef<int64_t> counts) {
     size_t resultRank = std::max(counts.size(), from.size());
-    if (failed(checkList(op, name, counts, resultRank, 1))) {
+    if (failed(checkList(op, name, counts, resultRank, 0))) {
       return failure();
     }
     shape.insert(shape.begin(), resultRank - rank, 1);
@@ -328,9 +332,6 @@ private:
 } // namespace
 
 FailureOr<View> getView(Operation *op) {
-  if (countElements(getShape(op->getOperand(0))) == 0) {
-    return op->emitOpError("does not support empty tensors");
-  }
   return TypeSwitch<Operation *, FailureOr<View>>(op)
       .Case<ReshapeOp, SqueezeOp, UnsqueezeOp, TransposeOp, PermuteOp,
             ReverseOp, BroadcastOp, RepeatOp, RepeatInterleaveOp, SliceStaticOp,

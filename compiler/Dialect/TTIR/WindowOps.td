@@ -26,6 +26,15 @@ def TTIR_Conv2dOp : TTIR_ConvolutionLikeOp<"conv2d",
     "Correlates with a weight of (outputs, inputs / groups, height, width)",
     imageAttributes>;
 
+def TTIR_Conv3dOp : TTIR_ConvolutionLikeOp<"conv3d",
+    "Correlates with a weight of (outputs, inputs / groups, depth, ...)",
+    (ins TTIR_Ints:$stride, TTIR_Ints:$padding, TTIR_Int:$groups,
+         OptionalAttr<TTIR_Ints>:$dilation, TTIR_IntOr<"0">:$batch_dim,
+         TTIR_IntOr<"1">:$depth_dim, TTIR_IntOr<"2">:$height_dim,
+         TTIR_IntOr<"3">:$width_dim, TTIR_IntOr<"4">:$channel_dim,
+         DefaultValuedOptionalAttr<TTIR_OneOf<["zeros", "replicate"]>,
+                                   "\"zeros\"">:$padding_mode)>;
+
 def TTIR_ConvTranspose2dOp : TTIR_ConvolutionLikeOp<"conv_transpose2d",
     "The gradient of `conv2d`; the weight is (inputs, outputs / groups, ...)",
     !con(imageAttributes, (ins TTIR_Ints:$output_padding))>;

@@ -53,6 +53,9 @@ static LogicalResult readFields(Operation *op,
                                 MutableArrayRef<WindowAxis> window,
                                 ArrayRef<Field> fields) {
   for (auto [name, field] : fields) {
+    if (!op->getAttr(name)) {
+      continue;
+    }
     FailureOr<Shape> values = getPerAxis(op, name, window.size());
     if (failed(values)) {
       return failure();
@@ -122,6 +125,12 @@ static LogicalResult readLayout(Operation *op, Convolution &conv) {
   if (auto line = dyn_cast<Conv1dOp>(op)) {
     conv.inputOrder = {line.getBatchDim(), line.getLengthDim(),
                        line.getChannelDim()};
+  }
+  if (auto volume = dyn_cast<Conv3dOp>(op)) {
+    conv.inputOrder = {volume.getBatchDim(), volume.getDepthDim(),
+                       volume.getHeightDim(), volume.getWidthDim(),
+                       volume.getChannelDim()};
+    conv.repeatsEdges = volume.getPaddingMode() == "replicate";
   }
   TypeSwitch<Operation *>(op).Case<Conv2dOp, ConvTranspose2dOp>(
       [&](auto image) {

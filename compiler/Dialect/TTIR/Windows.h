@@ -43,6 +43,8 @@ struct Convolution {
   int64_t outputChannels = 0;
   /// The weight starts with (inputs, outputs / groups) instead.
   bool transposed = false;
+  /// Padding has the nearest element's value, and not zero.
+  bool repeatsEdges = false;
 };
 
 /// For an op with the trait `ConvolutionLike`.

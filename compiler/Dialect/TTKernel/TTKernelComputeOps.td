@@ -37,6 +37,13 @@ def TTKernel_CopyTileInitOp : TTKernel_Compute<"/tile_move_copy",
 def TTKernel_CopyTileOp : TTKernel_Compute<"/tile_move_copy", "copy_tile",
   "Copies a tile into a DST slot", (ins CB:$cb, I32:$tile, I32:$slot)>;
 
+def TTKernel_CopyBf16InitOp : TTKernel_Call<"tilewright/sfpu.h",
+    "copy_bf16_init", "The short init for copy_bf16_tile", (ins CB:$cb), (outs),
+    "tw::copy_bf16_init">;
+def TTKernel_CopyBf16TileOp : TTKernel_Call<"tilewright/sfpu.h",
+    "copy_bf16_tile", "As copy_tile, but keeps NaN and -0",
+    (ins CB:$cb, I32:$tile, I32:$slot), (outs), "tw::copy_bf16_tile">;
+
 def TTKernel_BinaryOpInitCommonOp : TTKernel_Compute<"/eltwise_binary",
   "binary_op_init_common", "The full init for elementwise FPU work",
   (ins CB:$lhs, CB:$rhs, CB:$out)>;

@@ -43,19 +43,6 @@ void TTNNDialect::initialize() {
   registerLibraryOps();
 }
 
-LogicalResult TTNNDialect::verifyOperationAttribute(Operation *op,
-                                                    NamedAttribute attribute) {
-  if (attribute.getName() != kWeightDtypeAttr || !isa<ModuleOp>(op)) {
-    return op->emitError("unknown attribute ") << attribute.getName();
-  }
-  auto text = dyn_cast<StringAttr>(attribute.getValue());
-  if (!text || (text != "tagged" && text != "bfp8")) {
-    return op->emitError() << attribute.getName()
-                           << R"( must be "tagged" or "bfp8")";
-  }
-  return success();
-}
-
 TensorLayoutAttr getLayout(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor && tensor.hasStaticShape()

@@ -15,9 +15,6 @@
 
 namespace mlir::tt::ttnn {
 
-/// On a module: the pipeline's `weight-dtype`, unless that is `keep`.
-inline constexpr StringLiteral kWeightDtypeAttr = "ttnn.weight_dtype";
-
 /// Null for anything but a statically shaped tensor with a layout.
 TensorLayoutAttr getLayout(Type type);
 

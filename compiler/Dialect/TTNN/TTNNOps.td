@@ -16,15 +16,13 @@ def TTNN_Dialect : Dialect {
     Only the ops that move and free tensors are defined here. Those that
     compute are rows of a table in `LibraryOps.def`. Each is the twin of a TTIR
     op, with the same operands, attributes and shape rule, so that there is no
-    second definition to keep in step. The module attribute `ttnn.weight_dtype`
-    holds the pipeline's `weight-dtype`, unless that is `keep`.
+    second definition to keep in step.
   }];
   let dependentDialects = ["::mlir::tt::TTDialect",
                            "::mlir::tt::ttir::TTIRDialect"];
   let isExtensible = 1;
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
-  let hasOperationAttrVerify = 1;
   let extraClassDeclaration = [{
     void registerLibraryOps();
   }];

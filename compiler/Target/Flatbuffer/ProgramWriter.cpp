@@ -190,8 +190,9 @@ private:
   LogicalResult write(Operation *op) {
     return TypeSwitch<Operation *, LogicalResult>(op)
         .Case<AllocOp, DeallocOp, HostWriteOp, HostReadOp, EndInitOp,
-              DispatchOp, ttnn::BeginCallOp, arith::ConstantOp, func::CallOp,
-              func::ReturnOp>([&](auto typed) { return emit(typed); })
+              DispatchOp, RepackOp, ttnn::BeginCallOp, arith::ConstantOp,
+              func::CallOp, func::ReturnOp>(
+            [&](auto typed) { return emit(typed); })
         .Case<ViewOp, tensor::EmptyOp>([](auto) { return success(); })
         .Default([](Operation *other) {
           return emitError(other->getLoc())
@@ -248,6 +249,16 @@ private:
     return success();
   }
 
+  LogicalResult emit(RepackOp op) {
+    if (llvm::any_of(op->getOperandTypes(), isOnDevice) ||
+        isOnDevice(op.getType())) {
+      return op.emitOpError("takes and gives host tensors");
+    }
+    addCommand(fb::RepackT{{}, static_cast<int8_t>(op.getWord().value_or(-1))},
+               op->getOperands(), op.getResult());
+    return success();
+  }
+
   LogicalResult emit(arith::ConstantOp op) {
     if (!isa<RankedTensorType>(op.getType())) {
       return emitError(op.getLoc(), "a program's constants must be tensors");
@@ -297,13 +308,19 @@ private:
   }
 
   LogicalResult emit(func::ReturnOp op) {
-    for (Value result : op.getOperands()) {
+    for (auto [index, result] : llvm::enumerate(op.getOperands())) {
       if (isOnDevice(result.getType())) {
         return emitError(op.getLoc(), "a program returns host tensors; copy "
                                       "the result with ttmetal.host_read");
       }
 
-      program->outputs.push_back(getValue(result));
+      if (auto input = op.getParentOp().getResultAttrOfType<IntegerAttr>(
+              index, ttir::kUpdatesAttr)) {
+        program->updates.emplace_back(ttir::getInteger(input),
+                                      getValue(result));
+      } else {
+        program->outputs.push_back(getValue(result));
+      }
     }
     return success();
   }

@@ -204,7 +204,9 @@ LogicalResult translateTTNNToPython(ModuleOp module, raw_ostream &os) {
   if (failed(ttnn::checkPrograms(module))) {
     return failure();
   }
-  if (module->hasAttr(ttnn::kWeightDtypeAttr)) {
+  if (llvm::any_of(getPrograms(module), [](func::FuncOp program) {
+        return llvm::any_of(program.getArguments(), asksForBlockFloats);
+      })) {
     return emitError(module.getLoc(), "weight-dtype has no Python form");
   }
   os << kHeading << kPrelude;

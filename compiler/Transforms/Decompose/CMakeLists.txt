@@ -1,4 +1,6 @@
 tilewright_compiler_sources(
+  AttentionRules.cpp
+  CacheRules.cpp
   Decompose.cpp
   ElementwiseRules.cpp
   GraphBuilder.cpp

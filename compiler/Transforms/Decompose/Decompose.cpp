@@ -32,8 +32,16 @@ static LogicalResult decompose(Operation *op) {
     return failure();
   }
   GraphBuilder b(op);
+  if (llvm::all_of(op->getResults(), isEmpty)) {
+    for (OpResult result : op->getResults()) {
+      replace(b, result, b.zeros(getShape(result), getElementType(result)));
+    }
+    op->erase();
+    return success();
+  }
   for (auto rules : {decomposeElementwise, decomposeMovement, decomposeNetwork,
-                     decomposeIndexing, decomposeWindows}) {
+                     decomposeAttention, decomposeCaches, decomposeIndexing,
+                     decomposeWindows}) {
     if (Values values = rules(b, op); !values.empty()) {
       for (auto [result, value] : llvm::zip_equal(op->getResults(), values)) {
         replace(b, result, value);
@@ -48,7 +56,8 @@ static LogicalResult decompose(Operation *op) {
 LogicalResult decomposeGraph(Block &graph) {
   for (Operation &op : llvm::make_early_inc_range(graph)) {
     if (isTTIR(&op)) {
-      if (!isa<RemapOp>(op) && failed(decompose(&op))) {
+      if ((!isa<RemapOp>(op) || isEmpty(op.getResult(0))) &&
+          failed(decompose(&op))) {
         return failure();
       }
     } else if (!isa<func::CallOp, func::ReturnOp, tensor::EmptyOp>(op) &&

@@ -69,7 +69,7 @@ static bool isSignedInteger(Value x) {
   return getElementType(x).isInteger() && !isUnsigned(getElementType(x));
 }
 
-/// Whether no type that the device holds has the values of all the operands.
+/// Whether no type of the operands' own width has the values of them all.
 static bool mixesSigns(ValueRange operands) {
   return llvm::any_of(operands, isSignedInteger) &&
          llvm::any_of(operands, [](Value x) {
@@ -98,6 +98,24 @@ static Value compareMixed(GraphBuilder &b, Operation *op) {
 static Value clamp(GraphBuilder &b, Value x, GraphBuilder::Operand low,
                    GraphBuilder::Operand high) {
   return b.apply<MinimumOp>(b.apply<MaximumOp>(x, low), high);
+}
+
+/// The value of `type` that is nearest to a number.
+static TypedAttr saturate(TypedAttr number, Type type) {
+  auto integer = dyn_cast<IntegerAttr>(number);
+  if (!integer || type.isFloat()) {
+    return castScalar(number, type);
+  }
+  auto read = [](TypedAttr value) {
+    return APSInt(cast<IntegerAttr>(value).getValue(),
+                  isUnsigned(value.getType()));
+  };
+  if (APSInt::compareValues(read(number), read(getLowest(type))) < 0) {
+    return getLowest(type);
+  }
+  return APSInt::compareValues(read(number), read(getHighest(type))) > 0
+             ? getHighest(type)
+             : castScalar(number, type);
 }
 
 static Value truncate(GraphBuilder &b, Value x) {
@@ -151,17 +169,11 @@ static Value expand(GraphBuilder &b, Operation *op, ArrayRef<Value> operands) {
     return x;
   }
   if (auto limits = dyn_cast<ClampScalarOp>(op)) {
-    // Exporters write an integer's extreme for no limit, which the device's 32
-    // bits cannot hold.
-    auto limitsNothing = [&](TypedAttr limit, TypedAttr extreme) {
-      return type.isInteger(64) && castScalar(limit, type) == extreme;
-    };
-    if (!limitsNothing(limits.getMinAttr(), getLowest(type))) {
-      x = b.apply<MaximumOp>(x, limits.getMin());
-    }
-    return limitsNothing(limits.getMaxAttr(), getHighest(type))
-               ? x
-               : b.apply<MinimumOp>(x, limits.getMax());
+    // A limit may lie outside an integer's range, and a double would round it.
+    x = b.apply<MaximumOp>(x,
+                           b.scalar(saturate(limits.getMinAttr(), type), type));
+    return b.apply<MinimumOp>(
+        x, b.scalar(saturate(limits.getMaxAttr(), type), type));
   }
   if (isa<ClampTensorOp>(op)) {
     return clamp(b, x, operands[1], operands[2]);
@@ -195,15 +207,18 @@ Values decomposeElementwise(GraphBuilder &b, Operation *op) {
   if (isa<TypecastOp>(op)) {
     return {op->getOperand(0)};
   }
-  if (mixesSigns(op->getOperands())) {
-    if (isComparison(op)) {
-      return {compareMixed(b, op)};
-    }
-    // The others wrap to the same bits in any width.
-    if (isa<ClampTensorOp, DivOp, MaximumOp, MinimumOp, PowOp, RemainderOp,
-            RightShiftOp>(op)) {
-      b.keep64Bits();
-    }
+  if (isa<BitcastConvertOp>(op)) {
+    Value x = op->getOperand(0);
+    Type to = getElementType(op->getResult(0));
+    // Between integers a cast keeps the bits too.
+    return {to.isFloat() || getElementType(x).isFloat()
+                ? b.create(BitcastConvertOp::getOperationName(),
+                           RankedTensorType::get(getShape(x), to), x)
+                      ->getResult(0)
+                : x};
+  }
+  if (isComparison(op) && mixesSigns(op->getOperands())) {
+    return {compareMixed(b, op)};
   }
   Type type = getOperandType(b, op);
   SmallVector<Value> operands;

@@ -118,6 +118,13 @@ Value GraphBuilder::scalar(double value, Type type) {
   return scalar(builder.getF64FloatAttr(value), type);
 }
 
+Value GraphBuilder::zeros(ArrayRef<int64_t> shape, Type type) {
+  return countElements(shape) == 0
+             ? constant(DenseElementsAttr::get(
+                   RankedTensorType::get(shape, type), ArrayRef<Attribute>()))
+             : broadcast(scalar(0, type), shape);
+}
+
 Value GraphBuilder::iota(ArrayRef<int64_t> shape, Type type) {
   return constant(shape, type,
                   llvm::to_vector(llvm::seq(countElements(shape))));
@@ -127,9 +134,22 @@ Value GraphBuilder::cast(Value value, Type type) {
   if (getElementType(value) == type) {
     return value;
   }
+  if (isEmpty(value)) {
+    return zeros(getShape(value), type);
+  }
   return create(TypecastOp::getOperationName(),
                 RankedTensorType::get(getShape(value), type), value)
       ->getResult(0);
+}
+
+Value GraphBuilder::position(Value positions, int64_t length) {
+  if (Type type = getElementType(positions);
+      isUnsigned(type) || type.getIntOrFloatBitWidth() < 32) {
+    positions =
+        cast(positions, type.isInteger(64) ? builder.getI64Type() : getI32());
+  }
+  Value last = apply<MinimumOp>(positions, static_cast<double>(length - 1));
+  return cast(apply<MaximumOp>(last, -1.0), getI32());
 }
 
 static Shape broadcastShapes(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
@@ -160,6 +180,9 @@ Value GraphBuilder::apply(StringRef name, ArrayRef<Operand> operands,
       GtOp::getOperationName(),     GeOp::getOperationName(),
       SignbitOp::getOperationName()};
   Type result = llvm::is_contained(predicates, name) ? getI1() : type;
+  if (countElements(shape) == 0) {
+    return zeros(shape, result);
+  }
   return create(name, RankedTensorType::get(shape, result), values, attributes)
       ->getResult(0);
 }
@@ -168,17 +191,19 @@ Value GraphBuilder::reduce(StringRef name, Value input,
                            ArrayRef<int64_t> axes) {
   SmallVector<int32_t> longAxes;
   for (int64_t axis : axes) {
-    if (getShape(input)[axis] > 1) {
+    if (getShape(input)[axis] != 1) {
       longAxes.push_back(axis);
     }
   }
   if (longAxes.empty()) {
     return input;
   }
-  Type type = RankedTensorType::get(
-      inferReduction(getShape(input), axes, /*keepAxes=*/true),
-      getElementType(input));
-  return create(name, type, input,
+  Shape shape = inferReduction(getShape(input), axes, /*keepAxes=*/true);
+  Type type = getElementType(input);
+  if (isEmpty(input)) {
+    return broadcast(scalar(getIdentity(name, type), type), shape);
+  }
+  return create(name, RankedTensorType::get(shape, type), input,
                 {{"dim_arg", builder.getI32ArrayAttr(longAxes)},
                  {"keep_dim", builder.getBoolAttr(true)}})
       ->getResult(0);
@@ -216,6 +241,9 @@ Value GraphBuilder::matmul(Value a, Value b, bool transposeA, bool transposeB,
                            Type result) {
   Shape shape =
       *inferMatmul(original, getShape(a), getShape(b), transposeA, transposeB);
+  if (isEmpty(a) || isEmpty(b)) {
+    return zeros(shape, result);
+  }
   Type type = promote(getElementType(a), getElementType(b));
   Type product = getComputeType(type, result);
   if (widen(type) != product) {
@@ -263,6 +291,9 @@ Value GraphBuilder::remap(ArrayRef<int64_t> shape, ArrayRef<Source> sources,
   SmallVector<AffineMap> maps;
   SmallVector<IntegerSet> guards;
   for (const Source &source : sources) {
+    if (isEmpty(source.tensor)) {
+      continue;
+    }
     tensors.push_back(source.tensor);
     maps.push_back(
         AffineMap::get(shape.size(), lookups.size(), source.index, context));
@@ -271,6 +302,10 @@ Value GraphBuilder::remap(ArrayRef<int64_t> shape, ArrayRef<Source> sources,
       break;
     }
   }
+  if (tensors.empty() || countElements(shape) == 0) {
+    return zeros(shape, getElementType(sources[0].tensor));
+  }
+  guards.back() = Guard().get(context, shape.size(), lookups.size());
   if (tensors.size() == 1 && lookups.empty() && getShape(tensors[0]) == shape &&
       llvm::all_of(llvm::seq(shape.size()), [&](size_t axis) {
         return shape[axis] == 1 ||

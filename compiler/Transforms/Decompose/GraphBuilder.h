@@ -7,6 +7,8 @@ namespace mlir::tt::ttir {
 
 inline Type getElementType(Value value) { return getElementTypeOrSelf(value); }
 
+inline bool isEmpty(Value value) { return countElements(getShape(value)) == 0; }
+
 /// The type in which to compute from `operand` a result of type `result`, so
 /// that nothing is lost which the result could hold.
 Type getComputeType(Type operand, Type result);
@@ -53,7 +55,8 @@ struct Lookup {
 };
 
 /// Builds the core ops that replace one op, each with that op's location and
-/// inherited attributes. A step that would change nothing builds nothing.
+/// inherited attributes. A step that would change nothing builds nothing, and
+/// one that reads or gives an empty tensor builds a constant.
 class GraphBuilder {
 public:
   explicit GraphBuilder(Operation *original);
@@ -87,15 +90,14 @@ public:
   /// A tensor of rank 0.
   Value scalar(TypedAttr value, Type type);
   Value scalar(double value, Type type);
+  Value zeros(ArrayRef<int64_t> shape, Type type);
   /// The row-major position of each element.
   Value iota(ArrayRef<int64_t> shape, Type type);
 
   Value cast(Value value, Type type);
-
-  /// Keeps the ops that follow off the device, if they have 64-bit types.
-  void keep64Bits() {
-    original->setAttr(kKeep64BitsAttr, builder.getUnitAttr());
-  }
+  /// Positions along an axis of `length`, in i32: -1 for any that is negative,
+  /// as a 32-bit one is if its top bit is set, and at most `length - 1`.
+  Value position(Value positions, int64_t length);
 
   /// An elementwise op. The operands broadcast, and apart from a condition they
   /// must have one element type.

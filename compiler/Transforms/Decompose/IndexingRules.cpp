@@ -89,44 +89,13 @@ static Value rewrite(GraphBuilder &b, SliceDynamicOp op) {
   return b.remap(to, source, lookups);
 }
 
-static Value rewrite(GraphBuilder &b, FillCacheOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getCache());
-  ArrayRef<int64_t> given = getShape(op.getInput());
-  int64_t first = op.getBatchOffset();
-  SmallVector<AffineExpr> d = b.getDims(4);
-  Source update{b.cast(op.getInput(), getElementType(op.getCache())),
-                {d[0] - first, d[1], d[2], d[3]}};
-  update.guard.requireWithin(d[0], shape[0], first, first + given[0]);
-  update.guard.requireWithin(d[2], shape[2], 0, given[2]);
-  return b.remap(shape, {update, {op.getCache(), d}});
-}
-
-static Value rewrite(GraphBuilder &b, UpdateCacheOp op) {
-  ArrayRef<int64_t> shape = getShape(op.getCache());
-  ArrayRef<int64_t> given = getShape(op.getInput());
-  int64_t userAxis = given[0] == 1 ? 2 : 0;
-  int64_t users = given[userAxis];
-  int64_t first = op.getBatchOffset();
-  SmallVector<AffineExpr> d = b.getDims(4);
-  Source update{b.cast(op.getInput(), getElementType(op.getCache())),
-                {b.getConstant(0), d[1], b.getConstant(0), d[3]}};
-  update.index[userAxis] = d[0] - first;
-  update.guard.requireWithin(d[0], shape[0], first, first + users);
-  update.guard.requireZero(d[2] - b.getSymbol(0));
-
-  // Even users that are not updated look up a position, so theirs wrap around.
-  Value positions = b.along(op.getUpdateIndex(), 0, 1);
-  int64_t count = getShape(positions)[0];
-  AffineExpr user =
-      count == shape[0] ? d[0] : (d[0] + (count - first % count)) % count;
-  return b.remap(shape, {update, {op.getCache(), d}},
-                 Lookup{positions, {user}, shape[2] - 1});
-}
-
 /// The one form of scatter that is left: indices in i64, updates of their
 /// shape, and a single element type.
 static Value scatter(GraphBuilder &b, Value input, Value index, Value updates,
                      int64_t axis, StringRef combiner) {
+  if (isEmpty(index)) {
+    return input;
+  }
   Builder &builder = b.getBuilder();
   Type type = getElementType(input);
   if (combiner == "sum" || combiner == "prod") {
@@ -239,9 +208,8 @@ static Values rewrite(GraphBuilder &b, TopKRouterGptOp op) {
 
 Values decomposeIndexing(GraphBuilder &b, Operation *op) {
   return dispatch<CumProdOp, CumSumOp, EmbeddingBackwardOp, EmbeddingOp,
-                  FillCacheOp, GatherOp, ScatterOp, SliceDynamicOp, SortOp,
-                  TopKOp, TopKRouterGptOp, UpdateCacheOp, WindowGatherOp,
-                  WindowScatterOp>(
+                  GatherOp, ScatterOp, SliceDynamicOp, SortOp, TopKOp,
+                  TopKRouterGptOp, WindowGatherOp, WindowScatterOp>(
       op, [&](auto known) { return rewrite(b, known); });
 }
 

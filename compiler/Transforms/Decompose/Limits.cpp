@@ -45,7 +45,21 @@ static LogicalResult checkPositions(Value result, int64_t count) {
          << count - 1 << ", which " << type << " cannot hold";
 }
 
+/// Whether the op would pick an element from among none.
+static bool picksFromNothing(Operation *op) {
+  return TypeSwitch<Operation *, bool>(op)
+             .Case<ArgMaxOp, GatherOp, MaxOp, MaxPool2dOp,
+                   MaxPool2dWithIndicesOp, MinOp, WindowGatherOp>(
+                 [](auto picker) { return isEmpty(picker.getInput()); })
+             .Case([](EmbeddingOp table) { return isEmpty(table.getWeight()); })
+             .Default(false) &&
+         !isEmpty(op->getResult(0));
+}
+
 LogicalResult checkLimits(Operation *op) {
+  if (picksFromNothing(op)) {
+    return op->emitOpError("cannot pick an element of an empty tensor");
+  }
   if (int64_t entries = countTableEntries(op); entries > kMaxTableEntries) {
     return op->emitOpError("needs a table of ")
            << entries << " positions, past the limit of " << kMaxTableEntries;

@@ -19,8 +19,15 @@ static Value rewriteReduction(GraphBuilder &b, Operation *op) {
     return b.reduce<MaxOp>(b.cast(x, b.getI1()), axes);
   }
   if (isa<MeanOp>(op)) {
-    if (!type.isFloat() && !getElementType(op->getResult(0)).isFloat()) {
-      b.keep64Bits();
+    // An exact sum needs no f64, which the device lacks.
+    if (!type.isFloat() && type.getIntOrFloatBitWidth() < 64 &&
+        !getElementType(op->getResult(0)).isF64()) {
+      Value sum = b.reduce<SumOp>(b.cast(x, b.getBuilder().getI64Type()), axes);
+      double count = countElements(pick(getShape(x), axes));
+      return b.apply<DivOp>(getElementType(op->getResult(0)).isFloat()
+                                ? b.cast(sum, getRealType(op))
+                                : sum,
+                            count);
     }
     type = type.isFloat() ? getRealType(op) : b.getBuilder().getF64Type();
     return b.mean(b.cast(x, type), axes);
@@ -78,19 +85,11 @@ static Value rewrite(GraphBuilder &b, DotGeneralOp op) {
                   op.getType().getElementType());
 }
 
-Value buildSoftmax(GraphBuilder &b, Value logits, int64_t axis, Type real,
-                   Value sink) {
+Value buildSoftmax(GraphBuilder &b, Value logits, int64_t axis, Type real) {
   Value top = b.cast(b.reduce<MaxOp>(logits, axis), real);
-  if (sink) {
-    top = b.apply<MaximumOp>(top, sink);
-  }
   Value weights =
       b.apply<ExpOp>(b.apply<SubtractOp>(b.cast(logits, real), top));
   Value total = b.reduce<SumOp>(weights, axis);
-  if (sink) {
-    total =
-        b.apply<AddOp>(total, b.apply<ExpOp>(b.apply<SubtractOp>(sink, top)));
-  }
   return b.apply<MultiplyOp>(weights, b.apply<ReciprocalOp>(total));
 }
 
@@ -156,91 +155,12 @@ static Value rewrite(GraphBuilder &b, BatchNormInferenceOp op) {
   return scaleAndShift(b, x, factor, op.getOffset(), axis);
 }
 
-/// An `i1` tensor that says where the guard holds; none if that is everywhere.
-static Value buildMask(GraphBuilder &b, ArrayRef<int64_t> shape,
-                       const Guard &guard, ArrayRef<Lookup> lookups = {}) {
-  if (guard.alwaysHolds()) {
-    return {};
-  }
-  return b.remap(
-      shape, {{b.scalar(1, b.getI1()), {}, guard}, {b.scalar(0, b.getI1())}},
-      lookups);
-}
-
-/// Attention over (batch, heads, tokens, depth). The last three may be missing.
-template <typename Op>
-static Value attend(GraphBuilder &b, Op op, Value query, Value visible,
-                    Value mask, Value sink) {
-  auto shareHeads = [&](Value x) {
-    Shape shape(getShape(x));
-    Source source{x, b.getDims(4)};
-    source.index[1] = source.index[1].floorDiv(getShape(query)[1] / shape[1]);
-    shape[1] = getShape(query)[1];
-    return b.remap(shape, source);
-  };
-  Type real = getRealType(op);
-  Value logits = b.apply<MultiplyOp>(
-      b.matmul(query, shareHeads(op.getKey()), /*transposeA=*/false,
-               /*transposeB=*/true, real),
-      op.getScale().value_or(1 / std::sqrt(getShape(query)[3])));
-  if (mask) {
-    logits = b.apply<AddOp>(logits, b.cast(mask, real));
-  }
-  if (visible) {
-    logits = b.apply<WhereOp>(visible, logits, -HUGE_VAL);
-  }
-  Value shares =
-      buildSoftmax(b, logits, 3, real, sink ? b.cast(sink, real) : sink);
-  Value value = shareHeads(op.getValue());
-  Type type = getElementType(value).isFloat() ? getElementType(value) : real;
-  return b.matmul(b.cast(shares, type), value, /*transposeA=*/false,
-                  /*transposeB=*/false, op.getType().getElementType());
-}
-
-static Value rewrite(GraphBuilder &b, AttentionOp op) {
-  AffineExpr age = b.getDims(2)[0] - b.getDims(2)[1];
-  bool causal = op.getIsCausal() && !op.getAttentionMask();
-  Guard guard;
-  if (causal) {
-    guard.requireNonNegative(age);
-  }
-  if (std::optional<int64_t> window = op.getSlidingWindowSize()) {
-    guard.requireNonNegative((causal ? *window - 1 : *window / 2) - age);
-    if (!causal) {
-      guard.requireNonNegative(*window / 2 + age);
-    }
-  }
-  Value visible = buildMask(
-      b, {getShape(op.getQuery())[2], getShape(op.getKey())[2]}, guard);
-  return attend(b, op, op.getQuery(), visible, op.getAttentionMask(),
-                op.getAttentionSink());
-}
-
-static Value rewrite(GraphBuilder &b, AttentionDecodeOp op) {
-  Value visible;
-  if (op.getIsCausal() && op.getCurPosTensor()) {
-    Value positions = b.along(op.getCurPosTensor(), 0, 1);
-    int64_t keys = getShape(op.getKey())[2];
-    Guard guard;
-    guard.requireNonNegative(b.getSymbol(0) - b.getDims(4)[3]);
-    visible = buildMask(b, {getShape(positions)[0], 1, 1, keys}, guard,
-                        Lookup{positions, {b.getDims(4)[0]}, keys - 1});
-  }
-  Value mask = op.getAttentionMask();
-  mask = mask ? b.permute(mask, {0, 2, 1, 3}) : mask;
-  Value sink = op.getAttentionSink();
-  sink = sink ? b.along(b.slice(sink, 1, 0, 1), 1, 4) : sink;
-  Value query = b.permute(op.getQuery(), {1, 2, 0, 3});
-  return b.permute(attend(b, op, query, visible, mask, sink), {2, 0, 1, 3});
-}
-
 Values decomposeNetwork(GraphBuilder &b, Operation *op) {
   if (op->hasTrait<Reduction>()) {
     return {rewriteReduction(b, op)};
   }
-  return dispatch<AttentionDecodeOp, AttentionOp, BatchNormInferenceOp,
-                  DotGeneralOp, GroupNormOp, LayerNormOp, LinearOp, MatmulOp,
-                  RMSNormOp, SoftmaxOp>(
+  return dispatch<BatchNormInferenceOp, DotGeneralOp, GroupNormOp, LayerNormOp,
+                  LinearOp, MatmulOp, RMSNormOp, SoftmaxOp>(
       op, [&](auto known) { return rewrite(b, known); });
 }
 

@@ -11,15 +11,15 @@ LogicalResult checkLimits(Operation *op);
 
 // Each file of rules gives the results of the ops it knows, and no values for
 // any other. The caller casts and reshapes them to the declared types.
+Values decomposeAttention(GraphBuilder &b, Operation *op);
+Values decomposeCaches(GraphBuilder &b, Operation *op);
 Values decomposeElementwise(GraphBuilder &b, Operation *op);
 Values decomposeIndexing(GraphBuilder &b, Operation *op);
 Values decomposeMovement(GraphBuilder &b, Operation *op);
 Values decomposeNetwork(GraphBuilder &b, Operation *op);
 Values decomposeWindows(GraphBuilder &b, Operation *op);
 
-/// `sink` is one more logit along the axis, whose share is not returned.
-Value buildSoftmax(GraphBuilder &b, Value logits, int64_t axis, Type real,
-                   Value sink = {});
+Value buildSoftmax(GraphBuilder &b, Value logits, int64_t axis, Type real);
 
 /// Calls the overload of `rule` for whichever of `Ops` the op is.
 template <typename... Ops, typename Rule>

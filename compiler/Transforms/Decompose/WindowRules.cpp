@@ -45,7 +45,11 @@ public:
         pixels(join(Shape{getShape(input)[conv.inputOrder.front()]},
                     getOutputShape(conv.window))),
         inputsPerGroup(getShape(input)[conv.inputOrder.back()] / conv.groups),
-        outputsPerGroup(conv.outputChannels / conv.groups) {}
+        outputsPerGroup(conv.outputChannels / conv.groups) {
+    if (conv.repeatsEdges) {
+      padWithEdges();
+    }
+  }
 
   /// With the channels last; `type` is that of the products' sum.
   Value convolve(Type type) {
@@ -56,6 +60,22 @@ public:
   const Convolution &getGeometry() const { return conv; }
 
 private:
+  void padWithEdges() {
+    for (auto [window, axis] :
+         llvm::zip(conv.window, ArrayRef(conv.inputOrder).drop_front())) {
+      auto repeat = [&](int64_t edge, int64_t &width) {
+        Shape shape(getShape(input));
+        shape[axis] = std::max<int64_t>(width, 0);
+        width -= shape[axis];
+        window.inputLength += shape[axis];
+        return b.broadcast(b.slice(input, axis, edge, 1), shape);
+      };
+      int64_t last = window.inputLength - 1;
+      input = b.concat(
+          {repeat(0, window.low), input, repeat(last, window.high)}, axis);
+    }
+  }
+
   Value readInput(ArrayRef<int64_t> shape, ArrayRef<AffineExpr> pixel,
                   AffineExpr tap, AffineExpr channel) {
     Source source = readWindows(input, conv.window, pixel.drop_front(), tap);

@@ -9,7 +9,7 @@ enum Source : uint32_t { SrcA, SrcB };
 /// Unpacks tiles of one CB for one call, after checking that it can.
 class Unpacker {
 public:
-  enum class Use { Move, Add, Multiply };
+  enum class Use { MoveEveryBit, Move, Add, Multiply };
 
   Unpacker(Thread &thread, const char *call, uint32_t index, Source source,
            Use use, bool mayBeDirect = false)
@@ -41,7 +41,7 @@ public:
            "call reconfig_data_format<true> first",
            call, index, describeFormat(cb));
     }
-    if (direct || format.isInteger) {
+    if (direct || format.isInteger || use == Use::MoveEveryBit) {
       return;
     }
     kept = sourceBits(engine) & operandBits(engine, source, use);
@@ -208,12 +208,36 @@ void relayoutTile(Thread &thread, TwOp op, const Tile &tile, bool blank,
 
 using namespace tilewright::sim;
 
+void twCopyEveryBit(uint32_t cb, uint32_t tile, uint32_t slot) {
+  constexpr const char *kCall = "tw::copy_bf16_tile";
+  Thread &thread = enterCompute();
+  const ComputeEngine &engine = thread.core->engine;
+  if (checkMode(thread, TwOp::Copy, TwAxis::None).flags != kTwEveryBit) {
+    fail(thread, {thread, engine.modeSite, "that init is here"},
+         "{} runs under copy_tile_init; call tw::copy_bf16_init first", kCall);
+  }
+  DstSection &section = heldSection(thread, kCall);
+  checkSlots(thread, kCall, slot);
+  Unpacker input(thread, kCall, cb, SrcA, Unpacker::Use::MoveEveryBit);
+  if (input.format.encoding != Encoding::Bf16 ||
+      engine.dstFormat != DstFormat::F32) {
+    fail(thread, "{} needs a Float16_b CB and fp32_dest_acc_en", kCall);
+  }
+  input.unpack(tile, section.slots[slot]);
+  finishMath(thread, TwOp::Copy,
+             {&takeSlot(section, slot, false, input.blank), 1});
+}
+
 void twUnary(TwOp op, TwAxis axis, uint32_t cb, uint32_t tile, uint32_t slot) {
   Thread &thread = enterCompute();
   const char *call = callName(op, axis);
   const MathMode &mode = checkMode(thread, op, axis);
   DstSection &section = heldSection(thread, call);
   checkSlots(thread, call, slot);
+  if (mode.flags & kTwEveryBit) {
+    fail(thread, {thread, thread.core->engine.modeSite, "that init is here"},
+         "{} runs under tw::copy_bf16_init; call copy_tile_init first", call);
+  }
   const bool transposed = op == TwOp::Transpose || mode.flags & kTwTransposed;
   Unpacker input(thread, call, cb, op == TwOp::Broadcast ? SrcB : SrcA,
                  Unpacker::Use::Move, op == TwOp::Copy && !transposed);

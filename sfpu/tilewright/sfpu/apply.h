@@ -3,6 +3,7 @@
 
 #include "tilewright/sfpu/exponential.h"
 #include "tilewright/sfpu/lanes.h"
+#include "tilewright/sfpu/product.h"
 #include "tilewright/sfpu/trigonometry.h"
 #include "tilewright/sfpu/typecast.h"
 
@@ -28,34 +29,34 @@ sfpi_inline vFloat floatSign(vFloat x) {
 }
 
 template <Op O> sfpi_inline vFloat floatFunction(Operand a, Operand b) {
-  TW_CASE(sqrt, squareRoot(a))
-  TW_CASE(rsqrt, inverseSquareRoot(a))
-  TW_CASE(gelu, gaussianErrorUnit(a))
-  TW_CASE(sin, sineOrCosine<false>(a))
-  TW_CASE(cos, sineOrCosine<true>(a))
-  TW_CASE(div, divide(a, b))
-  TW_CASE(pow, floatPower(a, b))
-  TW_CASE(remainder, floatRemainder(a, b))
+  TW_CASE(sqrt, squareRoot(a));
+  TW_CASE(rsqrt, inverseSquareRoot(a));
+  TW_CASE(gelu, gaussianErrorUnit(a));
+  TW_CASE(sin, sineOrCosine<false>(a));
+  TW_CASE(cos, sineOrCosine<true>(a));
+  TW_CASE(div, divide(a, b));
+  TW_CASE(pow, floatPower(a, b));
+  TW_CASE(remainder, floatRemainder(a, b));
   vFloat x = a.value();
-  TW_CASE(exp, passNan(scaledExp(x), x))
-  TW_CASE(expm1, passNan(expMinusOne(x), x))
-  TW_CASE(log, logarithm(x))
-  TW_CASE(log1p, logOnePlus(x))
-  TW_CASE(recip, reciprocal(x))
-  TW_CASE(sigmoid, passNan(timesSigmoid(1.0f, x), x))
-  TW_CASE(tanh, hyperbolicTangent(x))
-  TW_CASE(gelu_tanh, geluTanh(x))
-  TW_CASE(silu, timesSigmoid(x, x))
-  TW_CASE(erf, errorFunction(x))
-  TW_CASE(floor, roundDown(x))
-  TW_CASE(ceil, flipSign(roundDown(flipSign(x))))
-  TW_CASE(negative, flipSign(x))
-  TW_CASE(abs, absolute(x))
-  TW_CASE(relu, floatRelu(x))
-  TW_CASE(sign, floatSign(x))
-  TW_CASE(add, x + b.value())
-  TW_CASE(sub, x - b.value())
-  TW_CASE(mul, x * b.value())
+  TW_CASE(exp, passNan(scaledExp(x), x));
+  TW_CASE(expm1, passNan(expMinusOne(x), x));
+  TW_CASE(log, logarithm(x));
+  TW_CASE(log1p, logOnePlus(x));
+  TW_CASE(recip, reciprocal(x));
+  TW_CASE(sigmoid, passNan(timesSigmoid(1.0f, x), x));
+  TW_CASE(tanh, hyperbolicTangent(x));
+  TW_CASE(gelu_tanh, geluTanh(x));
+  TW_CASE(silu, timesSigmoid(x, x));
+  TW_CASE(erf, errorFunction(x));
+  TW_CASE(floor, roundDown(x));
+  TW_CASE(ceil, flipSign(roundDown(flipSign(x))));
+  TW_CASE(negative, flipSign(x));
+  TW_CASE(abs, absolute(x));
+  TW_CASE(relu, floatRelu(x));
+  TW_CASE(sign, floatSign(x));
+  TW_CASE(add, signedSum(x, b.value()));
+  TW_CASE(sub, signedSum(x, flipSign(b.value())));
+  TW_CASE(mul, signedProduct(x, b.value()));
 }
 
 template <Type T> sfpi_inline vInt integerSign(vInt x) {
@@ -67,22 +68,26 @@ template <Type T> sfpi_inline vInt integerSign(vInt x) {
   return result;
 }
 
-template <Op O, Type T>
-sfpi_inline vInt integerFunction(Operand a, Operand b){
-    TW_CASE(negative, negate(a.bits())) TW_CASE(abs,
-                                                integerMagnitude<T>(a.bits()))
-        TW_CASE(relu, extreme<true, T>(a.bits(), 0)) TW_CASE(
-            sign, integerSign<T>(a.bits())) TW_CASE(bitwise_not, ~a.bits())
-            TW_CASE(logical_not, a.bits() ^ 1) TW_CASE(add, a.bits() + b.bits())
-                TW_CASE(sub, a.bits() - b.bits())
-                    TW_CASE(mul, multiply(a.bits(), b.bits()))
-                        TW_CASE(div, integerQuotient<T>(a, b))
-                            TW_CASE(pow, integerPower<T>(a, b))
-                                TW_CASE(remainder, integerRemainder<T>(a, b))
-                                    TW_CASE(bitwise_and, a.bits() & b.bits())
-                                        TW_CASE(bitwise_or, a.bits() | b.bits())
-                                            TW_CASE(bitwise_xor,
-                                                    a.bits() ^ b.bits())}
+template <Op O, Type T> sfpi_inline vInt integerFunction(Operand a, Operand b) {
+  TW_CASE(negative, negate(a.bits()));
+  TW_CASE(abs, integerMagnitude<T>(a.bits()));
+  TW_CASE(relu, extreme<true, T>(a.bits(), 0));
+  TW_CASE(sign, integerSign<T>(a.bits()));
+  TW_CASE(bitwise_not, ~a.bits());
+  TW_CASE(logical_not, a.bits() ^ 1);
+  TW_CASE(add, a.bits() + b.bits());
+  TW_CASE(sub, a.bits() - b.bits());
+  TW_CASE(mul, multiply(a.bits(), b.bits()));
+  TW_CASE(div, integerQuotient<T>(a, b));
+  TW_CASE(pow, integerPower<T>(a, b));
+  TW_CASE(remainder, integerRemainder<T>(a, b));
+  TW_CASE(shift_left, shiftOut<true>(a.bits(), b.bits()));
+  TW_CASE(shift_right, shiftDown<T>(a.bits(), b.bits()));
+  TW_CASE(shift_right_logical, shiftDown<U32>(a.bits(), b.bits()));
+  TW_CASE(bitwise_and, a.bits() & b.bits());
+  TW_CASE(bitwise_or, a.bits() | b.bits());
+  TW_CASE(bitwise_xor, a.bits() ^ b.bits());
+}
 
 sfpi_inline vInt choose(vInt condition, vInt ifTrue, vInt ifFalse) {
   v_if(condition != 0) { ifFalse = ifTrue; }
@@ -96,6 +101,8 @@ sfpi_inline vInt elementwise(Operand a, Operand b, Operand c) {
     return choose(a.bits(), b.bits(), c.bits());
   } else if constexpr (O == Op::typecast) {
     return convert<T, Type(Variant)>(a.bits());
+  } else if constexpr (O == Op::finish_product) {
+    return infinityToNan(a.bits());
   } else if constexpr (O == Op::move) {
     return b.bits();
   } else if constexpr (isComparison(O)) {
@@ -121,12 +128,21 @@ template <Op O, Type T, int Variant>
 sfpi_inline void apply(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
   if constexpr (O == Op::fill) {
     fillTile(a, roundTo<T>(vInt(b)));
+  } else if constexpr (O == Op::encode) {
+    TW_NO_UNROLL
+    for (int i = 0; i < kVectorsPerTile; i++) {
+      store<kUpperHalfMode>(a * kVectorsPerTile, Operand{a}.bits());
+      dst_reg++;
+    }
   } else if constexpr (O >= Op::mask) {
-    TW_CASE(mask, maskTile<T>(a, b < 32 ? b : 32, c < 32 ? c : 32, d))
-    TW_CASE(broadcast_row, broadcastRow(a))
-    TW_CASE(broadcast_column, broadcastColumn(a))
-    TW_CASE(reduce_rows, reduceRows<T, Reduce(Variant)>(a))
-    TW_CASE(reduce_columns, reduceColumns<T, Reduce(Variant)>(a))
+    TW_CASE(flag_rows, flagLines<true>(a, b));
+    TW_CASE(flag_columns, flagLines<false>(a, b));
+    TW_CASE(matmul, multiplyTiles(a, b, c));
+    TW_CASE(mask, maskTile<T>(a, b < 32 ? b : 32, c < 32 ? c : 32, d));
+    TW_CASE(broadcast_row, broadcastRow(a));
+    TW_CASE(broadcast_column, broadcastColumn(a));
+    TW_CASE(reduce_rows, reduceRows<T, Reduce(Variant)>(a));
+    TW_CASE(reduce_columns, reduceColumns<T, Reduce(Variant)>(a));
   } else {
     constexpr Type kResult = Function{O, T, Variant}.resultType();
     TW_NO_UNROLL

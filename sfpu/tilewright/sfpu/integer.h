@@ -18,6 +18,24 @@ sfpi_inline vInt multiply(vInt a, vInt b) {
   return product;
 }
 
+/// The hardware would take the count modulo 32.
+template <bool Left> sfpi_inline vInt shiftOut(vInt x, vInt count) {
+  vInt result = shiftBy(x, Left ? count : negate(count));
+  v_if(shiftRight(count, 5) != 0) { result = 0; }
+  v_endif;
+  return result;
+}
+
+/// A negative number is inverted around the shift, which fills it with ones.
+template <Type T> sfpi_inline vInt shiftDown(vInt x, vInt count) {
+  if constexpr (T == I32) {
+    vInt sign = negate(shiftRight(x, 31));
+    return shiftOut<false>(x ^ sign, count) ^ sign;
+  } else {
+    return shiftOut<false>(x, count);
+  }
+}
+
 template <Type T> sfpi_inline vInt integerMagnitude(vInt x) {
   if constexpr (T == I32) {
     v_if(x < 0) { x = negate(x); }

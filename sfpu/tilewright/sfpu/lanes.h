@@ -98,7 +98,8 @@ template <Type T, Reduce R> sfpi_inline vInt combine(vInt a, vInt b) {
   if constexpr (R == Max || R == Min) {
     return extreme<R == Max, T>(a, b);
   } else if constexpr (isFloat(T)) {
-    return asInt(R == Sum ? asFloat(a) + asFloat(b) : asFloat(a) * asFloat(b));
+    return asInt(R == Sum ? asFloat(a) + asFloat(b)
+                          : signedProduct(asFloat(a), asFloat(b)));
   } else {
     return R == Sum ? a + b : multiply(a, b);
   }

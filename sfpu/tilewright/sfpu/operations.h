@@ -44,6 +44,9 @@
   X(le, kAny)                                                                  \
   X(gt, kAny)                                                                  \
   X(ge, kAny)                                                                  \
+  X(shift_left, kIntegers)                                                     \
+  X(shift_right, kIntegers)                                                    \
+  X(shift_right_logical, kIntegers)                                            \
   X(bitwise_and, kIntegers | kBool)                                            \
   X(bitwise_or, kIntegers | kBool)                                             \
   X(bitwise_xor, kIntegers | kBool)
@@ -53,7 +56,12 @@
   X(typecast, kAny)                                                            \
   X(fill, kAny)                                                                \
   X(move, kAny)                                                                \
+  X(encode, 1 << BF16)                                                         \
+  X(finish_product, kFloats)                                                   \
   X(mask, kAny)                                                                \
+  X(flag_rows, 1 << F32)                                                       \
+  X(flag_columns, 1 << F32)                                                    \
+  X(matmul, 1 << F32)                                                          \
   X(broadcast_row, kAny)                                                       \
   X(broadcast_column, kAny)                                                    \
   X(reduce_rows, kAny)                                                         \
@@ -89,6 +97,9 @@ constexpr bool isFloat(Type type) { return type == F32 || type == BF16; }
 constexpr bool isUnary(Op op) { return op < Op::add; }
 constexpr bool isBinary(Op op) { return op >= Op::add && op < Op::where; }
 constexpr bool isComparison(Op op) { return op >= Op::eq && op <= Op::ge; }
+constexpr bool isFlag(Op op) {
+  return op == Op::flag_rows || op == Op::flag_columns;
+}
 constexpr bool isReduction(Op op) { return op >= Op::reduce_rows; }
 
 /// One instance of a function. `variant` is the result type of a typecast, the
@@ -103,7 +114,8 @@ struct Function {
   }
 
   constexpr bool needsWideDst() const {
-    return !isFloat(type) || !isFloat(resultType()) || op == Op::where;
+    return !isFloat(type) || !isFloat(resultType()) || op == Op::where ||
+           op == Op::encode || op == Op::matmul || isFlag(op);
   }
 
   /// The instance that does the work. Types that behave alike share one, which

@@ -43,7 +43,7 @@ inline void call(uint32_t a, uint32_t b = 0, uint32_t c = 0, uint32_t d = 0) {
 #ifdef TRISC_MATH
   constexpr Function asked{O, T, Variant};
   static_assert(DST_ACCUM_MODE || !asked.needsWideDst(),
-                "integers and Bool need fp32_dest_acc_en");
+                "this function needs fp32_dest_acc_en");
   constexpr Function used = asked.canonical(DST_ACCUM_MODE);
   run<O, used.type, used.variant>(a, b, c, d);
 #endif

@@ -32,6 +32,8 @@ sfpi_inline vFloat asFloat(vInt x) { return reinterpret<vFloat>(x); }
 // Mode 4 moves 32 bits unchanged. Plain `dst_reg` access would flush small
 // integers as denormals, or convert them to sign and magnitude.
 constexpr unsigned kDstMode = DST_ACCUM_MODE ? 4 : 0;
+// Mode 7 leaves the upper 16 bits where the packer finds a UInt16.
+constexpr unsigned kUpperHalfMode = 7;
 
 /// The vendor's compiler records a run of instructions that recurs, and replays
 /// it. It takes two accesses whose addresses are in registers for the same, so
@@ -50,9 +52,10 @@ sfpi_inline vInt load(uint32_t vector) {
   return value;
 }
 
+template <unsigned Mode = kDstMode>
 sfpi_inline void store(uint32_t vector, vInt value) {
   endReplay();
-  __builtin_rvtt_sfpstore(value.get(), kDstMode, SFPSTORE_ADDR_MODE_NOINC,
+  __builtin_rvtt_sfpstore(value.get(), Mode, SFPSTORE_ADDR_MODE_NOINC,
                           vector * SFP_DESTREG_STRIDE);
   endReplay();
 }
@@ -79,6 +82,14 @@ sfpi_inline vFloat absolute(vFloat x) { return setsgn(x, 0); }
 sfpi_inline vInt magnitude(vFloat x) { return asInt(absolute(x)); }
 sfpi_inline vFloat infinity() { return asFloat(vInt(kInfinity)); }
 sfpi_inline vFloat notANumber() { return asFloat(vInt(kNan)); }
+
+/// These keep the sign of a zero result. A sum of two negatives is negative.
+sfpi_inline vFloat signedSum(vFloat x, vFloat y) {
+  return asFloat(asInt(x + y) | (asInt(x) & asInt(y) & kSignBit));
+}
+sfpi_inline vFloat signedProduct(vFloat x, vFloat y) {
+  return setsgn(x * y, asInt(x) ^ asInt(y));
+}
 
 // Conditions, to be called inside the parentheses of a v_if.
 sfpi_inline auto isNan(vFloat x) { return magnitude(x) >= kInfinity + 1; }

@@ -56,6 +56,7 @@ enum : uint32_t {
   kTwAccumulate = 2,
   kTwDstToSrcA = 4,
   kTwDstToSrcB = 8,
+  kTwEveryBit = 16,
 };
 
 /// Flags of twNocMulticast.
@@ -120,6 +121,7 @@ TW_SIM_API void twSourceFormat(uint32_t source, uint32_t old, uint32_t cb,
 // DST and the math thread.
 TW_SIM_API void twAcquire();
 TW_SIM_API void twCommit();
+TW_SIM_API void twCopyEveryBit(uint32_t cb, uint32_t tile, uint32_t slot);
 TW_SIM_API void twUnary(TwOp op, TwAxis axis, uint32_t cb, uint32_t tile,
                         uint32_t slot);
 TW_SIM_API void twBinary(TwOp op, TwAxis axis, uint32_t cbA, uint32_t cbB,

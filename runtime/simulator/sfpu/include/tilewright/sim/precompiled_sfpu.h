@@ -20,7 +20,7 @@ constexpr const char *nameOf(Op op) {
 constexpr uint32_t cyclesPerVector(Op op, Type type) {
   switch (op) {
   case Op::mul:
-    return isFloat(type) ? 5 : 230;
+    return isFloat(type) ? 7 : 230;
   case Op::div:
     return isFloat(type) ? 120 : 700;
   case Op::remainder:
@@ -33,10 +33,17 @@ constexpr uint32_t cyclesPerVector(Op op, Type type) {
   case Op::gelu:
   case Op::erf:
     return 140;
-  case Op::fill:
-  case Op::move:
   case Op::add:
   case Op::sub:
+    return isFloat(type) ? 7 : 4;
+  case Op::encode:
+  case Op::flag_rows:
+  case Op::flag_columns:
+    return 3;
+  case Op::finish_product:
+    return type == F32 ? 7 : 20;
+  case Op::fill:
+  case Op::move:
   case Op::abs:
   case Op::broadcast_row:
     return 4;
@@ -45,20 +52,31 @@ constexpr uint32_t cyclesPerVector(Op op, Type type) {
   }
 }
 
+/// Each run of eight steps spreads its rows of B, and adds up its sums.
+constexpr uint32_t matmulCycles(uint32_t rows, uint32_t depth) {
+  uint32_t rowGroups = (rows + 3) / 4;
+  return (depth + 7) / 8 * (72 + rowGroups * 20) + depth * rowGroups * 32;
+}
+
 template <Op O, Type T, int Variant = 0>
 [[gnu::always_inline]] inline void call(uint32_t a, uint32_t b = 0,
                                         uint32_t c = 0, uint32_t d = 0) {
   static_assert(accepts(O, T), "this function does not take this type");
   constexpr const char *name = nameOf(O);
-  constexpr uint32_t cycles = 32 * cyclesPerVector(O, T);
+  const uint32_t cycles =
+      O == Op::matmul ? matmulCycles(b, c) : 32 * cyclesPerVector(O, T);
   const TwDst *dst = twSfpuBegin(name, "tw::sfpu_init");
   if (Function{O, T, Variant}.needsWideDst() && !dst->is32Bit) {
-    twFail("integers and Bool need a 32-bit DST; set fp32_dest_acc_en");
+    twFail("this function needs a 32-bit DST; set fp32_dest_acc_en");
   }
   uint64_t reads = O == Op::fill || O == Op::move ? 0 : twSlot(a);
-  reads |= isBinary(O) || O == Op::move || O == Op::where ? twSlot(b) : 0;
+  reads |= isBinary(O) || isFlag(O) || O == Op::move || O == Op::where
+               ? twSlot(b)
+               : 0;
   reads |= O == Op::where ? twSlot(c) : 0;
-  twSfpuAccess(reads, twSlot(a), cycles);
+  reads |= O == Op::matmul ? twSlot(a + 1) | twSlot(a + 2) : 0;
+  twSfpuAccess(reads, twSlot(a) | (O == Op::matmul ? twSlot(a + 3) : 0),
+               cycles);
   twSfpuLibrary(dst, int(O), T, Variant, a, b, c, d);
 }
 

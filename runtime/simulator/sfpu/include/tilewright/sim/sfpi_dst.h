@@ -17,6 +17,7 @@ enum DstMode : unsigned {
   kBf16 = 2,
   kF32 = 3,
   kRaw = 4,
+  kUpperHalf = 7,
   kSignMagnitude = 12
 };
 
@@ -104,6 +105,9 @@ sfpi_inline void store(Register source, unsigned mode, uint32_t address) {
   Words value = source.words;
   if (mode == kSignMagnitude) {
     value = swapEncoding(value);
+  } else if (mode == kUpperHalf) {
+    // The simulator's DST holds a UInt16 in its low bits.
+    value >>= 16;
   } else if (mode != kRaw) {
     value = blend(Words((value & kExponent) == 0), value & kSign, value);
     value &= state.is32Bit ? ~0u : 0xffff0000;

@@ -1,0 +1,42 @@
+// Copies a bf16 tile into a 32-bit DST with every bit. The vendor's copy_tile
+// adds it to zero, which turns NaN into infinity and -0 into 0.
+#pragma once
+
+#include "compute_kernel_api/tile_move_copy.h"
+
+// The simulator has no instructions, so its copy_tile header has these calls.
+#ifdef __riscv
+namespace tw {
+
+#ifdef TRISC_MATH
+namespace detail {
+/// SrcA holds a bf16 as the tf32 of the same value, and a move of tf32 writes
+/// all 32 bits of DST.
+inline void moveAsTf32(bool enabled) {
+  TTI_STALLWAIT(p_stall::STALL_CFG, p_stall::MATH | p_stall::WAIT_SFPU);
+  cfg_reg_rmw_tensix<ALU_FORMAT_SPEC_REG_SrcA_val_RMW>(
+      uint32_t(DataFormat::Tf32));
+  cfg_reg_rmw_tensix<ALU_FORMAT_SPEC_REG_SrcA_override_RMW>(enabled);
+  cfg_reg_rmw_tensix<ALU_ACC_CTRL_Zero_Flag_disabled_src_RMW>(enabled);
+#ifdef ARCH_BLACKHOLE
+  TT_SETC16(DISABLE_IMPLIED_SRCA_FMT_Base_ADDR32, enabled);
+#endif
+}
+} // namespace detail
+#endif
+
+inline void copy_bf16_init(uint32_t cb) {
+  copy_tile_init(cb);
+  // As for a 16-bit DST, this chooses a move in place of the add.
+  MATH((llk_math_eltwise_unary_datacopy_init<A2D, false, BroadcastType::NONE>(
+      false, false, cb)));
+}
+
+inline void copy_bf16_tile(uint32_t cb, uint32_t tile, uint32_t slot) {
+  MATH((detail::moveAsTf32(true)));
+  copy_tile(cb, tile, slot);
+  MATH((detail::moveAsTf32(false)));
+}
+
+} // namespace tw
+#endif
