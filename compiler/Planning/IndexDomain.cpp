@@ -85,7 +85,27 @@ public:
   Simplifier(const IndexDomain &domain, MLIRContext *context)
       : domain(domain), context(context) {}
 
+  /// Each rule reads its operands again, so without a memory the time would be
+  /// exponential in an expression's depth.
   Sum read(AffineExpr expr) {
+    if (auto found = known.find(expr); found != known.end()) {
+      return found->second;
+    }
+    Sum sum = readAnew(expr);
+    known[expr] = sum;
+    return sum;
+  }
+
+  AffineExpr write(const Sum &sum) const {
+    AffineExpr expr = getAffineConstantExpr(0, context);
+    for (auto [atom, factor] : sum.terms) {
+      expr = expr + atom * factor;
+    }
+    return expr + sum.constant;
+  }
+
+private:
+  Sum readAnew(AffineExpr expr) {
     if (auto [min, max] = domain.getRange(expr); min == max) {
       return {{}, min};
     }
@@ -107,15 +127,6 @@ public:
     }
   }
 
-  AffineExpr write(const Sum &sum) const {
-    AffineExpr expr = getAffineConstantExpr(0, context);
-    for (auto [atom, factor] : sum.terms) {
-      expr = expr + atom * factor;
-    }
-    return expr + sum.constant;
-  }
-
-private:
   Split split(const Sum &sum, int64_t divisor) const {
     Split parts;
     for (auto [atom, factor] : sum.terms) {
@@ -223,6 +234,7 @@ private:
 
   const IndexDomain &domain;
   MLIRContext *context;
+  DenseMap<AffineExpr, Sum> known;
 };
 
 } // namespace
@@ -263,11 +275,14 @@ AffineExpr IndexDomain::simplify(AffineExpr expr) const {
 }
 
 AffineMap IndexDomain::simplify(AffineMap map) const {
-  return AffineMap::get(
-      map.getNumDims(), map.getNumSymbols(),
-      llvm::map_to_vector(map.getResults(),
-                          [&](AffineExpr expr) { return simplify(expr); }),
-      map.getContext());
+  Simplifier simplifier(*this, map.getContext());
+  return AffineMap::get(map.getNumDims(), map.getNumSymbols(),
+                        llvm::map_to_vector(map.getResults(),
+                                            [&](AffineExpr expr) {
+                                              return simplifier.write(
+                                                  simplifier.read(expr));
+                                            }),
+                        map.getContext());
 }
 
 AffineExpr linearizeIndex(ArrayRef<AffineExpr> indices,

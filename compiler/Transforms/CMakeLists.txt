@@ -1,5 +1,6 @@
 tilewright_compiler_sources(
   Addresses.cpp
+  Algebra.cpp
   Allocate.cpp
   ApplyOptions.cpp
   DescribeInputs.cpp

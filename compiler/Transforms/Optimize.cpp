@@ -1,5 +1,6 @@
 #include "compiler/Passes.h"
 #include "compiler/Programs.h"
+#include "compiler/Transforms/Algebra.h"
 #include "compiler/Transforms/Reshaping.h"
 #include "compiler/Transforms/ThinShapes.h"
 
@@ -12,64 +13,6 @@ namespace mlir::tt {
 #include "compiler/Passes.h.inc"
 
 namespace {
-
-using llvm::APFloat;
-constexpr auto kToNearest = APFloat::rmNearestTiesToEven;
-
-Value createSplat(PatternRewriter &rewriter, Operation *op, Attribute element) {
-  auto value = DenseElementsAttr::get(getTensorType(op->getResult(0)), element);
-  return inherit(ttir::ConstantOp::create(rewriter, op->getLoc(), value), op);
-}
-
-/// Whether every value of one type is a value of the other.
-bool isWidening(Type from, Type to) {
-  if (from == to || from.isInteger(1)) {
-    return true;
-  }
-  return from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth() &&
-         isa<FloatType>(from) == isa<FloatType>(to) &&
-         (from.isUnsignedInteger() || !to.isUnsignedInteger());
-}
-
-LogicalResult foldCast(ttir::TypecastOp op, PatternRewriter &rewriter) {
-  Value input = op->getOperand(0);
-  auto elementOf = [](Value value) {
-    return getTensorType(value).getElementType();
-  };
-  if (TypedAttr splat = getSplat(input)) {
-    rewriter.replaceOp(
-        op, createSplat(rewriter, op, ttir::castScalar(splat, elementOf(op))));
-    return success();
-  }
-  if (input.getType() == op.getType()) {
-    rewriter.replaceOp(op, input);
-    return success();
-  }
-  auto first = input.getDefiningOp<ttir::TypecastOp>();
-  if (!first ||
-      !isWidening(elementOf(first->getOperand(0)), elementOf(input))) {
-    return failure();
-  }
-  rewriter.modifyOpInPlace(op,
-                           [&] { op->setOperand(0, first->getOperand(0)); });
-  return success();
-}
-
-/// The arithmetic that every back end rounds alike.
-template <typename Op, APFloat::opStatus (APFloat::*compute)(
-                           const APFloat &, APFloat::roundingMode)>
-LogicalResult foldArithmetic(Op op, PatternRewriter &rewriter) {
-  auto lhs = dyn_cast_if_present<FloatAttr>(getSplat(op->getOperand(0)));
-  auto rhs = dyn_cast_if_present<FloatAttr>(getSplat(op->getOperand(1)));
-  if (!lhs || !rhs) {
-    return failure();
-  }
-  APFloat value = lhs.getValue();
-  (value.*compute)(rhs.getValue(), kToNearest);
-  rewriter.replaceOp(
-      op, createSplat(rewriter, op, FloatAttr::get(lhs.getType(), value)));
-  return success();
-}
 
 LogicalResult expandTransposes(ttir::MatmulOp op, PatternRewriter &rewriter) {
   if (!op.getTransposeA() && !op.getTransposeB()) {
@@ -166,12 +109,8 @@ struct Optimize final : impl::OptimizeBase<Optimize> {
     if (fuse) {
       populateSinkPatterns(patterns, *target);
     }
-    patterns.add(foldCast);
     patterns.add(expandTransposes);
-    patterns.add(foldArithmetic<ttir::AddOp, &APFloat::add>);
-    patterns.add(foldArithmetic<ttir::SubtractOp, &APFloat::subtract>);
-    patterns.add(foldArithmetic<ttir::MultiplyOp, &APFloat::multiply>);
-    patterns.add(foldArithmetic<ttir::DivOp, &APFloat::divide>);
+    populateAlgebraPatterns(patterns);
     FrozenRewritePatternSet frozen(std::move(patterns));
     auto optimize = [&](func::FuncOp program) {
       flattenPaddedInputs(program);

@@ -102,6 +102,10 @@ void ComputeEmitter::apply(const Node &node, ArrayRef<Int> slots) {
       form && form == "tanh") {
     function += "_tanh";
   }
+  if (!settings.careful && isFloat(node.type) &&
+      isa<ttir::AddOp, ttir::SubtractOp, ttir::MultiplyOp>(node.op)) {
+    function = "plain_" + function;
+  }
   function += "_tile";
   if (isa<ttir::BitcastConvertOp>(node.op)) {
     return;
@@ -147,7 +151,13 @@ void ComputeEmitter::accumulate(const TileProgram::Pass &pass, Int step) {
   const Node &node = program.nodes[pass.node];
   kernel.setLoc(node.op->getLoc());
   maskReduction(kernel, program, node, pass.resultSlot, step);
-  callLibrary(kernel, findDeviceOp(node.op)->function + "_tile",
+  // A sum starts from +0, so it has no -0 to keep.
+  bool isPlain =
+      isFloat(node.type) && (isa<ttir::SumOp>(node.op) ||
+                             (isa<ttir::ProdOp>(node.op) && !settings.careful));
+  callLibrary(kernel,
+              Twine(isPlain ? "plain_" : "") + findDeviceOp(node.op)->function +
+                  "_tile",
               {getName(getAccumulatorType(node))}, {0, pass.resultSlot});
 }
 

@@ -6,6 +6,9 @@ using namespace ttkernel;
 using Role = DispatchBuilder::Role;
 
 constexpr int64_t kLargeTiles = 4;
+/// Enough to outweigh any sum. Past 2^28, the later fidelity phases would align
+/// the overflowed sum to their own exponent, and shift it away to zero.
+constexpr float kLarge = 0x1p8F;
 
 int64_t ProductGuard::getL1Bytes() {
   return (kLargeTiles + 2 * MatmulPlan::kMaxBlockSide) *
@@ -35,7 +38,7 @@ void ProductGuard::begin(ComputeEmitter &emitter) {
   kernel.call<TileRegsAcquireOp>();
   kernel.loop("slot", kLargeTiles, [&](Int slot) {
     callLibrary(kernel, "fill_tile", {"F32"},
-                {slot, llvm::bit_cast<uint32_t>(0x1p64F)});
+                {slot, llvm::bit_cast<uint32_t>(kLarge)});
   });
   emitter.pack(large, 0, kLargeTiles);
   kernel.call<CBWaitFrontOp>(large, kLargeTiles);

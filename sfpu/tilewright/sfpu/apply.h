@@ -57,6 +57,9 @@ template <Op O> sfpi_inline vFloat floatFunction(Operand a, Operand b) {
   TW_CASE(add, signedSum(x, b.value()));
   TW_CASE(sub, signedSum(x, flipSign(b.value())));
   TW_CASE(mul, signedProduct(x, b.value()));
+  TW_CASE(plain_add, x + b.value());
+  TW_CASE(plain_sub, x - b.value());
+  TW_CASE(plain_mul, x * b.value());
 }
 
 template <Type T> sfpi_inline vInt integerSign(vInt x) {

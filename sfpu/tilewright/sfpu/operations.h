@@ -33,6 +33,9 @@
   X(add, kNumbers)                                                             \
   X(sub, kNumbers)                                                             \
   X(mul, kNumbers)                                                             \
+  X(plain_add, kFloats)                                                        \
+  X(plain_sub, kFloats)                                                        \
+  X(plain_mul, kFloats)                                                        \
   X(div, kNumbers)                                                             \
   X(pow, kNumbers)                                                             \
   X(remainder, kNumbers)                                                       \

@@ -46,12 +46,14 @@ sfpi_inline void addTo(uint32_t vector, vFloat x) {
 sfpi_inline void multiplyTiles(uint32_t slot, uint32_t rows, uint32_t depth) {
   TW_NO_UNROLL
   for (uint32_t first = 0; first < depth; first += kStepsPerRun) {
+    uint32_t steps =
+        depth - first < kStepsPerRun ? depth - first : kStepsPerRun;
     spreadRows(slot + 2, first, slot + 3);
     TW_NO_UNROLL
     for (uint32_t rowGroup = 0; rowGroup * 4 < rows; rowGroup++) {
       vFloat s0 = 0.0f, s1 = 0.0f, s2 = 0.0f, s3 = 0.0f;
       TW_NO_UNROLL
-      for (uint32_t k = 0; k < kStepsPerRun && first + k < depth; k++) {
+      for (uint32_t k = 0; k < steps; k++) {
         vFloat factor = spreadColumn(slot + 1, rowGroup, first + k);
         uint32_t row = (slot + 3) * kVectorsPerTile + k * kColumnGroups;
         s0 = factor * asFloat(load(row)) + s0;

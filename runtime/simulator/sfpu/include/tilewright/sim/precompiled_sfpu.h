@@ -21,6 +21,8 @@ constexpr uint32_t cyclesPerVector(Op op, Type type) {
   switch (op) {
   case Op::mul:
     return isFloat(type) ? 7 : 230;
+  case Op::plain_mul:
+    return 5;
   case Op::div:
     return isFloat(type) ? 120 : 700;
   case Op::remainder:
@@ -42,6 +44,8 @@ constexpr uint32_t cyclesPerVector(Op op, Type type) {
     return 3;
   case Op::finish_product:
     return type == F32 ? 7 : 20;
+  case Op::plain_add:
+  case Op::plain_sub:
   case Op::fill:
   case Op::move:
   case Op::abs:
