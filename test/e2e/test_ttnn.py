@@ -1,5 +1,6 @@
 """The TTNN path. `pytest --binary ttnn` also sends every other end-to-end test down it."""
 
+import numpy as np
 import pytest
 
 from harness import models
@@ -91,3 +92,12 @@ def test_options_reach_the_kernels(simulator):
     (compute,) = (k for k in dispatch["kernels"] if k["config_type"] == "TensixConfig")
     assert compute["config"]["math_fidelity"] == "LoFi"
     assert (compute["cores"]["rows"], compute["cores"]["cols"]) == (1, 1)
+
+
+@pytest.mark.parametrize(("dtype", "value"), [("f16", 1.5), ("ui8", 200), ("i16", -300)])
+def test_a_splat_of_a_type_that_the_device_lacks(simulator, dtype, value):
+    simulator.kind = "ttnn"
+    g = Graph()
+    splat = g.constant(value=np.full((3, 4), value), dtype=dtype)
+    results = splat, g.maximum(splat, g.input((3, 4), dtype, 0, 2)), g.typecast(splat, dtype="f32")
+    simulator.check(*results, options=["cpu-fallback=auto"])

@@ -276,8 +276,8 @@ private:
           inside = kernel.both(
               inside, kernel.compare(CmpIPredicate::slt, col, problem.cols));
         }
-        writeTile(dispatch, output, getPage(origin, row, col).named("page"),
-                  inside);
+        writeTile(dispatch, kernel, output,
+                  getPage(origin, row, col).named("page"), inside);
       });
     });
     feed.finish();

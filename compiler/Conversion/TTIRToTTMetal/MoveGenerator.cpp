@@ -56,6 +56,14 @@ static Access overShards(const Access &access, RankedTensorType type) {
   return result;
 }
 
+static void readTile(KernelBuilder &kernel, TileReader &source,
+                     const CircularBuffer &buffer, ArrayRef<Int> tile) {
+  kernel.call<CBReserveBackOp>(buffer, 1);
+  source.emit(tile, kernel.callInt<GetWritePtrOp>(buffer).named("address"));
+  kernel.call<NocAsyncReadBarrierOp>();
+  kernel.call<CBPushBackOp>(buffer, 1);
+}
+
 /// Writes the tile at the front of `buffer` into pages that are rows.
 static void writeRows(DispatchBuilder &dispatch, const CircularBuffer &buffer,
                       const DeviceLayout &layout, ArrayRef<Int> tile) {
@@ -101,6 +109,27 @@ static void transposeTiles(DispatchBuilder &dispatch, const CircularBuffer &in,
   });
 }
 
+/// Gathering runs keeps a RISC-V processor busy far longer than the NoC, so the
+/// two of a core take turns with the tiles.
+static void gatherOnBothProcessors(DispatchBuilder &dispatch,
+                                   const TileRead &read,
+                                   ArrayRef<int64_t> grid) {
+  for (KernelBuilder *kernel : {&dispatch.reader, &dispatch.writer}) {
+    CircularBuffer buffer = dispatch.addBuffer(Role::Input, read.format, 1);
+    TileReader source(dispatch, *kernel, read);
+    dispatch.forEachShare(*kernel, "tile", [&](Int tile) {
+      kernel->when(kernel->compare(arith::CmpIPredicate::eq, tile % 2,
+                                   kernel == &dispatch.writer),
+                   [&] {
+                     readTile(*kernel, source, buffer,
+                              kernel->delinearize(tile, grid));
+                     writeTile(dispatch, *kernel, buffer, tile);
+                   });
+    });
+    kernel->call<NocAsyncWriteBarrierOp>();
+  }
+}
+
 void generateMove(DispatchBuilder &dispatch, const TileProgram &program) {
   RankedTensorType type = dispatch.region.getType();
   DeviceLayout layout(type);
@@ -113,6 +142,9 @@ void generateMove(DispatchBuilder &dispatch, const TileProgram &program) {
   }
   dispatch.spreadOverCores(ShapedType::getNumElements(grid));
   dispatch.usesCompute = read.kind == TileRead::Kind::TransposedTile;
+  if (read.kind == TileRead::Kind::Runs && layout.tiled) {
+    return gatherOnBothProcessors(dispatch, read, grid);
+  }
 
   DataType format = dispatch.usesCompute ? DataType::UInt16 : layout.format;
   CircularBuffer in = dispatch.addBuffer(Role::Input, format, kBufferTiles);
@@ -125,17 +157,13 @@ void generateMove(DispatchBuilder &dispatch, const TileProgram &program) {
   KernelBuilder &reader = dispatch.reader;
   TileReader source(dispatch, reader, read);
   dispatch.forEachShare(reader, "tile", [&](Int tile) {
-    reader.call<CBReserveBackOp>(in, 1);
-    source.emit(reader.delinearize(tile, grid),
-                reader.callInt<GetWritePtrOp>(in).named("address"));
-    reader.call<NocAsyncReadBarrierOp>();
-    reader.call<CBPushBackOp>(in, 1);
+    readTile(reader, source, in, reader.delinearize(tile, grid));
   });
 
   KernelBuilder &writer = dispatch.writer;
   dispatch.forEachShare(writer, "tile", [&](Int tile) {
     if (layout.tiled) {
-      writeTile(dispatch, out, tile);
+      writeTile(dispatch, writer, out, tile);
     } else {
       writeRows(dispatch, out, layout, writer.delinearize(tile, grid));
     }

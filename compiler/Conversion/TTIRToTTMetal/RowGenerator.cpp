@@ -209,7 +209,7 @@ private:
     const Pass &last = program.passes.back();
     dispatch.forEachShare(kernel, "unit", [&](Int unit) {
       if (!last.loops || last.reduces) {
-        return writeTile(dispatch, output, unit);
+        return writeTile(dispatch, kernel, output, unit);
       }
       kernel.loop("step", steps, [&](Int step) {
         Int page = 0;
@@ -217,7 +217,7 @@ private:
                                                getTileGrid(program.shape))) {
           page = page * size + position;
         }
-        writeTile(dispatch, output, page.named("page"));
+        writeTile(dispatch, kernel, output, page.named("page"));
       });
     });
     kernel.call<NocAsyncWriteBarrierOp>();

@@ -34,9 +34,8 @@ Int getOffsetInTile(Int row, Int col) {
          (col / kFaceSide * kFace + col % kFaceSide);
 }
 
-void writeTile(DispatchBuilder &dispatch, const CircularBuffer &buffer,
-               Int page, Value condition) {
-  KernelBuilder &writer = dispatch.writer;
+void writeTile(DispatchBuilder &dispatch, KernelBuilder &writer,
+               const CircularBuffer &buffer, Int page, Value condition) {
   writer.call<CBWaitFrontOp>(buffer, 1);
   writer.when(condition, [&] {
     Int from = writer.callInt<GetReadPtrOp>(buffer).named("from");

@@ -55,7 +55,8 @@ Int getOffsetInTile(Int row, Int col);
 
 /// Waits for a tile at the front of `buffer`, and writes it to a page of the
 /// result, unless `condition` is given and false.
-void writeTile(DispatchBuilder &dispatch, const CircularBuffer &buffer,
-               Int page, Value condition = nullptr);
+void writeTile(DispatchBuilder &dispatch, KernelBuilder &writer,
+               const CircularBuffer &buffer, Int page,
+               Value condition = nullptr);
 
 } // namespace mlir::tt

@@ -32,7 +32,10 @@ sfpi_inline void spreadRows(uint32_t from, uint32_t firstRow, uint32_t spread) {
 sfpi_inline vFloat spreadColumn(uint32_t slot, uint32_t rowGroup,
                                 uint32_t column) {
   vInt value = load(vectorAt(slot, rowGroup, column / 16 * 2 + column % 2));
-  v_if(laneColumn() != vInt(int(column & 14))) { value = 0; }
+  // The vendor's compiler crashes on a scalar whose bits it partly knows.
+  int pair = column & 14;
+  asm volatile("" : "+r"(pair));
+  v_if(laneColumn() != vInt(pair)) { value = 0; }
   v_endif;
   value = value | rotate(value, 1);
   value = value | rotate(value, 2);

@@ -1,4 +1,5 @@
 // RUN: ttmlir-opt %s --ttir-to-ttmetal-pipeline | FileCheck %s
+// RUN: ttmlir-opt %s --ttir-to-ttmetal-pipeline=fast-math=true | FileCheck %s --check-prefix FAST
 // RUN: ttmlir-opt %s --ttir-to-ttmetal-pipeline="math-fidelity=hifi2 fp32-dest-acc=false math-approx=true override-device-shape=2,3" \
 // RUN:   | FileCheck %s --check-prefix OPTIONS
 
@@ -8,20 +9,28 @@
 // OPTIONS:         ttkernel.exp_tile_init
 // OPTIONS-NEXT:    ttkernel.exp_tile(%{{.*}}) : (i32)
 
-// Inits stay outside the loop, and bf16 needs no 32-bit DST.
+// FAST-LABEL: func.func @exp
+// FAST:         #ttkernel.tensix_config<hifi4, false, false, []>
+// FAST:         ttkernel.copy_tile(
+// FAST-NEXT:    ttkernel.exp_tile
+// FAST-NEXT:    ttkernel.tile_regs_commit
+// FAST-NOT:     flag_rows_tile
+
+// Inits stay outside the loop, and bf16 comes and goes with every bit.
 // CHECK-LABEL: func.func @exp
 func.func @exp(%x: tensor<1024x1024xbf16>) -> tensor<1024x1024xbf16> {
   // CHECK:      #ttmetal.core_range<0x0, 8x8>
-  // CHECK-SAME: #ttkernel.tensix_config<hifi4, false, false, []>
+  // CHECK-SAME: #ttkernel.tensix_config<hifi4, true, false, []>
   // CHECK-SAME: #tt.source_op<"ttir.exp", "{{.*}}ttir-to-ttmetal.mlir:[[@LINE+1]]:8">
   %0 = "ttir.exp"(%x) : (tensor<1024x1024xbf16>) -> tensor<1024x1024xbf16>
   // CHECK:      ttkernel.unary_op_init_common
-  // CHECK:      ttkernel.copy_tile_init
+  // CHECK:      ttkernel.copy_bf16_init
   // CHECK:      scf.for
   // CHECK-NEXT:   ttkernel.cb_wait_front
   // CHECK-NEXT:   ttkernel.tile_regs_acquire
-  // CHECK-NEXT:   ttkernel.copy_tile
+  // CHECK-NEXT:   ttkernel.copy_bf16_tile
   // CHECK-NEXT:   ttkernel.exp_tile(%{{.*}}) {precise = "BF16"}
+  // CHECK-NEXT:   ttkernel.library_call "encode_bf16_tile"
   // CHECK-NEXT:   ttkernel.tile_regs_commit
   return %0 : tensor<1024x1024xbf16>
 }
@@ -40,6 +49,8 @@ func.func @sum(%x: tensor<64x100xf32>) -> tensor<64x1xf32> {
 // CHECK-LABEL: func.func @matmul
 // CHECK:         #ttmetal.core_range<0x0, 8x8>
 // CHECK:         ttkernel.noc_async_write_multicast
+// CHECK:         ttkernel.library_call "flag_rows_tile"
+// CHECK:         ttkernel.library_call "flag_columns_tile"
 // CHECK:         ttkernel.matmul_block
 // CHECK:         ttkernel.noc_async_write_multicast
 // OPTIONS-LABEL: func.func @matmul

@@ -104,9 +104,9 @@ func.func @dynamic(%x: tensor<4xf32>) {
 
 // -----
 
-func.func @empty(%x: tensor<4xf32>) {
-  // expected-error @+1 {{is an empty tensor}}
-  %0 = "ttir.index"(%x) <{dim = 0, begin = 2, end = 2, step = 1}> : (tensor<4xf32>) -> tensor<0xf32>
+func.func @barrier(%x: tensor<4xf32>) {
+  // expected-error @+1 {{must give the types that it takes}}
+  %0 = "ttcore.optimization_barrier"(%x) : (tensor<4xf32>) -> tensor<2xf32>
   return
 }
 

@@ -169,9 +169,9 @@ func.func @remap_guard(%a: tensor<4xf32>) {
 // -----
 
 !t = tensor<1x1x2x2xf32>
-func.func @mask_of_truth_values(%x: !t, %mask: tensor<1x1x2x2xi1>) {
+func.func @mask_of_integers(%x: !t, %mask: tensor<1x1x2x2xi32>) {
   // expected-error @+1 {{the mask must hold floats}}
-  %0 = ttir.scaled_dot_product_attention %x, %x, %x, %mask : (!t, !t, !t, tensor<1x1x2x2xi1>) -> !t
+  %0 = ttir.scaled_dot_product_attention %x, %x, %x, %mask : (!t, !t, !t, tensor<1x1x2x2xi32>) -> !t
   return
 }
 

@@ -58,9 +58,8 @@ func.func @settings_end_fusion(%x: !x) -> !x {
 
 // -----
 
-func.func @constant_too_wide(%x: tensor<2xi64>) -> tensor<2xi64> {
-  // expected-error @+1 {{the constant 4294967296 : i64 overflows the 32 bits in which the device computes 'i64'}}
-  %0 = "ttir.constant"() <{value = dense<[1, 4294967296]> : tensor<2xi64>}> : () -> tensor<2xi64>
-  %1 = "ttir.add"(%x, %0) : (tensor<2xi64>, tensor<2xi64>) -> tensor<2xi64>
-  return %1 : tensor<2xi64>
+func.func @not_split(%x: tensor<2xi64>) -> tensor<2xi64> {
+  // expected-error @+1 {{needs --ttir-decompose, --ttir-split-wide-types and --ttir-optimize first}}
+  %0 = "ttir.add"(%x, %x) : (tensor<2xi64>, tensor<2xi64>) -> tensor<2xi64>
+  return %0 : tensor<2xi64>
 }

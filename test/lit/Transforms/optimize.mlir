@@ -23,7 +23,7 @@ func.func @sinks_permutation(%x: tensor<7x32x64xf32>) -> tensor<7x32x64xf32> {
 
 // As tiles of 1x1, these weights would take 1,024 times their size.
 // CHECK-LABEL: func.func @flattens_padded_argument
-// CHECK-NEXT:    %[[FLAT:.+]] = tensor.collapse_shape %arg0 {{.*}} into tensor<64x128xbf16>
+// CHECK-NEXT:    %[[FLAT:.+]] = tt.repack %arg0 {{.*}} -> tensor<64x128xbf16>
 // CHECK-NEXT:    ttir.remap %[[FLAT]] by [affine_map<(d0, d1, d2, d3) -> (d3, d2)>]
 func.func @flattens_padded_argument(%w: tensor<64x128x1x1xbf16>) -> tensor<1x1x128x64xbf16> {
   %0 = "ttir.permute"(%w) <{permutation = array<i64: 2, 3, 1, 0>}> : (tensor<64x128x1x1xbf16>) -> tensor<1x1x128x64xbf16>

@@ -1,5 +1,5 @@
-// RUN: ttmlir-opt %s --ttir-allocate=weight-dtype=tagged --split-input-file --verify-diagnostics \
-// RUN:   --mlir-print-local-scope | FileCheck %s
+// RUN: ttmlir-opt %s --ttir-apply-options=weight-dtype=tagged --ttir-allocate --split-input-file \
+// RUN:   --verify-diagnostics --mlir-print-local-scope | FileCheck %s
 
 !t = tensor<32x32xbf16>
 

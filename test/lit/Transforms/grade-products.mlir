@@ -1,0 +1,50 @@
+// RUN: ttmlir-opt %s --ttir-decompose --ttir-grade-products | FileCheck %s
+// RUN: ttmlir-opt %s --ttir-apply-options=fast-math=true --ttir-decompose --ttir-grade-products \
+// RUN:   | FileCheck %s --check-prefix FAST --implicit-check-not ttir.exact
+
+!half = tensor<8x8xbf16>
+!single = tensor<8x8xf32>
+
+// FAST: ttir.matmul {{.*}}tt.fast_math = true
+
+// CHECK-LABEL: func.func @f32_operands
+// CHECK:         ttir.matmul {{.*}}ttir.exact
+func.func @f32_operands(%a: !single) -> !half {
+  %0 = ttir.matmul %a, %a : !single
+  %1 = ttir.typecast %0 : (!single) -> !half
+  return %1 : !half
+}
+
+// CHECK-LABEL: func.func @from_bf16_to_bf16
+// CHECK-NOT:     ttir.exact
+func.func @from_bf16_to_bf16(%a: !half) -> !half {
+  %0 = ttir.typecast %a : (!half) -> !single
+  %1 = ttir.matmul %0, %0 : !single
+  %2 = ttir.exp %1 : !single
+  %3 = ttir.typecast %2 : (!single) -> !half
+  return %3 : !half
+}
+
+// CHECK-LABEL: func.func @returned_as_f32
+// CHECK:         ttir.matmul {{.*}}ttir.exact
+func.func @returned_as_f32(%a: !half) -> !single {
+  %0 = ttir.matmul %a, %a : (!half, !half) -> !single
+  return %0 : !single
+}
+
+// A cosine of a large angle shows the angle's low bits, even in bf16.
+// CHECK-LABEL: func.func @rotary
+// CHECK:         ttir.matmul {{.*}}ttir.exact
+func.func @rotary(%a: !half) -> !half {
+  %0 = ttir.matmul %a, %a : (!half, !half) -> !single
+  %1 = ttir.cos %0 : !single
+  %2 = ttir.typecast %1 : (!single) -> !half
+  return %2 : !half
+}
+
+// CHECK-LABEL: func.func @tagged
+// CHECK-NOT:     ttir.exact
+func.func @tagged(%a: !single) -> !single attributes {tt.fast_math = true} {
+  %0 = ttir.matmul %a, %a : !single
+  return %0 : !single
+}
