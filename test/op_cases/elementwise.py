@@ -5,7 +5,7 @@ import numpy as np
 from harness.cases import tensor
 from harness.estimate import STORAGE, convert, is_float
 
-erfc = np.vectorize(math.erfc)
+erfc = np.vectorize(math.erfc, [float])
 
 
 def _gelu_tanh(x):
@@ -19,12 +19,12 @@ FUNCTIONS = {
         "atan": np.arctan,
         "cbrt": np.cbrt,
         "cos": np.cos,
-        "erf": np.vectorize(math.erf),
+        "erf": np.vectorize(math.erf, [float]),
         "erfc": erfc,
         "exp": np.exp,
         "exp2": np.exp2,
         "expm1": np.expm1,
-        "frac": lambda x: np.modf(x)[0],
+        "frac": lambda x: x - np.trunc(x),
         "gelu": lambda x: x * erfc(-x / math.sqrt(2)) / 2,
         "mish": lambda x: x * np.tanh(np.log1p(np.exp(x))),
         "selu": lambda x: 1.0507009873554805 * np.where(x > 0, x, 1.6732632423543772 * np.expm1(x)),
@@ -41,7 +41,7 @@ FUNCTIONS = {
         "log": np.log,
         "log1p": np.log1p,
         "reciprocal": np.reciprocal,
-        "rsqrt": lambda x: x**-0.5,
+        "rsqrt": lambda x: 1 / np.sqrt(x),
         "sqrt": np.sqrt,
     },
 }
@@ -113,7 +113,7 @@ def arithmetic(m):
 
 
 def logic(m):
-    x, y = (tensor(m.rng.integers(-1, 2, shape), m.dtype) for shape in [(3, 37), (37,)])
+    x, y = (m.indices(*shape, low=-1, high=2, dtype=m.dtype) for shape in [(3, 37), (37,)])
     for op, function in PREDICATES.items():
         yield m.case(op, [x, y], tensor(function(x.wide, y.wide), "i1"))
     yield m.move("lt", np.less, x, y)

@@ -155,8 +155,8 @@ def scatters(m):
         "invalid": lambda _, new: new,
         "sum": np.add,
         "prod": np.multiply,
-        "max": max,
-        "min": min,
+        "max": np.maximum,
+        "min": np.minimum,
     }.items():
         how = Raw(f"#ttcore.reduce_type<{name}>")
         yield m.apply("scatter", scatter(combine), x, index, source, dim=1, scatter_reduce_type=how)
@@ -165,7 +165,7 @@ def scatters(m):
         x = x.copy()
         for (window, offset), update in np.ndenumerate(updates):
             row, column = starts[window]
-            if row < 3 and column + offset < 6:
+            if row < len(x) and column + offset < x.shape[1]:
                 x[row, column + offset] += update
         return x
 

@@ -24,18 +24,19 @@ def reductions(m):
 
 
 def rankings(m):
-    x = tensor(m.rng.integers(-9, 9, (3, 4, 70)), m.dtype)
+    x = m.indices(3, 4, 70, low=-9, high=9, dtype=m.dtype)
     yield m.case("argmax", [x], tensor(x.data.argmax(1), "i32"), dim_arg=[1])
-    first = x.data.reshape(3, -1).argmax(1).reshape(3, 1, 1)
+    first = np.hstack(x.data.swapaxes(0, 1)).argmax(1)[:, None, None]
     yield m.case("argmax", [x], tensor(first, "i64"), dim_arg=[1, 2], keep_dim=True)
 
-    def ranked(axis, sign, count):
-        order = np.argsort(sign * x.data.astype(np.longdouble), axis, kind="stable")
-        order = order.take(range(count), axis)
+    def ranked(axis, sign, count=None):
+        keys = x.data.astype(np.longdouble)
+        order = np.lexsort([sign * keys, sign * np.isnan(keys)], axis)
+        order = order.take(range(count or order.shape[axis]), axis)
         return np.take_along_axis(x.data, order, axis), tensor(order, "i32")
 
-    yield m.case("sort", [x], ranked(2, 1, 70), exact=True)
-    yield m.case("sort", [x], ranked(1, -1, 4), exact=True, dim=1, descending=True)
+    yield m.case("sort", [x], ranked(2, 1), exact=True)
+    yield m.case("sort", [x], ranked(1, -1), exact=True, dim=1, descending=True)
     yield m.case("topk", [x], ranked(2, -1, 5), exact=True, k=5)
     yield m.case("topk", [x], ranked(0, 1, 2), exact=True, k=2, dim=0, largest=False)
 
@@ -82,7 +83,8 @@ def norms(m):
         return (x - x.mean(axes, keepdims=True)) / np.sqrt(x.var(axes, keepdims=True) + epsilon)
 
     def grouped(x, w, b):
-        return standard(x.reshape(2, 30, 4, 2), (1, 3), 0.25).reshape(x.shape) * w + b
+        groups = x.reshape(*x.shape[:3], 4, x.shape[3] // 4)
+        return standard(groups, (1, 2, 4), 0.25).reshape(x.shape) * w + b
 
     yield m.apply("softmax", lambda x: softmax(x, 1), x, dimension=-3)
     yield m.apply(
@@ -115,14 +117,17 @@ def norms(m):
         best = np.argsort(-logits, kind="stable")[:, :2]
         return tensor(best, "ui16"), softmax(np.take_along_axis(logits, best, 1))
 
-    exact = (tensor(m.rng.integers(-2, 3, s) / 2, m.dtype) for s in [(3, 4), (4, 6), (6,)])
+    whole = (m.indices(*shape, low=-2, high=3) for shape in [(3, 4), (4, 6), (6,)])
+    exact = (tensor(x.data / 2, m.dtype) for x in whole)
     yield m.apply("topk_router_gpt", route, *exact, k=2, num_experts=6)
 
 
 def _attend(q, k, v, bias, scale=0.5, sink=None):
     k, v = k.repeat(2, 1), v.repeat(2, 1)
-    powers = np.exp(np.einsum("bhtd,bhsd->bhts", q, k) * scale + bias)
-    return powers @ v / (powers.sum(3, keepdims=True) + (0 if sink is None else np.exp(sink)))
+    logits = np.einsum("bhtd,bhsd->bhts", q, k) * scale + bias
+    powers = np.exp(np.where(bias == -np.inf, -np.inf, logits))
+    total = powers.sum(3, keepdims=True) + (0 if sink is None else np.exp(sink))
+    return (powers / np.where(total == 0, 1, total)) @ v
 
 
 def attention(m):

@@ -15,18 +15,18 @@ def _taps(lengths, outputs, kernel, stride, dilation, low):
             yield output, tap, place
 
 
-def _filters(weight, tap, groups):
-    """One tap of a grouped weight, as a full matrix from its second axis to its first."""
-    parts = np.split(weight[(..., *tap)], groups)
-    return np.block([[p * (i == j) for j in range(groups)] for i, p in enumerate(parts)])
+def _mix(pixels, filters, groups):
+    """Each group of the pixels' channels, times its own matrix of one tap."""
+    return np.hstack([x @ w for x, w in zip(np.split(pixels, groups, 1), filters, strict=True)])
 
 
 def convolve(x, weight, outputs, stride=1, dilation=1, low=0, groups=1):
-    y = np.zeros((len(x), *outputs, len(weight)))
+    y = np.zeros((len(x), *outputs, len(weight)), x.dtype)
     for output, tap, place in _taps(
         x.shape[1:-1], outputs, weight.shape[2:], stride, dilation, low
     ):
-        y[(slice(None), *output)] += x[(slice(None), *place)] @ _filters(weight, tap, groups).T
+        filters = np.split(weight[(..., *tap)].T, groups, 1)
+        y[(slice(None), *output)] += _mix(x[(slice(None), *place)], filters, groups)
     return y
 
 
@@ -64,9 +64,10 @@ def convolutions(m):
     )
 
     def transposed(x, weight):
-        y = np.zeros((2, 14, 22, 6))
+        y = np.zeros((len(x), 14, 22, 6), x.dtype)
         for source, tap, place in _taps((14, 22), (7, 8), (3, 2), (2, 3), (1, 2), 1):
-            y[(slice(None), *place)] += x[(slice(None), *source)] @ _filters(weight, tap, 2)
+            filters = np.split(weight[(..., *tap)], 2)
+            y[(slice(None), *place)] += _mix(x[(slice(None), *source)], filters, 2)
         return y
 
     yield m.apply(
@@ -78,7 +79,7 @@ def convolutions(m):
     )
 
     def general(x, weight):
-        spread = np.zeros((2, 13, 8, 4))
+        spread = np.zeros((len(x), 13, 8, 4), x.dtype)
         spread[:, ::2] = x
         filters = weight.transpose(3, 2, 0, 1)[:, :, :, ::-1]
         return np.moveaxis(convolve(spread, filters, (12, 4), (1, 2), low=(0, 1)), 3, 1)
@@ -158,7 +159,9 @@ def pools(m):
 
     def stretch(line, factor):
         centres = (np.arange(len(line) * factor) + 0.5) / factor - 0.5
-        return np.interp(centres, range(len(line)), line)
+        share, below = np.modf(centres.clip(0, len(line) - 1))
+        pair = line.take(np.add.outer([0, 1], below.astype(int)), mode="clip")
+        return pair[0] * (1 - share) + pair[1] * share
 
     yield m.apply(
         "upsample2d",

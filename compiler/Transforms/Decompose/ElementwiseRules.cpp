@@ -136,7 +136,9 @@ static Value expandRounding(GraphBuilder &b, Operation *op, Value narrow) {
   };
   if (isa<CbrtOp>(op)) {
     Value root = b.apply<PowOp>(b.apply<AbsOp>(x), 1.0 / 3);
-    return b.apply<MultiplyOp>(root, b.apply<SignOp>(x));
+    // Zero keeps its sign, which `sign` would drop.
+    return b.apply<WhereOp>(b.apply<EqOp>(x, 0.0), x,
+                            b.apply<MultiplyOp>(root, b.apply<SignOp>(x)));
   }
   if (isa<HardsigmoidOp>(op)) {
     return clamp(b, b.apply<DivOp>(b.apply<AddOp>(x, 3.0), 6.0), 0.0, 1.0);

@@ -28,10 +28,15 @@ sfpi_inline vFloat floatSign(vFloat x) {
   return passNan(result, x);
 }
 
+/// For a function that keeps its argument's sign, so that zero does too.
+sfpi_inline vFloat withSignOf(Operand argument, vFloat result) {
+  return setsgn(result, argument.value());
+}
+
 template <Op O> sfpi_inline vFloat floatFunction(Operand a, Operand b) {
   TW_CASE(sqrt, squareRoot(a));
   TW_CASE(rsqrt, inverseSquareRoot(a));
-  TW_CASE(gelu, gaussianErrorUnit(a));
+  TW_CASE(gelu, withSignOf(a, gaussianErrorUnit(a)));
   TW_CASE(sin, sineOrCosine<false>(a));
   TW_CASE(cos, sineOrCosine<true>(a));
   TW_CASE(div, divide(a, b));
@@ -39,14 +44,14 @@ template <Op O> sfpi_inline vFloat floatFunction(Operand a, Operand b) {
   TW_CASE(remainder, floatRemainder(a, b));
   vFloat x = a.value();
   TW_CASE(exp, passNan(scaledExp(x), x));
-  TW_CASE(expm1, passNan(expMinusOne(x), x));
+  TW_CASE(expm1, withSignOf(a, passNan(expMinusOne(x), x)));
   TW_CASE(log, logarithm(x));
-  TW_CASE(log1p, logOnePlus(x));
+  TW_CASE(log1p, withSignOf(a, logOnePlus(x)));
   TW_CASE(recip, reciprocal(x));
   TW_CASE(sigmoid, passNan(timesSigmoid(1.0f, x), x));
   TW_CASE(tanh, hyperbolicTangent(x));
-  TW_CASE(gelu_tanh, geluTanh(x));
-  TW_CASE(silu, timesSigmoid(x, x));
+  TW_CASE(gelu_tanh, withSignOf(a, geluTanh(x)));
+  TW_CASE(silu, withSignOf(a, timesSigmoid(x, x)));
   TW_CASE(erf, errorFunction(x));
   TW_CASE(floor, roundDown(x));
   TW_CASE(ceil, flipSign(roundDown(flipSign(x))));
