@@ -16,6 +16,8 @@ constexpr double kPackRate = 64;
 constexpr double kCyclesPerPhase = 16;
 constexpr double kHandshakeCycles = 500;
 constexpr double kSubblockCycles = 170;
+constexpr double kGuardTileCycles = 130;
+constexpr double kGuardStepCycles = 450;
 
 int64_t divideUp(int64_t a, int64_t b) { return llvm::divideCeilSigned(a, b); }
 
@@ -66,7 +68,10 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
       (steps - 1) * kSubblockCycles / (plan.subblockRows * plan.subblockCols);
   // The packer reads and writes the partial sums of each step, beside the math.
   double spills = (steps - 1) * 2 * p.partialTileBytes / kPackRate;
-  double math = tiles * std::max(products + calls, spills);
+  double guard = (plan.blockRows + plan.blockCols) *
+                 (p.depth * kGuardTileCycles + steps * kGuardStepCycles);
+  double math =
+      tiles * std::max(products + calls, spills) + (p.isGuarded ? guard : 0);
   auto feed = [&](double bytes, int64_t cores) {
     return bytes / kReadRate +
            (cores > 1 ? bytes / kMulticastRate + steps * kHandshakeCycles : 0);

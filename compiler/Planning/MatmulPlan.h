@@ -16,6 +16,8 @@ struct MatmulProblem {
   /// Of partial sums, which also wait in L1 for an epilogue.
   int64_t partialTileBytes;
   bool hasEpilogue;
+  /// Whether each core looks through its operands for NaN and infinity.
+  bool isGuarded;
   int64_t dstSlots;
   int64_t fidelityPhases;
   int64_t l1Bytes;

@@ -36,7 +36,7 @@ def test_what_needs_64_bits_gets_them(simulator):
         m.case("mean", [large], tensor(2**31 - 4, "i32")),
     ]
     check(simulator, cases)
-    with pytest.raises(AssertionError, match="'ttir.mean' cannot run on the device: it is exact"):
+    with pytest.raises(AssertionError, match="'ttir.mean' cannot run on the device: it needs all"):
         check(simulator, cases, ["cpu-fallback=off"])
 
 

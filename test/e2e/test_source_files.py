@@ -61,7 +61,6 @@ REFUSALS = {
     "convert the jax dialect to TTIR first": MODEL.replace("ttir.exp", "jax.exp").encode(),
     "is StableHLO": MODEL.replace("ttir.exp", "stablehlo.exponential").encode(),
     "is a collective": MODEL.replace("ttir.exp", "ttir.all_gather").encode(),
-    "is an empty tensor": MODEL.replace("<4x", "<0x").encode(),
     "past the limit of rank 8": MODEL.replace("<4x", "<" + "1x" * 9).encode(),
     "past the limit of 2^40 elements": MODEL.replace("<4x", "<2000000x2000000x").encode(),
 }

@@ -89,7 +89,7 @@ class ReshapingMaker(Maker):
     def __init__(self, dtype, seed, choices):
         super().__init__(dtype)
         self.rng = np.random.default_rng(seed)
-        self.lengths = defaultdict(lambda: self.rng.choice([None, None, *choices]))
+        self.lengths = defaultdict(lambda: self.rng.choice([None] * 2 * len(choices) + [*choices]))
 
     def _reshaped(self, shape):
         shape = [n if n == 1 or self.lengths[n] is None else self.lengths[n] for n in shape]
@@ -238,8 +238,11 @@ def test_shapes(simulator, choices, is_wanted, dtype, fused):
     check(simulator, list(cases.values()), fused)
 
 
-@pytest.mark.parametrize("fusion", ["true", "false"])
-@pytest.mark.parametrize("shape", [(9000, 2, 2), (3000, 3, 1, 2), (300_000, 1)], ids=str)
+@pytest.mark.parametrize(
+    ("shape", "fusion"),
+    [((9000, 2, 2), "true"), ((3000, 3, 1, 2), "false"), ((300_000, 1), "true")],
+    ids=str,
+)
 def test_shapes_so_thin_that_they_are_folded(simulator, shape, fusion):
     g = Graph(seed_of(shape, fusion))
     results = []

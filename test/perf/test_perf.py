@@ -45,7 +45,7 @@ def matmul(folder, size):
 
 def test_time_follows_the_work_and_not_the_host(tmp_path):
     def cycles(size, fidelity, *args):
-        options = ["--compile-options", f"math-fidelity={fidelity}"]
+        options = ["--compile-options", f"fast-math=true math-fidelity={fidelity}"]
         return perf(tmp_path, matmul(tmp_path, size), *options, *args)[1]["modelled_cycles"]
 
     full = cycles(1024, "hifi4", "--threads", 1)

@@ -74,6 +74,7 @@ private:
                .resultTileBytes = getTileBytes(resultFormat),
                .partialTileBytes = getTileBytes(partialFormat),
                .hasEpilogue = program.nodes.size() > 1,
+               .isGuarded = isGuarded,
                .dstSlots = matmul.exact       ? 1
                            : settings.wideDst ? 4
                                               : 8,

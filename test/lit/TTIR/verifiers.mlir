@@ -170,7 +170,7 @@ func.func @remap_guard(%a: tensor<4xf32>) {
 
 !t = tensor<1x1x2x2xf32>
 func.func @mask_of_integers(%x: !t, %mask: tensor<1x1x2x2xi32>) {
-  // expected-error @+1 {{the mask must hold floats}}
+  // expected-error @+1 {{needs a mask of floats}}
   %0 = ttir.scaled_dot_product_attention %x, %x, %x, %mask : (!t, !t, !t, tensor<1x1x2x2xi32>) -> !t
   return
 }

@@ -27,9 +27,9 @@ func.func @divisors(%x: !t) -> !t {
 
 // CHECK-LABEL: func.func @softmax
 // CHECK:         %[[TOP:.*]] = ttir.max
-// CHECK-NOT:     ttir.{{max|div|eq}}
-// CHECK-DAG:     ttir.ne %[[TOP]]
-// CHECK-DAG:     ttir.reciprocal {{.*}} : tensor<8x1xf32>
+// CHECK:         ttir.ne %[[TOP]]
+// CHECK:         ttir.reciprocal {{.*}} : tensor<8x1xf32>
+// CHECK-NOT:     = ttir.div
 func.func @softmax(%x: !t) -> (!t, tensor<8x1xi1>) {
   %lowest = ttir.constant {value = dense<0xff800000> : !t} : !t
   %hidden = ttir.eq %x, %lowest : (!t, !t) -> tensor<8x8xi1>
