@@ -203,3 +203,21 @@ def test_a_call_releases_the_gil_and_heeds_ctrl_c():
     finally:
         sys.setswitchinterval(interval)
     assert program.statistics.dispatches < 200
+
+
+def test_a_cache_that_is_not_returned_is_updated_in_place():
+    program = tilewright.compile("""
+        !cache = tensor<1x1x3x2xf32>
+        !token = tensor<1x1x1x2xf32>
+        func.func @main(%cache: !cache, %new: !token, %at: tensor<1xi32>) -> tensor<f32> {
+          "ttir.update_cache"(%cache, %new, %at) <{batch_offset = 0}>
+              : (!cache, !token, tensor<1xi32>) -> ()
+          %0 = ttir.sum %cache : (!cache) -> tensor<f32>
+          return %0 : tensor<f32>
+        }""")
+    assert [spec.is_updated for spec in program.inputs] == [True, False, False]
+    cache = np.zeros((1, 1, 3, 2), np.float32)
+    totals = [program(cache, np.full((1, 1, 1, 2), at + 1), [at]) for at in (2, 0)]
+    assert (totals, cache[0, 0, :, 0].tolist()) == ([6, 8], [1, 0, 3])
+    with pytest.raises(tilewright.InputError, match="must be a writable NumPy array"):
+        program(cache.tolist(), np.ones((1, 1, 1, 2)), [0])

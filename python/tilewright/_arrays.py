@@ -39,7 +39,9 @@ def writable(name: str, element_type: str, value: ArrayLike) -> Array:
         raise InputError(f"the model updates {name} in place, so it must be a writable NumPy array")
     needed = "float32" if element_type == "bf16" else _NUMPY_NAMES[element_type]
     if value.dtype.name != _NUMPY_NAMES[element_type] and not np.can_cast(needed, value.dtype):
-        raise InputError(f"the model updates {name} with {element_type}, which {value.dtype} cannot hold")
+        raise InputError(
+            f"the model updates {name} with {element_type}, which {value.dtype} cannot hold"
+        )
     return value
 
 

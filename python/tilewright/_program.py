@@ -38,7 +38,7 @@ class Statistics:
 
 
 def _specs(rows: list[tuple[str, list[int], str, bool, bool]]) -> tuple[TensorSpec, ...]:
-    return tuple(TensorSpec(name, tuple(shape), *rest) for name, shape, *rest in rows)
+    return tuple(TensorSpec(row[0], tuple(row[1]), *row[2:]) for row in rows)
 
 
 class Program:

@@ -30,7 +30,9 @@ TOLERANCES = {"bf16": 2.0**-6, "f16": 2.0**-10, "f32": 2e-5, "f64": 1e-12}
 # These may give NaN for an infinity.
 PRODUCTS = {network.products, network.attention, windows.convolutions}
 # NumPy and PyTorch differ on which zero these give, or leave it open.
-EITHER_ZERO = re.compile("max|min|relu|clamp|sign|sort|topk|pool|upsample|sum|mean|scatter|backward|norm")
+EITHER_ZERO = re.compile(
+    "max|min|relu|clamp|sign|sort|topk|pool|upsample|sum|mean|scatter|backward|norm"
+)
 
 
 def drawn_anew(m):

@@ -243,9 +243,17 @@ TEST(SfpuSimulator, CompilesAnotherVersionOfTheLibrary) {
         "tw::reduce_rows_tile<tw::F32, tw::Sum>(a)"}) {
     calls.push_back({code, uniform(kTile, -9, 9, 1), randomBits(kTile, 2)});
   }
+  // The simulator's own copy of this one is written apart from the library's.
+  for (const char *code :
+       {"tw::matmul_f32_tile(a, 32, 32)", "tw::matmul_f32_tile(a, 7, 11)"}) {
+    calls.push_back({code, uniform(kTile, -9, 9, 1), uniform(kTile, -9, 9, 2),
+                     uniform(kTile, -9, 9, 3)});
+  }
+  Options options{.slots = "a = 0, b = 1, c = 2"};
   auto device = open(Backend::Simulator);
-  auto precompiled = runCalls(*device, calls);
-  auto compiled = runCalls(*device, calls, {.foreignLibrary = true});
+  auto precompiled = runCalls(*device, calls, options);
+  options.foreignLibrary = true;
+  auto compiled = runCalls(*device, calls, options);
   ASSERT_EQ(precompiled.status().message() + compiled.status().message(), "");
   EXPECT_EQ(*compiled, *precompiled);
 }
