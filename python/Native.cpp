@@ -169,6 +169,20 @@ PYBIND11_MODULE(_native, module) {
         }
         return names;
       });
+  py::class_<Executor>(module, "Card")
+      .def(py::init([] {
+        return call([] {
+          return Executor::open(
+              ExecutorOptions().setBackend(Backend::Metalium));
+        });
+      }))
+      .def("save_system_desc",
+           [](const Executor &card, const std::string &path) {
+             call([&]() -> Result<bool> {
+               TW_TRY(card.saveSystemDesc(path));
+               return true;
+             });
+           });
   py::class_<Program>(module, "Program")
       .def(py::init(&loadProgram))
       .def("run", run)

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import tilewright
 
+from harness.card import harvested_wormhole, pretend_card
 from harness.graph import Graph, to_mlir
 from harness.tools import ROOT, call
 
@@ -77,6 +78,17 @@ def test_parameters_stay_until_their_contents_change(layer):
     weight[0, 0] += 1
     assert np.array_equal(layer(X, weight), X @ -weight)
     assert layer.statistics.dispatches == first
+
+
+def test_programs_share_the_card_and_are_compiled_for_it(tmp_path, monkeypatch):
+    for name, value in pretend_card(tmp_path, harvested_wormhole()).items():
+        monkeypatch.setenv(name, value)
+    programs = [tilewright.compile(layer_text(), device="metalium") for _ in range(2)]
+    assert [program(X, W).shape for program in programs] == [(8, 8)] * 2
+    assert (tmp_path / "opened").read_text().count("opened") == 1
+    del programs
+    tilewright.compile(layer_text(), device="metalium")
+    assert (tmp_path / "opened").read_text().count("opened") == 2
 
 
 def test_options_reach_the_compiler():

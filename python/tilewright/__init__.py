@@ -4,7 +4,9 @@ program = tilewright.compile("model.mlir", math_fidelity="hifi2")
 probabilities = program(images, **weights)
 """
 
+import contextlib
 import os
+import tempfile
 import warnings
 
 from . import _native
@@ -54,6 +56,7 @@ def compile(
 
     A string is the model's text if it names no file and holds a brace or a line break. `options`
     are those of ttmlir-compile, as in `enable_fusion=False` and `override_device_shape=(2, 4)`.
+    Unless they name a chip, a model for Metalium is compiled for the card's own.
     """
     if not isinstance(text_or_path, str | os.PathLike):
         raise InputError(f"the model must be a str or a path, not {type(text_or_path).__name__}")
@@ -62,7 +65,14 @@ def compile(
     else:
         source, is_path = os.fsencode(text_or_path), True
     flags = [f"{name.replace('_', '-')}={_spell(value)}" for name, value in options.items()]
-    binary = _native.compile(source, is_path, flags)
+    with contextlib.ExitStack() as stack:
+        if device == "metalium" and not any("system_desc" in name for name in options):
+            # The card stays open while this name lives, so the program need not open it again.
+            card = _native.Card()
+            path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "card.ttsys")
+            card.save_system_desc(os.fsencode(path))
+            flags.append(f"system-desc-path={path}")
+        binary = _native.compile(source, is_path, flags)
     if "warning: " in binary.diagnostics():
         warnings.warn(binary.diagnostics(), CompileWarning, stacklevel=2)
     return Program(binary, function, device, threads, timeout)

@@ -21,7 +21,7 @@ class TensorSpec:
     dtype: str
     is_parameter: bool
     #: The model updates it in place, and so changes the array that a call is given.
-    is_updated: bool
+    is_updated: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,6 @@
 #include "runtime/api/State.h"
+#include "runtime/core/Files.h"
+#include "schema/Chips.h"
 
 #include <fmt/format.h>
 
@@ -27,6 +29,7 @@ struct ExecutorOptions::State {
 
 struct Executor::State {
   std::shared_ptr<SharedDevice> device;
+  DebugEnvironment debug;
 };
 
 ExecutorOptions::ExecutorOptions() : state(std::make_unique<State>()) {}
@@ -89,9 +92,16 @@ ExecutorOptions &ExecutorOptions::onNote(LineHandler handler) {
 
 Result<Executor> Executor::open(const ExecutorOptions &options) {
   return withoutExceptions([&]() -> Result<Executor> {
-    TW_TRY_VALUE(device, SharedDevice::open(options.state->backend,
-                                            options.state->device));
-    return Executor(std::make_shared<State>(device));
+    TW_TRY_VALUE(device, SharedDevice::share(options.state->backend,
+                                             options.state->device));
+    return Executor(
+        std::make_shared<State>(device, options.state->device.debug));
+  });
+}
+
+Status Executor::saveSystemDesc(const std::filesystem::path &path) const {
+  return withoutExceptions([&] {
+    return writeFile(path, writeSystemDesc(state->device->device->chip()));
   });
 }
 
@@ -106,7 +116,8 @@ Result<Program> Executor::load(const Binary &binary,
     }
     TW_TRY_VALUE(index, programName.empty() ? Result<size_t>(0)
                                             : checked.findProgram(programName));
-    TW_TRY_VALUE(loaded, LoadedProgram::load(state->device, checked, index));
+    TW_TRY_VALUE(loaded, LoadedProgram::load(state->device, checked, index,
+                                             &state->debug));
     const fb::ProgramT &program = loaded->program;
     std::vector<TensorSpec> inputs = specsOf(program, program.inputs);
     for (const fb::Update &update : program.updates) {

@@ -56,15 +56,23 @@ struct KernelLaunch {
 };
 
 struct CircularBufferLaunch {
-  /// A CB over a tensor that is already in L1 does not start empty.
-  enum class Start { Empty, Full, Reserved };
+  /// The dispatch's tensor in L1 that a CB lies over. It starts empty all the
+  /// same, but a kernel that knows what is there need not wait or reserve.
+  enum class Over { Nothing, Input, Output };
 
   uint32_t index = 0;
   fb::DataFormat format = fb::DataFormat::Float16_b;
   uint32_t address = 0;
   uint32_t pageSize = 0;
   uint32_t pageCount = 0;
-  Start start = Start::Empty;
+  Over over = Over::Nothing;
+};
+
+/// An input or output of a dispatch.
+struct LaunchTensor {
+  std::string name;
+  fb::DataFormat format;
+  DeviceBuffer buffer;
 };
 
 /// One dispatch. CBs and semaphores are on every core that has a kernel.
@@ -74,6 +82,12 @@ struct Launch {
   /// Initial values, by semaphore id.
   std::vector<uint32_t> semaphores;
   std::shared_ptr<const std::vector<SupportHeader>> headers;
+  /// The compiler made the dispatch, and all its output tensors are bf16.
+  bool generatesOnlyBf16 = false;
+  /// Those of a hand-written dispatch, whose CBs' formats are held to them.
+  std::vector<LaunchTensor> tensors;
+  /// For a card, which programs with different limits may share.
+  std::optional<double> timeoutSeconds;
 };
 
 /// Totals since the device was opened. Only the simulator counts bytes.

@@ -38,10 +38,12 @@ LoadedProgram::LoadedProgram(std::shared_ptr<SharedDevice> shared,
 
 Result<std::unique_ptr<LoadedProgram>>
 LoadedProgram::load(std::shared_ptr<SharedDevice> shared,
-                    const CheckedBinary &binary, size_t index) {
+                    const CheckedBinary &binary, size_t index,
+                    const DebugEnvironment *debug) {
   std::unique_ptr<LoadedProgram> loaded(
       new LoadedProgram(std::move(shared), binary, index));
-  TW_TRY(loaded->prepare().withContext(loaded->context()));
+  TW_TRY(loaded->prepare(debug ? *debug : loaded->shared->debug)
+             .withContext(loaded->context()));
   return loaded;
 }
 
@@ -73,14 +75,14 @@ void LoadedProgram::forgetParameters() {
   initializedFrom.reset();
 }
 
-Status LoadedProgram::prepare() {
+Status LoadedProgram::prepare(const DebugEnvironment &debug) {
   auto turn = shared->takeTurn();
   TW_TRY(turn.status());
   TW_TRY(loadCpuCode());
   if (shared->device) {
     TW_TRY(checkChipMatches(binary.chip(), shared->device->chip()));
     TW_TRY(reserveArenas());
-    return compileKernels();
+    return compileKernels(debug);
   }
   bool hostOnly = std::ranges::all_of(allCommands(program), [](auto *command) {
     return command->action.AsCpuCall() || command->action.AsRepack();
@@ -154,13 +156,20 @@ Status LoadedProgram::loadCpuCode() {
   return {};
 }
 
-Result<Launch> LoadedProgram::resolve(const fb::CommandT &command) const {
+Result<Launch> LoadedProgram::resolve(const fb::CommandT &command,
+                                      const DebugEnvironment &debug) const {
   const fb::DispatchT &dispatch = *command.action.AsDispatch();
   Launch launch;
   launch.semaphores = dispatch.semaphores;
+  launch.timeoutSeconds = debug.timeoutSeconds;
+  const bool handWritten = dispatch.source_function.empty();
+  launch.generatesOnlyBf16 =
+      !handWritten && std::ranges::all_of(command.outputs, [&](uint32_t value) {
+        return program.values[value]->type == fb::ElementType::BF16;
+      });
   for (const auto &kernel : dispatch.kernels) {
     KernelFile file(binary, program, command, *kernel, dispatchNames[command]);
-    TW_TRY_VALUE(code, file.resolve(shared->debug));
+    TW_TRY_VALUE(code, file.resolve(debug));
     std::vector<uint32_t> args = kernel->runtime_args;
     size_t perCore =
         args.size() / kernel->cores->rows() / kernel->cores->cols();
@@ -173,20 +182,29 @@ Result<Launch> LoadedProgram::resolve(const fb::CommandT &command) const {
                               *kernel->cores, std::move(args)});
   }
   for (const auto &cb : dispatch.circular_buffers) {
-    using Start = CircularBufferLaunch::Start;
+    using Over = CircularBufferLaunch::Over;
     bool isInput = std::ranges::any_of(command.inputs, [&](uint32_t value) {
       return program.values[value]->buffer == cb->buffer;
     });
-    Start start = cb->buffer < 0 ? Start::Empty
-                  : isInput      ? Start::Full
-                                 : Start::Reserved;
+    Over over = cb->buffer < 0 ? Over::Nothing
+                : isInput      ? Over::Input
+                               : Over::Output;
     launch.circularBuffers.push_back({cb->index, cb->format, cb->address,
-                                      cb->page_size, cb->page_count, start});
+                                      cb->page_size, cb->page_count, over});
+  }
+  for (const auto *values : {&command.inputs, &command.outputs}) {
+    for (uint32_t index : *values) {
+      if (const fb::ValueT &value = *program.values[index];
+          handWritten && value.layout) {
+        launch.tensors.push_back(
+            {value.name, value.layout->format, placed(value.buffer)});
+      }
+    }
   }
   return launch;
 }
 
-Status LoadedProgram::compileKernels() {
+Status LoadedProgram::compileKernels(const DebugEnvironment &debug) {
   auto headers = std::make_shared<std::vector<SupportHeader>>();
   for (const auto &header : binary.contents().support_headers) {
     headers->push_back({header->path, header->text});
@@ -199,8 +217,8 @@ Status LoadedProgram::compileKernels() {
   }
   std::vector<Launch> resolved;
   for (const fb::CommandT *command : commands) {
-    TW_TRY_VALUE(launch, resolve(*command).withContext(
-                             describeCommand(program, *command)));
+    TW_TRY_VALUE(launch, resolve(*command, debug)
+                             .withContext(describeCommand(program, *command)));
     launch.headers = headers;
     resolved.push_back(std::move(launch));
   }

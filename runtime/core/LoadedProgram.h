@@ -16,9 +16,10 @@ using HostValues = std::unordered_map<uint32_t, Tensor>;
 
 struct LoadedProgram {
   /// Checks the chip, reserves DRAM, and compiles the program's kernels.
+  /// `debug` takes the place of the device's.
   static Result<std::unique_ptr<LoadedProgram>>
   load(std::shared_ptr<SharedDevice> shared, const CheckedBinary &binary,
-       size_t index = 0);
+       size_t index = 0, const DebugEnvironment *debug = nullptr);
   ~LoadedProgram();
 
   /// These wait for their turn on the device.
@@ -64,11 +65,12 @@ private:
   LoadedProgram(std::shared_ptr<SharedDevice> shared, CheckedBinary binary,
                 size_t index);
 
-  Status prepare();
+  Status prepare(const DebugEnvironment &debug);
   Status reserveArenas();
   Status loadCpuCode();
-  Status compileKernels();
-  Result<Launch> resolve(const fb::CommandT &command) const;
+  Status compileKernels(const DebugEnvironment &debug);
+  Result<Launch> resolve(const fb::CommandT &command,
+                         const DebugEnvironment &debug) const;
 };
 
 } // namespace tilewright

@@ -19,6 +19,11 @@ struct SharedDevice {
   static Result<std::shared_ptr<SharedDevice>>
   open(Backend backend, const DeviceOptions &options);
 
+  /// As `open`, but all who ask for Metalium get the same device, since a
+  /// process has one card. Each passes its own `debug` to what it loads.
+  static Result<std::shared_ptr<SharedDevice>>
+  share(Backend backend, const DeviceOptions &options);
+
   /// With no device, it runs programs that use the CPU alone.
   explicit SharedDevice(std::unique_ptr<Device> device = nullptr,
                         DebugEnvironment debug = {});

@@ -6,6 +6,6 @@ add_custom_target(TilewrightMetaliumProtocol DEPENDS protocol_generated.h)
 add_dependencies(TilewrightRuntime TilewrightMetaliumProtocol)
 
 target_sources(TilewrightRuntime PRIVATE
-  Channel.cpp Child.cpp KernelCache.cpp MetaliumDevice.cpp Requests.cpp
-  Session.cpp)
+  CardLock.cpp Channel.cpp Child.cpp KernelCache.cpp MetaliumDevice.cpp
+  Requests.cpp Session.cpp)
 target_link_libraries(TilewrightRuntime PRIVATE ${XXHASH_LIBRARY})

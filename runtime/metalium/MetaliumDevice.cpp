@@ -1,6 +1,7 @@
 // The back end that runs on the vendor's Metalium: on a card, or on ttsim.
 
 #include "runtime/core/Device.h"
+#include "runtime/metalium/CardLock.h"
 #include "runtime/metalium/KernelCache.h"
 #include "runtime/metalium/Requests.h"
 #include "runtime/metalium/Session.h"
@@ -27,10 +28,10 @@ struct MetaliumLaunch final : PreparedLaunch {
 
 class MetaliumDevice final : public Device {
 public:
-  MetaliumDevice(Installation installation, KernelCache cache,
+  MetaliumDevice(Installation installation, CardLock lock, KernelCache cache,
                  std::optional<double> timeoutSeconds)
-      : installation(std::move(installation)), cache(std::move(cache)),
-        timeoutSeconds(timeoutSeconds) {}
+      : installation(std::move(installation)), lock(std::move(lock)),
+        cache(std::move(cache)), timeoutSeconds(timeoutSeconds) {}
 
   ~MetaliumDevice() override {
     if (session) {
@@ -99,7 +100,9 @@ public:
   Status run(PreparedLaunch &prepared) override {
     auto &compiled = static_cast<MetaliumLaunch &>(prepared);
     // A launch on ttsim may take hours, so the bridge looks for stalls instead.
-    std::optional<double> limit = timeoutSeconds;
+    std::optional<double> limit = compiled.launch.timeoutSeconds
+                                      ? compiled.launch.timeoutSeconds
+                                      : timeoutSeconds;
     if (!limit && installation.ttsim.empty()) {
       limit = kCardTimeoutSeconds;
     }
@@ -149,6 +152,14 @@ private:
   }
 
   Result<std::unique_ptr<MetaliumLaunch>> compile(Launch launch) {
+    // Stored binaries carry their own SFPU library, so its #error is not
+    // enough.
+    if (description.arch != fb::Arch::WormholeB0) {
+      return Status(ErrorKind::Unsupported,
+                    "the Metalium back end runs only Wormhole cards, as "
+                    "Metalium 0.59's compiler encodes Blackhole's SFPU loads "
+                    "and stores wrongly. The simulator runs both chips");
+    }
     for (const KernelLaunch &kernel : launch.kernels) {
       if (!installation.ttsim.empty() &&
           std::holds_alternative<fb::EthernetConfigT>(kernel.config)) {
@@ -174,7 +185,8 @@ private:
   }
 
   Installation installation;
-  /// Declared before the session, so that it stays locked until that has ended.
+  /// These two come before the session, to stay locked until that has ended.
+  CardLock lock;
   KernelCache cache;
   std::optional<double> timeoutSeconds;
   std::unique_ptr<Session> session;
@@ -189,6 +201,10 @@ namespace tilewright {
 
 Result<std::unique_ptr<Device>> openMetalium(const DeviceOptions &options) {
   TW_TRY_VALUE(installation, metalium::Installation::find());
+  // Each process has a ttsim of its own.
+  TW_TRY_VALUE(lock, installation.ttsim.empty()
+                         ? metalium::CardLock::acquire(metalium::kCardFolder)
+                         : metalium::CardLock());
   TW_TRY_VALUE(cache, metalium::KernelCache::acquire());
   const DebugEnvironment &debug = options.debug;
   if (debug.gdb || !debug.dprintCores.empty()) {
@@ -196,7 +212,8 @@ Result<std::unique_ptr<Device>> openMetalium(const DeviceOptions &options) {
                      "only the simulator debugs kernels with gdb or DPRINT");
   }
   auto device = std::make_unique<metalium::MetaliumDevice>(
-      std::move(installation), std::move(cache), debug.timeoutSeconds);
+      std::move(installation), std::move(lock), std::move(cache),
+      debug.timeoutSeconds);
   TW_TRY(device->open());
   return std::unique_ptr<Device>(std::move(device));
 }

@@ -1,6 +1,7 @@
 #include "runtime/metalium/Session.h"
 
 #include "runtime/core/Paths.h"
+#include "runtime/metalium/CardLock.h"
 #include "runtime/metalium/Channel.h"
 
 #include <poll.h>
@@ -78,7 +79,7 @@ Result<Installation> Installation::find() {
                      "it, run scripts/setup-metalium in Tilewright's sources",
                      found.prefix.string());
   }
-  if (found.ttsim.empty() && !fs::exists("/dev/tenstorrent", ignored)) {
+  if (found.ttsim.empty() && !fs::exists(kCardFolder, ignored)) {
     return makeError(ErrorKind::Device,
                      "there is no Tenstorrent card (/dev/tenstorrent). To run "
                      "without one, set TILEWRIGHT_TTSIM to the libttsim.so of "

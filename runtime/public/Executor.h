@@ -44,10 +44,14 @@ private:
 
 /// An open device. Copies share it, and each program loaded on it keeps it
 /// open. Calls from several threads take turns; a forked child must open its
-/// own.
+/// own. All of a process's executors on Metalium share the one card.
 class Executor {
 public:
   static Result<Executor> open(const ExecutorOptions &options = {});
+
+  /// Writes a .ttsys file, with which the compiler's `system-desc-path`
+  /// compiles for this very chip.
+  Status saveSystemDesc(const std::filesystem::path &path) const;
 
   /// Checks the chip, reserves DRAM, and compiles the program's kernels. A
   /// binary of one program needs no name.

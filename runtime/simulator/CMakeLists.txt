@@ -36,6 +36,7 @@ add_library(TilewrightSimulator OBJECT
   api/PackThread.cpp
   api/Print.cpp
   api/Rules.cpp
+  api/TensorFormats.cpp
   compile/KernelCache.cpp
   compile/KernelCompiler.cpp
   compile/KernelSource.cpp
@@ -47,8 +48,11 @@ add_library(TilewrightSimulator OBJECT
   machine/Memory.cpp
   machine/Report.cpp
   machine/WorkerPool.cpp
-  math/TileMath.cpp
-  math/VectorMath.cpp)
+  math/FastProduct.cpp
+  math/MatrixUnit.cpp
+  math/Packing.cpp
+  math/Reduction.cpp
+  math/TileMath.cpp)
 set_target_properties(TilewrightSimulator PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_precompile_headers(TilewrightSimulator
   PRIVATE <algorithm> <chrono> <deque> <map> <set> <thread> ../core/Device.h)

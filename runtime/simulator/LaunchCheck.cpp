@@ -42,8 +42,8 @@ Status checkCb(const CircularBufferLaunch &cb,
       return refuse("CB {} is configured twice", cb.index);
     }
     // Two CBs may be views of one tensor.
-    using enum CircularBufferLaunch::Start;
-    if ((cb.start == Empty || other.start == Empty) &&
+    using enum CircularBufferLaunch::Over;
+    if ((cb.over == Nothing || other.over == Nothing) &&
         cb.address < endOf(other) && other.address < endOf(cb)) {
       return refuse("CB {} overlaps CB {} at {:#x}", cb.index, other.index,
                     std::max(cb.address, other.address));

@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pytest
 
 from harness.estimate import convert
 from harness.tools import ROOT, call
@@ -86,3 +87,41 @@ def test_a_header_elsewhere_is_refused(tmp_path):
 def test_kernel_in_ops_over_l1_tensors(runner):
     x = small_integers(32, 64)
     np.testing.assert_array_equal(runner.execute(runner.compile(IN_PLACE), [x]).outputs[0], 2 * x)
+
+
+def refusal(source):
+    done = call("ttrt", "run", source, cwd=source.parent, status=1)
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("cb", "place", "notes"),
+    [
+        ("!in", "square.cpp:15: core (0,0), tensix: mul_tiles reads", ["reader.cpp:11: note"]),
+        ("!out", "writer.cpp:11: core (0,0), noc1: noc_async_write writes", []),
+    ],
+)
+def test_a_cb_must_have_its_tensors_format(tmp_path, cb, place, notes):
+    source = shutil.copytree(ROOT / "examples/custom_kernel", tmp_path / "source") / "square.mlir"
+    lines = source.read_text().replace("102400", "110592").splitlines()
+    for number, line in enumerate(lines):
+        if line.startswith(cb):
+            lines[number] = line.replace("bf16", "f32").replace("2048", "4096")
+    source.write_text("\n".join(lines))
+    said = refusal(source)
+    assert f"{place} a tensor in the wrong format" in said
+    assert "is Float32, but the tensor" in said and all(note in said for note in notes)
+
+
+def test_a_cb_over_a_tensor_must_have_its_format(tmp_path):
+    source = tmp_path / "model.mlir"
+    wide = "140128, memref<1x1x!tt.tile<32x32, f32>, #l1>, 4096"
+    source.write_text(IN_PLACE.replace("140128, !tiles, 2048", wide))
+    assert "add_tiles reads a tensor in the wrong format: CB 0 is Float32" in refusal(source)
+
+
+def test_a_cb_over_a_tensor_starts_empty(runner):
+    wait = '"ttkernel.cb_wait_front"(%in, %c1) : (!in, i32) -> ()'
+    binary = runner.compile(IN_PLACE.replace("%end =", f"{wait}\n%end ="))
+    with pytest.raises(AssertionError, match="deadlock|the kernels hang"):
+        runner.execute(binary, [small_integers(32, 64)])

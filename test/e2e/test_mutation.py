@@ -12,7 +12,13 @@ STATEMENT = re.compile(
     r"|tile_regs_\w+|\w*_init\w*|\w*reconfig_data_format\w*)[<(].*;$"
 )
 # These may set what is set already. Any other call must be missed.
-REDUNDANT = {"copy_tile_init", "pack_reconfig_data_format", "reconfig_data_format"}
+REDUNDANT = {
+    "copy_bf16_init",
+    "copy_tile_init",
+    "mm_block_init_short",
+    "pack_reconfig_data_format",
+    "reconfig_data_format",
+}
 
 
 def vendor_omits(lines, number):
@@ -48,6 +54,10 @@ def test_mutants_are_diagnosed(model, simulator, tmp_path):
     assert run().returncode == 0
     if model is matmul:
         assert any("_multicast(" in path.read_text() for path in folder.glob("*.cpp"))
+    # An edited kernel's matmuls leave the fast path, so the reference's must too.
+    for path in folder.glob("*tensix*.cpp"):
+        path.write_text(path.read_text() + "// Edited.\n")
+    assert run("--load-kernels-from-disk").returncode == 0
     expected = output.read_bytes()
     harmless = diagnosed = 0
     for path in sorted(folder.glob("*.cpp")):

@@ -1,6 +1,7 @@
 // The back end through the Device interface, on ttsim.
 
 #include "runtime/core/Device.h"
+#include "runtime/metalium/CardLock.h"
 #include "runtime/metalium/KernelCache.h"
 #include "runtime/metalium/Requests.h"
 #include "schema/Chips.h"
@@ -75,6 +76,22 @@ TEST(KernelCache, KeepsHeadersInside) {
   std::vector<SupportHeader> headers = {{"a/../../b.h", ""}};
   EXPECT_EQ(KernelCache::acquire()->storeHeaders(headers).status().kind(),
             ErrorKind::InvalidBinary);
+}
+
+TEST(CardLock, KeepsOtherProcessesOutWhileItLives) {
+  TemporaryDirectory folder = std::move(*TemporaryDirectory::create());
+  auto tryInAChild = [&] {
+    const Status status = CardLock::acquire(folder.path()).status();
+    fmt::print(stderr, "{}", status.message());
+    _exit(status.ok() ? 0 : 1);
+  };
+  {
+    auto held = CardLock::acquire(folder.path());
+    ASSERT_TRUE(held.ok());
+    EXPECT_EXIT(tryInAChild(), testing::ExitedWithCode(1),
+                "in use by another process");
+  }
+  EXPECT_EXIT(tryInAChild(), testing::ExitedWithCode(0), "");
 }
 
 class Ttsim : public testing::Test {

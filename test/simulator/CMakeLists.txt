@@ -3,6 +3,7 @@ tilewright_unit_test(simulator-test
   ComputeFaultsTest.cpp
   DataMovementTest.cpp
   HandshakesTest.cpp
+  MatrixUnitTest.cpp
   MovementFaultsTest.cpp
   RecipesTest.cpp
   Rig.cpp

@@ -4,14 +4,14 @@
 namespace tilewright::test {
 namespace {
 
-/// CBs 0 (bf16), 1 (f32), 2 (int32), 3 (f16) and 4 (short pages) start full.
-/// CBs 16 (bf16), 17 (f32) and 18 (bfp8) start empty.
+/// CBs 0 (bf16), 1 (f32), 2 (int32), 3 (f16) and 4 (short pages) lie over
+/// inputs. CBs 16 (bf16), 17 (f32) and 18 (bfp8) lie over nothing.
 Launch engine(const std::string &body, fb::TensixConfigT config = {}) {
   Launch launch;
   const Format inputs[] = {Format::Float16_b, Format::Float32, Format::Int32,
                            Format::Float16, Format::Float16_b};
   for (uint32_t cb = 0; cb < std::size(inputs); ++cb) {
-    addCb(launch, cb, 2, inputs[cb]).start = CircularBufferLaunch::Start::Full;
+    addCb(launch, cb, 2, inputs[cb]).over = CircularBufferLaunch::Over::Input;
   }
   launch.circularBuffers.back().pageSize = 1024;
   addCb(launch, 16, 2);
@@ -74,6 +74,22 @@ TEST(ComputeFaults, DstProtocol) {
               "/*!*/ exp_tile(0);"),
        kMath + "exp_tile reads DST slot 0, which nothing has written since "
                "tile_regs_acquire"},
+  });
+}
+
+TEST(ComputeFaults, ACbOverATensorStartsEmpty) {
+  Launch refilled =
+      engine(kAcquired + "copy_tile(0, 0, 0); tile_regs_commit();"
+                         "tile_regs_wait(); tile_regs_release();");
+  refilled.kernels.push_back(mover(0, R"(
+    cb_reserve_back(0, 1);
+    noc_async_read(get_noc_addr(MEM_ZEROS_BASE), get_write_ptr(0), 64);
+    noc_async_read_barrier();
+    cb_push_back(0, 1);)"));
+  Rig().expectFaults({
+      {engine(kInit + "/*!*/ cb_wait_front(0, 1);"),
+       kMath + "waits in cb_wait_front for 1 page(s) of CB 0, which has 0"},
+      {refilled, "call cb_wait_front"},
   });
 }
 
@@ -174,8 +190,7 @@ TEST(ComputeFaults, FormatsAndPages) {
       {engine(kAcquired + "/*!*/ copy_tile(16, 0, 0);"),
        kMath + "copy_tile reads tile 0 of CB 16, but 0 are waited for"},
       {engine("tilize_init(0, 3, 16);\n/*!*/ tilize_block(0, 3, 16);"),
-       kMath +
-           "tilize_block reads 6144 bytes of CB 0, but 4096 are waited for"},
+       kMath + "tilize_block reads 6144 bytes of CB 0, but 0 are waited for"},
       {engine(kWaited + "cb_reserve_back(16, 1); pack_tile(0, 16, 0);\n/*!*/ "
                         "pack_tile(0, 16, 0);"),
        kPack + "pack_tile writes page 1 of CB 16, but 1 are reserved"},

@@ -204,9 +204,9 @@ TEST(DataMovement, CbsOverTensorsNeedNoWaitOrReserve) {
   const DeviceBuffer output = {
       fb::MemorySpace::L1, kL1Base + 4096, 2048, 2, 1, 1};
   Launch launch;
-  addCb(launch, 0, 2, Format::UInt16).start = CircularBufferLaunch::Start::Full;
-  addCb(launch, 16, 2, Format::UInt16).start =
-      CircularBufferLaunch::Start::Reserved;
+  addCb(launch, 0, 2, Format::UInt16).over = CircularBufferLaunch::Over::Input;
+  addCb(launch, 16, 2, Format::UInt16).over =
+      CircularBufferLaunch::Over::Output;
   launch.kernels = {compute(R"(
     tilize_init(::tt::CB::c_in0, 1, ::tt::CBIndex::c_16);
     for (int i = 0; i < 2; ++i) { tilize_block(0, 1, 16); cb_pop_front(0, 1); cb_push_back(16, 1); })")};

@@ -279,7 +279,7 @@ TEST(MovementFaults, Timeout) {
 TEST(MovementFaults, DeadlockGroupsLikeCores) {
   Launch launch;
   addCb(launch, 0, 2);
-  addCb(launch, 1, 2).start = CircularBufferLaunch::Start::Full;
+  addCb(launch, 1, 2).over = CircularBufferLaunch::Over::Input;
   launch.kernels = {
       mover(0, "for (;;) {\ncb_reserve_back(0, 1);\ncb_push_back(0, 1); }",
             {0, 0, 8, 8}),

@@ -33,15 +33,6 @@ protected:
 INSTANTIATE_TEST_SUITE_P(On, Recipes, testing::Values("simulator", "ttsim"),
                          [](const auto &info) { return info.param; });
 
-/// One DST section, whose slot 0 goes to `cb`.
-std::string section(const std::string &math, int cb = 16) {
-  return fmt::format(R"(
-    tile_regs_acquire(); {0}; tile_regs_commit();
-    cb_reserve_back({1}, 1); tile_regs_wait(); pack_tile(0, {1});
-    tile_regs_release(); cb_push_back({1}, 1);)",
-                     math, cb);
-}
-
 Tiles filled(Format format, float value) {
   return Tiles::of(format, 1, [=](uint32_t) { return value; });
 }
@@ -188,6 +179,83 @@ TEST_P(Recipes, ZeroTimesInfinityIsZero) {
         {left, right}}})[0];
   EXPECT_EQ(product[0], 3);
   EXPECT_EQ(product[32], INFINITY);
+}
+
+/// Element (0,0) is the dot product of `left` and `right`.
+Pipeline dot(const std::vector<float> &left, const std::vector<float> &right) {
+  const Tiles row = Tiles::of(
+      kBf16, 1, [&](uint32_t i) { return i < left.size() ? left[i] : 0; });
+  const Tiles column = Tiles::of(kBf16, 1, [&](uint32_t i) {
+    return i % 32 == 0 && i / 32 < right.size() ? right[i / 32] : 0;
+  });
+  return {
+      compute("mm_init(0, 1, 16); cb_wait_front(0, 1); cb_wait_front(1, 1);" +
+                  section("matmul_tiles(0, 1, 0, 0, 0, false)"),
+              wideDst()),
+      {row, column}};
+}
+
+TEST_P(Recipes, AProductIsRoundedToTheLargestOfItsEight) {
+  const std::vector<float> ones(9, 1);
+  const std::vector<Tiles> sums = run(
+      {dot({4096, 1}, ones), dot({4096, 2}, ones), dot({4096, -4096, 1}, ones),
+       dot({4096, 0, 0, 0, 0, 0, 0, 0, 1}, ones)});
+  // Beside 2^12 the grid is 4, and ties go away from zero.
+  EXPECT_EQ(sums[0][0], 4096);
+  EXPECT_EQ(sums[1][0], 4100);
+  EXPECT_EQ(sums[2][0], 0);
+  EXPECT_EQ(sums[3][0], 4097);
+}
+
+TEST_P(Recipes, AnInfiniteFlagOutweighsAnySum) {
+  // The compiler's guard ends a product with flags times 2^8. Row r of the
+  // data is all one value, and so is column c, and the odd rows are flagged.
+  constexpr float kValues[] = {1, -1, 3e38, -3e38, INFINITY, -INFINITY, NAN, 0};
+  const Tiles left = Tiles::of(kBf16, 2, [&](uint32_t i) {
+    const bool isFlag = i % 32 == 0 && i / 32 % 2 != 0;
+    return i < 1024 ? kValues[i / 64 % 8]
+           : isFlag ? (i < 1536 ? INFINITY : NAN)
+                    : 0;
+  });
+  const Tiles right = Tiles::of(kBf16, 2, [&](uint32_t i) {
+    return i < 1024 ? kValues[i % 8] * (i & 8 && i & 32 ? -1 : 1) : 256;
+  });
+  std::vector<Pipeline> pipelines(
+      2,
+      {compute("mm_init(0, 1, 16); cb_wait_front(0, 2); cb_wait_front(1, 2);" +
+                   section("for (int k = 0; k < 3; ++k) "
+                           "matmul_tiles(0, 1, k / 2, k / 2, 0, false)"),
+               wideDst()),
+       {left, right}});
+  pipelines[1].generatesOnlyBf16 = true;
+  for (const Tiles &sums : run(pipelines)) {
+    for (uint32_t i = 0; i < 1024; ++i) {
+      ASSERT_FALSE(std::isnan(sums[i])) << i;
+      ASSERT_TRUE(i / 32 % 2 == 0 || sums[i] == INFINITY) << i;
+    }
+  }
+}
+
+TEST_P(Recipes, AVastProductWipesOutItsOwnOverflow) {
+  std::vector pipelines = {dot({0x1p70F}, {0x1p70F}),
+                           dot({0x1p90F}, {0x1p90F})};
+  for (const bool isFast : {false, true}) {
+    for (Pipeline &pipeline : pipelines) {
+      pipeline.generatesOnlyBf16 = isFast;
+    }
+    const std::vector<Tiles> sums = run(pipelines);
+    EXPECT_EQ(sums[0][0], INFINITY);
+    EXPECT_EQ(sums[1][0], 0);
+  }
+}
+
+TEST_P(Recipes, WormholeMisreadsASumOfMinusOneLastPlace) {
+  // DST holds -(1 + 2^-23) after the first 16 steps of K, and then gains 1.
+  std::vector<float> left(17);
+  left[0] = -1;
+  left[8] = -0x1p-23F;
+  left[16] = 1;
+  EXPECT_EQ(run({dot(left, std::vector<float>(17, 1))})[0][0], -16);
 }
 
 TEST_P(Recipes, BlocksMultiplyAndTranspose) {

@@ -115,6 +115,14 @@ KernelLaunch compute(const std::string &body, fb::TensixConfigT config) {
   return kernel;
 }
 
+std::string section(const std::string &math, int cb) {
+  return fmt::format(R"(
+    tile_regs_acquire(); {0}; tile_regs_commit();
+    cb_reserve_back({1}, 1); tile_regs_wait(); pack_tile(0, {1});
+    tile_regs_release(); cb_push_back({1}, 1);)",
+                     math, cb);
+}
+
 CircularBufferLaunch &addCb(Launch &launch, uint32_t index, uint32_t pages,
                             Format format) {
   auto &cbs = launch.circularBuffers;
@@ -165,6 +173,7 @@ std::vector<Tiles> Rig::run(const std::vector<Pipeline> &pipelines) {
   std::vector<Launch> launches;
   for (const Pipeline &pipeline : pipelines) {
     Launch &launch = launches.emplace_back();
+    launch.generatesOnlyBf16 = pipeline.generatesOnlyBf16;
     Words arguments = {uint32_t(pipeline.inputs.size())};
     for (uint32_t cb = 0; cb < pipeline.inputs.size(); ++cb) {
       const auto &[format, words] = pipeline.inputs[cb];

@@ -21,6 +21,9 @@ KernelLaunch mover(int noc, const std::string &body,
 /// A compute kernel around `body`, which starts on line 13.
 KernelLaunch compute(const std::string &body, fb::TensixConfigT config = {});
 
+/// One DST section, whose slot 0 goes to `cb`.
+std::string section(const std::string &math, int cb = 16);
+
 /// Adds a CB of tiles after the launch's others.
 CircularBufferLaunch &addCb(Launch &launch, uint32_t index, uint32_t pages,
                             Format format = Format::Float16_b);
@@ -46,6 +49,8 @@ struct Pipeline {
   uint32_t outputTiles = 1;
   /// CB 24, of one tile.
   std::optional<Format> intermediate = std::nullopt;
+  /// As in Launch.
+  bool generatesOnlyBf16 = false;
 };
 
 /// A launch that must fail. The text `/*!*/` marks the line to be named.

@@ -125,18 +125,15 @@ TEST_F(Vectors, AreReproduced) {
   ASSERT_GT(names.size(), 50U);
   const std::vector<Tiles> results = Rig().run(pipelines);
 
-  const double gap = distance(load("matmul_bf16_to_f32_LoFi_acc32.npy"),
-                              load("matmul_bf16_to_f32_HiFi2_acc32.npy"));
-  fmt::print("The gap between LoFi and HiFi2 is {:.3g}\n", gap);
   for (size_t i = 0; i < names.size(); ++i) {
     const Tiles recorded = load(names[i]);
-    const double share = distance(results[i], recorded) / gap;
-    fmt::print("{:52} {:8.2g} of the gap, at most {:.3g} ulps\n", names[i],
-               share, largestUlps(results[i], recorded));
-    if (names[i].starts_with("copy") || names[i].starts_with("reduce_max")) {
-      EXPECT_TRUE(results[i].words == recorded.words) << names[i];
+    fmt::print("{:52} {:8.2g} in norm, at most {:.3g} ulps\n", names[i],
+               distance(results[i], recorded),
+               largestUlps(results[i], recorded));
+    if (names[i].starts_with("exp") || names[i].starts_with("recip")) {
+      EXPECT_LT(distance(results[i], recorded), 1e-6) << names[i];
     } else {
-      EXPECT_LT(share, 0.1) << names[i];
+      EXPECT_TRUE(results[i].words == recorded.words) << names[i];
     }
   }
 }

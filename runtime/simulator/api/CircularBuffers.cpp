@@ -54,14 +54,12 @@ bool tryReserve(Thread &thread, CircularBuffer &cb, uint32_t pages) {
   if (!cb.hasRoom(pages)) {
     return false;
   }
-  if (cb.prefilled == 0) {
-    if (const uint64_t round = thread.core->machine->round;
-        cb.reserveRound != round) {
-      cb.reserveRound = round;
-      cb.reservedEarlier = cb.reserved;
-    }
-    cb.reserved = std::max(cb.reserved, cb.pushed + pages);
+  if (const uint64_t round = thread.core->machine->round;
+      cb.reserveRound != round) {
+    cb.reserveRound = round;
+    cb.reservedEarlier = cb.reserved;
   }
+  cb.reserved = std::max(cb.reserved, cb.pushed + pages);
   record(thread, EventKind::ReserveBack, cb.index, pages);
   return true;
 }
@@ -72,13 +70,19 @@ void push(Thread &thread, CircularBuffer &cb, uint32_t pages) {
     return;
   }
   Core &core = *thread.core;
-  const uint64_t reserved =
-      cb.prefilled != 0 ? cb.prefilled : cb.reserved - cb.pushed;
+  const uint64_t reserved = cb.reserved - cb.pushed;
   if (pages > reserved) {
     fail(thread,
          "cb_push_back pushes {} page(s) of CB {}, but {} are reserved; call "
          "cb_reserve_back first",
          pages, cb.index, reserved);
+  }
+  if (cb.filled && cb.earlyReader && cb.earlyReader != &thread) {
+    fail(thread, {*cb.earlyReader, cb.earlyRead, "that read is here"},
+         "cb_push_back hands over pages of CB {} that were read with no wait; "
+         "a CB over a tensor starts empty, so call cb_wait_front before the "
+         "read",
+         cb.index);
   }
   const uint32_t size = pages * cb.pageSize;
   if (core.l1.state(cb.writePointer(), size).any & kTwLanding) {
@@ -91,16 +95,23 @@ void push(Thread &thread, CircularBuffer &cb, uint32_t pages) {
   if (!cb.overTensor()) {
     core.l1.mark(cb.writePointer(), size, kTwGuarded);
   }
-  if (cb.prefilled != 0) {
-    cb.prefilled -= pages;
-  } else {
-    cb.pushed += pages;
-  }
+  cb.pushed += pages;
   cb.back = advance(cb, cb.back, pages);
   cb.packed = 0;
   cb.lastPush = thread.site;
   ++core.progress;
   record(thread, EventKind::PushBack, cb.index, pages);
+}
+
+bool tryReadEarly(const Thread &thread, CircularBuffer &cb) {
+  if (cb.filled && cb.pushed != 0 && cb.producer != &thread) {
+    return false;
+  }
+  if (!cb.earlyReader) {
+    cb.earlyReader = &thread;
+    cb.earlyRead = thread.site;
+  }
+  return true;
 }
 
 void checkCbsDrained(Core &core) {
@@ -156,7 +167,7 @@ void twPopFront(uint32_t index, uint32_t pages) {
   if (pages == 0) {
     return;
   }
-  if (pages > cb.awaited - cb.popped) {
+  if (!mayRead(thread, cb, uint64_t{pages} * cb.pageSize)) {
     fail(thread,
          "cb_pop_front pops {} page(s) of CB {}, but {} are waited for; call "
          "cb_wait_front first",
@@ -170,6 +181,7 @@ void twPopFront(uint32_t index, uint32_t pages) {
   }
   core.l1.mark(cb.readPointer(), size, 0, kTwGuarded);
   cb.popped += pages;
+  cb.awaited = std::max(cb.awaited, cb.popped);
   cb.front = advance(cb, cb.front, pages);
   ++core.progress;
   record(thread, EventKind::PopFront, index, pages);

@@ -164,7 +164,9 @@ void commit(Thread &thread) {
   runPackQueue(thread);
 }
 
-void resetEngine(Core &core, const fb::TensixConfigT &config) {
+void resetEngine(Core &core, const KernelLaunch &kernel) {
+  const auto &config = std::get<fb::TensixConfigT>(kernel.config);
+  const Machine &machine = *core.machine;
   ComputeEngine &engine = core.engine;
   engine = {};
   engine.config = &config;
@@ -179,9 +181,13 @@ void resetEngine(Core &core, const fb::TensixConfigT &config) {
     engine.directCbs |= uint32_t{direct} << cb->index;
     allFloat32 &= cb->format == DataFormat::Float32;
   }
-  engine.dstFormat = config.fp32_dest_acc_en ? DstFormat::F32
-                     : allFloat32            ? DstFormat::Fp16
-                                             : DstFormat::Bf16;
+  engine.arithmetic = {config.fp32_dest_acc_en ? DstFormat::F32
+                       : allFloat32            ? DstFormat::Fp16
+                                               : DstFormat::Bf16,
+                       uint32_t(config.math_fidelity) + 1,
+                       machine.chip.arch == fb::Arch::WormholeB0};
+  engine.hasFastProducts = config.fp32_dest_acc_en && kernel.code.generated &&
+                           machine.launch->generatesOnlyBf16;
   engine.sfpuView = {nullptr,
                      (ComputeEngine::kSlots >> config.fp32_dest_acc_en) /
                          engine.sectionCount(),

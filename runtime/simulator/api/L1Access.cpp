@@ -34,12 +34,15 @@ void checkStore(Thread &thread, uint32_t address, uint32_t size,
     noteStore(thread, address, size);
   } else if (state.any & kTwGuarded) {
     // A consumer may work in place on pages that it has waited for.
-    const CircularBuffer *cb = core.cbAt(address);
+    CircularBuffer *cb = core.cbAt(address);
     if (cb && !(cb->consumer == &thread && cb->isAwaited(address, size))) {
       fail(thread,
            "a store overwrites {:#x} in CB {}, which is pushed and not yet "
            "popped",
            address, cb->index);
+    }
+    if (cb) {
+      cb->reworked = true;
     }
   }
   core.l1.claim(address, size);

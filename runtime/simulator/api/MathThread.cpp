@@ -6,10 +6,30 @@ namespace {
 
 enum Source : uint32_t { SrcA, SrcB };
 
+/// The bits of an f32 that SrcA or SrcB holds, in the format that it was given.
+uint32_t sourceBits(const ComputeEngine &engine, Source source) {
+  return engine.sourceFormats[source]->format == fb::DataFormat::Float32 &&
+                 engine.arithmetic.dst != DstFormat::Bf16
+             ? kTf32Bits
+             : kBf16Bits;
+}
+
+/// The bits that a move from DST keeps. SrcA's format counts for either source.
+uint32_t movedBits(const ComputeEngine &engine, Source source) {
+  return sourceBits(engine, SrcA) & sourceBits(engine, source);
+}
+
+/// The bits that the multipliers see, over all of the fidelity's phases.
+uint32_t multipliedBits(const ComputeEngine &engine, Source source) {
+  const uint32_t phases = engine.arithmetic.phases;
+  return source == SrcA ? (phases > 1 ? kSrcABits : kSrcAHighBits)
+                        : (phases > 2 ? kSrcBBits : kSrcBHighBits);
+}
+
 /// Unpacks tiles of one CB for one call, after checking that it can.
 class Unpacker {
 public:
-  enum class Use { MoveEveryBit, Move, Add, Multiply };
+  enum class Use { MoveEveryBit, Move, Compute, FastProduct };
 
   Unpacker(Thread &thread, const char *call, uint32_t index, Source source,
            Use use, bool mayBeDirect = false)
@@ -31,7 +51,7 @@ public:
            direct ? "unpacks only straight to DST"
                   : "the matrix unit can only move");
     }
-    if (direct && engine.dstFormat != DstFormat::F32) {
+    if (direct && engine.arithmetic.dst != DstFormat::F32) {
       fail(thread, "{} puts CB {} ({}) in a 16-bit DST; set fp32_dest_acc_en",
            call, index, describeFormat(cb));
     }
@@ -44,39 +64,21 @@ public:
     if (direct || format.isInteger || use == Use::MoveEveryBit) {
       return;
     }
-    kept = sourceBits(engine) & operandBits(engine, source, use);
-    reading = use != Use::Move                     ? Reading::Operand
-              : engine.dstFormat == DstFormat::F32 ? Reading::Result
-                                                   : Reading::Exact;
-    isFp16 = engine.dstFormat == DstFormat::Fp16;
+    kept = sourceBits(engine, source) &
+           (use == Use::FastProduct ? multipliedBits(engine, source) : ~0U);
+    reading = use != Use::Move                          ? Reading::Operand
+              : engine.arithmetic.dst == DstFormat::F32 ? Reading::Result
+                                                        : Reading::Exact;
+    isFp16 = engine.arithmetic.dst == DstFormat::Fp16;
     if (isFp16) {
       warnOnce(thread, "Float32 CBs with a 16-bit DST are narrowed to fp16, "
                        "and lose range; set fp32_dest_acc_en");
     }
   }
 
-  /// The bits that SrcA and SrcB hold of an f32.
-  static uint32_t sourceBits(const ComputeEngine &engine) {
-    return engine.dstFormat == DstFormat::Bf16 ? kBf16Bits : kTf32Bits;
-  }
-
-  /// The bits that the multipliers see, over all of the fidelity's phases.
-  static uint32_t operandBits(const ComputeEngine &engine, Source source,
-                              Use use) {
-    const fb::MathFidelity fidelity = engine.config->math_fidelity;
-    if (use != Use::Multiply) {
-      return ~0U;
-    }
-    return source == SrcA
-               ? (fidelity == fb::MathFidelity::LoFi ? kSrcAHighBits
-                                                     : keepMantissa(9))
-               : (fidelity <= fb::MathFidelity::HiFi2 ? kSrcBHighBits
-                                                      : kTf32Bits);
-  }
-
   void unpack(uint64_t tile, Tile &to) {
     checkTilePages(thread, cb, format);
-    if (tile >= cb.awaited - cb.popped) {
+    if (!mayRead(thread, cb, (tile + 1) * cb.pageSize)) {
       fail(thread,
            "{} reads tile {} of CB {}, but {} are waited for; call "
            "cb_wait_front for all that are used since the last pop",
@@ -95,7 +97,7 @@ public:
 
   /// Checks `size` bytes at the front, and returns their address.
   uint32_t front(uint64_t size) {
-    if (size > (cb.awaited - cb.popped) * cb.pageSize) {
+    if (!mayRead(thread, cb, size)) {
       fail(thread,
            "{} reads {} bytes of CB {}, but {} are waited for; call "
            "cb_wait_front first",
@@ -106,8 +108,8 @@ public:
   }
 
   void unpackAt(uint32_t address, uint32_t rowStride, Tile &to) {
-    unpackTile(thread.core->l1.data + address, format.encoding, rowStride, kept,
-               reading, to);
+    largestExponent = unpackTile(thread.core->l1.data + address,
+                                 format.encoding, rowStride, kept, reading, to);
     if (isFp16) {
       limitToFp16(to);
     }
@@ -116,10 +118,12 @@ public:
 
   Thread &thread;
   const char *call;
-  const CircularBuffer &cb;
+  CircularBuffer &cb;
   const TileFormat format;
   /// Nothing had written the last thing unpacked.
   bool blank = false;
+  /// That of the last operand unpacked.
+  uint32_t largestExponent = 0;
 
 private:
   std::string describeFormat(const CircularBuffer &other) const {
@@ -134,6 +138,9 @@ private:
     if (state.any & kTwLanding) {
       checkSettled(thread, *thread.core, "the unpacker reads", address, size,
                    kTwLanding);
+    }
+    if (checksFormats(thread)) [[unlikely]] {
+      checkUnpackedFormat(thread, call, cb, address, size);
     }
     blank = state.blank();
     if (blank) [[unlikely]] {
@@ -162,17 +169,13 @@ Tile &takeSlot(DstSection &section, uint32_t slot, bool accumulates,
   return section.slots[slot];
 }
 
-void finishMath(Thread &thread, TwOp op, std::span<Tile> results) {
-  if (thread.core->engine.dstFormat == DstFormat::Fp16) {
-    std::ranges::for_each(results, limitToFp16);
-  }
+void finishMath(Thread &thread, TwOp op, uint32_t tiles) {
   ++thread.core->progress;
-  record(thread, EventKind::Math, uint32_t(op), results.size());
+  record(thread, EventKind::Math, uint32_t(op), tiles);
 }
 
 void reduce(Thread &thread, TwOp op, TwAxis axis, DstSection &section,
-            const Unpacker &data, const Tile &a, const Tile &scaler,
-            uint32_t slot, bool blank) {
+            const Tile &data, const Tile &scaler, uint32_t slot, bool blank) {
   const ComputeEngine &engine = thread.core->engine;
   for (const uint32_t face : {16U, 512U, 528U}) {
     if (!std::equal(scaler.words, scaler.words + kFaceSide,
@@ -181,12 +184,11 @@ void reduce(Thread &thread, TwOp op, TwAxis axis, DstSection &section,
                        "of its four faces should hold the factor");
     }
   }
-  const Reduction reduction = {op, axis, engine.precision(),
-                               data.format.encoding == Encoding::Word
-                                   ? Unpacker::sourceBits(engine)
-                                   : kBf16Bits,
-                               !(section.written >> slot & 1)};
-  reduceTile(reduction, a, scaler, takeSlot(section, slot, true, blank));
+  const Reduction reduction = {
+      op, axis, engine.arithmetic,
+      movedBits(engine, axis == TwAxis::Row ? SrcB : SrcA),
+      !(section.written >> slot & 1)};
+  reduceTile(reduction, data, scaler, takeSlot(section, slot, true, blank));
   section.reduced |= 1U << slot;
 }
 
@@ -196,7 +198,7 @@ void relayoutTile(Thread &thread, TwOp op, const Tile &tile, bool blank,
   acquire(thread);
   DstSection &section = heldSection(thread, "");
   takeSlot(section, 0, false, blank) = tile;
-  finishMath(thread, op, {section.slots, 1});
+  finishMath(thread, op, 1);
   commit(thread);
   submit(thread, {PackCall::Kind::Wait});
   submit(thread, {PackCall::Kind::Pack, output, 0, ~0U});
@@ -220,12 +222,12 @@ void twCopyEveryBit(uint32_t cb, uint32_t tile, uint32_t slot) {
   checkSlots(thread, kCall, slot);
   Unpacker input(thread, kCall, cb, SrcA, Unpacker::Use::MoveEveryBit);
   if (input.format.encoding != Encoding::Bf16 ||
-      engine.dstFormat != DstFormat::F32) {
+      engine.arithmetic.dst != DstFormat::F32) {
     fail(thread, "{} needs a Float16_b CB and fp32_dest_acc_en", kCall);
   }
   input.unpack(tile, section.slots[slot]);
-  finishMath(thread, TwOp::Copy,
-             {&takeSlot(section, slot, false, input.blank), 1});
+  takeSlot(section, slot, false, input.blank);
+  finishMath(thread, TwOp::Copy, 1);
 }
 
 void twUnary(TwOp op, TwAxis axis, uint32_t cb, uint32_t tile, uint32_t slot) {
@@ -254,7 +256,7 @@ void twUnary(TwOp op, TwAxis axis, uint32_t cb, uint32_t tile, uint32_t slot) {
   } else if (op == TwOp::Broadcast) {
     broadcastTile(axis, result);
   }
-  finishMath(thread, op, {&result, 1});
+  finishMath(thread, op, 1);
 }
 
 void twBinary(TwOp op, TwAxis axis, uint32_t cbA, uint32_t cbB, uint32_t tileA,
@@ -272,30 +274,27 @@ void twBinary(TwOp op, TwAxis axis, uint32_t cbA, uint32_t cbB, uint32_t tileA,
   DstSection &section = heldSection(thread, call);
   checkSlots(thread, call, slot);
 
-  const auto use = op == TwOp::Mul || op == TwOp::ReduceSum
-                       ? Unpacker::Use::Multiply
-                       : Unpacker::Use::Add;
   Tile operands[2];
-  std::optional<Unpacker> inputs[2];
   bool blank = false;
   for (const Source source : {SrcA, SrcB}) {
     const uint32_t cb = source == SrcA ? cbA : cbB;
     if (cb == kTwNoCb) {
-      makeOperand(takeSlot(section, slot, true, false),
-                  Unpacker::sourceBits(engine) &
-                      Unpacker::operandBits(engine, source, use),
-                  operands[source]);
+      std::ranges::transform(takeSlot(section, slot, true, false).words,
+                             operands[source].words,
+                             [kept = movedBits(engine, source)](uint32_t word) {
+                               return word & kept;
+                             });
       blank |= section.blank >> slot & 1;
     } else {
-      Unpacker &input = inputs[source].emplace(thread, call, cb, source, use);
+      Unpacker input(thread, call, cb, source, Unpacker::Use::Compute);
       input.unpack(source == SrcA ? tileA : tileB, operands[source]);
       blank |= input.blank;
     }
   }
 
   if (op == TwOp::ReduceSum || op == TwOp::ReduceMax) {
-    reduce(thread, op, axis, section, *inputs[SrcA], operands[SrcA],
-           operands[SrcB], slot, blank);
+    reduce(thread, op, axis, section, operands[SrcA], operands[SrcB], slot,
+           blank);
   } else {
     if (axis != TwAxis::None) {
       broadcastTile(axis, operands[SrcB]);
@@ -308,10 +307,10 @@ void twBinary(TwOp op, TwAxis axis, uint32_t cbA, uint32_t cbB, uint32_t tileA,
         (op == TwOp::Mul ? !clears : mode.flags & kTwAccumulate) &&
         section.written >> slot & 1;
     combineTiles(op, operands[SrcA], operands[SrcB], accumulates,
-                 engine.precision(),
+                 engine.arithmetic,
                  takeSlot(section, slot, accumulates, blank));
   }
-  finishMath(thread, op, {section.slots + slot, 1});
+  finishMath(thread, op, 1);
 }
 
 void twMatmul(uint32_t cb0, uint32_t cb1, uint32_t tile0, uint32_t tile1,
@@ -336,13 +335,17 @@ void twMatmul(uint32_t cb0, uint32_t cb1, uint32_t tile0, uint32_t tile1,
   }
   checkSlots(thread, kCall, slot,
              std::min<uint64_t>(uint64_t{rows} * cols, 1U << 31));
-  Unpacker in0(thread, kCall, cb0, SrcB, Unpacker::Use::Multiply);
-  Unpacker in1(thread, kCall, cb1, SrcA, Unpacker::Use::Multiply);
+  const bool fast = engine.hasFastProducts;
+  const auto use = fast ? Unpacker::Use::FastProduct : Unpacker::Use::Compute;
+  Unpacker in0(thread, kCall, cb0, SrcB, use);
+  Unpacker in1(thread, kCall, cb1, SrcA, use);
 
   Tile right[ComputeEngine::kSlots];
+  uint32_t rightExponents[ComputeEngine::kSlots];
   uint32_t blankCols = 0;
   for (uint32_t col = 0; col < cols; ++col) {
     in1.unpack(uint64_t{tile1} + col, right[col]);
+    rightExponents[col] = in1.largestExponent;
     blankCols |= uint32_t{in1.blank} << col;
     if (mode.flags & kTwTransposed) {
       transposeTile(right[col]);
@@ -355,17 +358,22 @@ void twMatmul(uint32_t cb0, uint32_t cb1, uint32_t tile0, uint32_t tile1,
   for (uint32_t row = 0; row < rows; ++row) {
     in0.unpack(tile0 + uint64_t{row} * inner, left);
     for (uint32_t col = 0; col < cols; ++col) {
+      Tile &sums = takeSlot(section, slot + row * cols + col, true,
+                            in0.blank || blankCols >> col & 1);
+      if (!fast) {
+        multiplyTiles(left, right[col], engine.arithmetic, sums);
+        continue;
+      }
       const std::byte *upcoming = (row + col) % 2 != 0
                                       ? in0.bytesOf(tile0 + row * inner + 1)
                                       : in1.bytesOf(nextRight + col);
-      multiplyTiles(left, right[col], engine.precision(),
-                    takeSlot(section, slot + row * cols + col, true,
-                             in0.blank || blankCols >> col & 1),
-                    upcoming);
+      multiplyTilesFast({left, in0.largestExponent},
+                        {right[col], rightExponents[col]}, engine.arithmetic,
+                        sums, upcoming);
     }
   }
-  section.unfinished |= ((1U << rows * cols) - 1) << slot;
-  finishMath(thread, TwOp::Matmul, {section.slots + slot, rows * cols});
+  section.unfinished |= fast ? ((1U << rows * cols) - 1) << slot : 0;
+  finishMath(thread, TwOp::Matmul, rows * cols);
 }
 
 void twRelayout(TwOp op, uint32_t cb, uint32_t tiles, uint32_t output) {

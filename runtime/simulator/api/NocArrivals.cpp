@@ -73,6 +73,9 @@ void receiveMessage(Core &core, const Message &message) {
   noteArrival(core, message);
   if (message.kind == Message::Kind::Data) {
     checkReleased(core, message);
+    if (CircularBuffer *cb = core.cbAt(message.address)) {
+      cb->filled = true;
+    }
     std::memcpy(core.l1.claim(message.address, message.size),
                 message.sender->core->payloads.data() + message.value,
                 message.size);

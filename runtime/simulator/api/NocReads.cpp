@@ -21,7 +21,7 @@ copyIn(const Thread &thread, const Memory &from, uint32_t source, Transfer to) {
 /// Whether another core's L1 may change, or be about to, in this round.
 bool isInFlux(const Core &reader, uint32_t address, uint32_t size) {
   const CircularBuffer *cb = reader.cbAt(address);
-  return (cb && cb->start != CircularBufferLaunch::Start::Full) ||
+  return (cb && cb->over != CircularBufferLaunch::Over::Input) ||
          address < reader.machine->chip.l1_unreserved_base ||
          (address < reader.sentEnd && reader.sentBegin < address + size);
 }
@@ -31,7 +31,8 @@ bool isInFlux(const Core &reader, uint32_t address, uint32_t size) {
                                         std::vector<Transfer> &transfers) {
   const Core &core = *thread.core;
   checkLocalRange(thread, call, address, size, true);
-  if (const CircularBuffer *cb = core.cbAt(address)) {
+  if (CircularBuffer *cb = core.cbAt(address)) {
+    cb->filled = true;
     if (!cb->contains(address + size - 1)) {
       fail(thread,
            "{} writes {} bytes at {:#x}, past the end of CB {} at {:#x}", call,
@@ -79,6 +80,9 @@ bool isInFlux(const Core &reader, uint32_t address, uint32_t size) {
     }
   }
   land(thread, kRead, address, size, thread.noc.reads);
+  if (checksFormats(thread)) [[unlikely]] {
+    noteTensorRead(thread, from, address, size);
+  }
   if (from.core && from.core != &core && isInFlux(core, from.address, size)) {
     thread.noc.remoteReads.push_back(
         {from.core, from.address, {address, size, thread.site}});

@@ -15,10 +15,11 @@ void beginSend(Thread &thread, const char *call, uint32_t address,
                uint32_t size, bool mayBeBlank = false) {
   Core &core = *thread.core;
   checkLocalRange(thread, call, address, size, false);
-  const CircularBuffer *cb = core.cbAt(address);
-  if (cb && !cb->overTensor() && cb->producer && cb->producer != &thread &&
+  CircularBuffer *cb = core.cbAt(address);
+  if (cb && cb->producer != &thread &&
       (!cb->consumer || cb->consumer == &thread) &&
-      !cb->isAwaited(address, size)) {
+      !cb->isAwaited(address, size) &&
+      (cb->overTensor() ? !tryReadEarly(thread, *cb) : !!cb->producer)) {
     fail(thread,
          "{} sends {} bytes at {:#x}, outside the {} page(s) of CB {} that are "
          "waited for; call cb_wait_front first",
@@ -220,6 +221,9 @@ void twNocWrite(uint32_t address, uint64_t target, uint32_t size) {
   checkCongruent(thread, kCall, address, to.address, chip.l1_alignment);
   const bool staysInCbs = to.core == &core && core.cbAt(to.address);
   beginSend(thread, kCall, address, size, staysInCbs);
+  if (checksFormats(thread)) [[unlikely]] {
+    checkTensorWrite(thread, kCall, address, to);
+  }
   if (to.core && to.core != &core) {
     return post(thread, kCall, unicast(Message::Kind::Data, to, size, address));
   }

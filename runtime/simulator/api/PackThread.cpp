@@ -27,7 +27,7 @@ public:
            fb::EnumNameDataFormat(packer.format->format));
     }
     if (format.isInteger && format.encoding == Encoding::Word &&
-        engine.dstFormat != DstFormat::F32) {
+        engine.arithmetic.dst != DstFormat::F32) {
       fail(thread,
            "{} writes 32-bit integers from a 16-bit DST; set fp32_dest_acc_en",
            call);
@@ -36,6 +36,10 @@ public:
       fail(thread, "L1 accumulation cannot add into CB {}, a block float",
            index);
     }
+    if (checksFormats(thread)) [[unlikely]] {
+      checkPackedFormat(thread, call, cb);
+    }
+    cb.filled = true;
   }
 
   /// Checks `size` bytes from `offset` past the write pointer.
@@ -213,7 +217,7 @@ bool execute(Thread &thread, const PackCall &call) {
     if (call.cb != kTwNoCb) {
       packer.format = &core.cbs[call.cb];
       // Wormhole's library then clears the word that holds this flag.
-      packer.accumulate &= engine.dstFormat != DstFormat::F32 ||
+      packer.accumulate &= engine.arithmetic.dst != DstFormat::F32 ||
                            core.machine->chip.arch != fb::Arch::WormholeB0;
     }
     break;

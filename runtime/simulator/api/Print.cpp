@@ -121,7 +121,7 @@ void twPrintTile(uint32_t index, uint32_t page, TwSlice slice, bool back,
       if (format.isInteger) {
         printInteger(thread, negative ? -word : word, negative);
       } else {
-        printFloat(thread, tile.value(row, col));
+        printFloat(thread, std::bit_cast<float>(tile.at(row, col)));
       }
     }
     print(thread, breakRows ? "\n" : "");

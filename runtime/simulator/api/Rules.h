@@ -96,7 +96,31 @@ inline CircularBuffer &findCb(const Thread &thread, uint32_t index) {
 /// false, and reserves nothing, where there is no room yet.
 bool tryReserve(Thread &thread, CircularBuffer &cb, uint32_t pages);
 void push(Thread &thread, CircularBuffer &cb, uint32_t pages);
+/// Notes a read, with no wait, of the tensor under a CB. Returns false if
+/// another thread fills and pushes the CB, since the two would race.
+bool tryReadEarly(const Thread &thread, CircularBuffer &cb);
+/// Whether the consumer may take `size` bytes from the front.
+inline bool mayRead(const Thread &thread, CircularBuffer &cb, uint64_t size) {
+  return size <= (cb.awaited - cb.popped) * cb.pageSize ||
+         (cb.over == CircularBufferLaunch::Over::Input &&
+          cb.popped * cb.pageSize + size <= cb.bytes() &&
+          tryReadEarly(thread, cb));
+}
 void checkCbsDrained(Core &core);
+
+// The formats of a hand-written dispatch's tensors.
+struct Endpoint;
+inline bool checksFormats(const Thread &thread) {
+  return !thread.core->machine->launch->tensors.empty();
+}
+void noteTensorRead(Thread &thread, const Endpoint &from, uint32_t address,
+                    uint32_t size);
+void checkUnpackedFormat(const Thread &thread, const char *call,
+                         CircularBuffer &cb, uint32_t address, uint32_t size);
+void checkPackedFormat(const Thread &thread, const char *call,
+                       const CircularBuffer &cb);
+void checkTensorWrite(const Thread &thread, const char *call, uint32_t address,
+                      const Endpoint &to);
 
 // L1.
 /// Fails unless a range lies in the part of L1 that kernels may use.
@@ -134,7 +158,7 @@ void checkAnnounced(const Thread &thread, const CircularBuffer &cb,
 void forget(Core &core);
 
 // The compute engine.
-void resetEngine(Core &core, const fb::TensixConfigT &config);
+void resetEngine(Core &core, const KernelLaunch &kernel);
 void submit(Thread &thread, PackCall call);
 /// Runs the pack thread as far as it can go. Returns whether it moved.
 bool runPackQueue(Thread &thread);

@@ -11,6 +11,15 @@ using Site = const void *;
 
 constexpr uint32_t kCbCount = 32;
 
+/// Bytes that a read brought from a tensor into a CB of another format.
+struct ForeignBytes {
+  const LaunchTensor *tensor;
+  Bytes source;
+  uint32_t address;
+  const Thread *thread;
+  Site site;
+};
+
 /// One core's state of a CB. The counters are pages since the launch began.
 struct CircularBuffer : CircularBufferLaunch {
   uint64_t pushed = 0;
@@ -21,8 +30,6 @@ struct CircularBuffer : CircularBufferLaunch {
   /// The pages at the two pointers.
   uint32_t back = 0;
   uint32_t front = 0;
-  /// Pages that were full from the start, which a producer may still push.
-  uint32_t prefilled = 0;
   /// Bytes packed since the last push.
   uint32_t packed = 0;
 
@@ -34,19 +41,28 @@ struct CircularBuffer : CircularBufferLaunch {
   Thread *consumer = nullptr;
   Site lastPush = nullptr;
 
+  /// Whether a transfer or the packer has written to it.
+  bool filled = false;
+  /// Whether its consumer has stored into pushed pages, perhaps to convert
+  /// them.
+  bool reworked = false;
+  /// The first read of the tensor under it that no wait came before.
+  const Thread *earlyReader = nullptr;
+  Site earlyRead = nullptr;
+  /// The first such bytes that the unpacker has yet to meet.
+  std::optional<ForeignBytes> foreign;
+
   bool configured() const { return pageCount != 0; }
-  bool overTensor() const { return start != Start::Empty; }
+  bool overTensor() const { return over != Over::Nothing; }
   uint32_t bytes() const { return pageCount * pageSize; }
   uint32_t writePointer() const { return address + back * pageSize; }
   uint32_t readPointer() const { return address + front * pageSize; }
   bool contains(uint32_t at) const { return at - address < bytes(); }
 
   bool hasRoom(uint32_t pages) const {
-    return pages <= prefilled || pushed + pages <= popped + pageCount;
+    return pushed + pages <= popped + pageCount;
   }
-  /// The hardware's counter knows nothing of prefilled pages.
-  uint64_t pushes() const { return pushed - prefilled; }
-  bool hasData(uint32_t pages) const { return popped + pages <= pushes(); }
+  bool hasData(uint32_t pages) const { return popped + pages <= pushed; }
 
   /// Whether a range may be filled, given that pages are reserved up to
   /// `limit`. Until the first push, nobody can be reading any page.

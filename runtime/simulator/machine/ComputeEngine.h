@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/simulator/machine/CircularBuffer.h"
-#include "runtime/simulator/math/TileMath.h"
+#include "runtime/simulator/math/MatrixUnit.h"
 
 #include <deque>
 
@@ -72,7 +72,9 @@ struct ComputeEngine {
   static constexpr uint32_t kTiles = 4 * kSlots;
 
   const fb::TensixConfigT *config = nullptr;
-  DstFormat dstFormat = DstFormat::Bf16;
+  Arithmetic arithmetic = {};
+  /// Matmuls leave out the hardware's rounding; docs/numerics.md says when.
+  bool hasFastProducts = false;
   /// A bit for each CB that bypasses SrcA.
   uint32_t directCbs = 0;
   TwDst sfpuView = {};
@@ -99,11 +101,6 @@ struct ComputeEngine {
   Packer packer;
 
   uint32_t sectionCount() const { return config->dst_full_sync_en ? 1 : 2; }
-  Precision precision() const {
-    return {keptBits(dstFormat), dstFormat == DstFormat::F32
-                                     ? 1
-                                     : uint32_t(config->math_fidelity) + 1};
-  }
   uint32_t capacity() const { return sfpuView.capacity; }
   bool isDirect(const CircularBuffer &cb) const {
     return directCbs >> cb.index & 1;

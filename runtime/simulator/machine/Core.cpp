@@ -90,9 +90,7 @@ void Core::configure(const Launch &launch) {
     CircularBuffer &cb = cbs[config.index];
     static_cast<CircularBufferLaunch &>(cb) = config;
     cbList.push_back(&cb);
-    if (cb.start == CircularBufferLaunch::Start::Full) {
-      cb.pushed = cb.reserved = cb.awaited = cb.prefilled = cb.pageCount;
-    } else if (cb.start == CircularBufferLaunch::Start::Reserved) {
+    if (cb.overTensor()) {
       cb.reserved = cb.pageCount;
     } else {
       l1.reset(cb.address, cb.bytes());
@@ -127,7 +125,7 @@ void Core::start(const KernelLaunch &launch, const CompiledKernel &kernel) {
   thread.print = {};
   thread.fiber.start(threadBody);
   if (!mover) {
-    resetEngine(*this, std::get<fb::TensixConfigT>(launch.config));
+    resetEngine(*this, launch);
   }
 }
 

@@ -34,9 +34,9 @@ std::string describeWait(const Thread &thread) {
     const CircularBuffer &cb = core.cbs[object];
     return fmt::format("waits in cb_wait_front for {} page(s) of CB {}, which "
                        "has {} ({} pushed, {} popped){}",
-                       amount, object, int64_t(cb.pushes() - cb.popped),
-                       cb.pushes(), cb.popped,
-                       cb.prefilled != 0
+                       amount, object, int64_t(cb.pushed - cb.popped),
+                       cb.pushed, cb.popped,
+                       cb.over == CircularBufferLaunch::Over::Input
                            ? "; a CB over a tensor can be read without "
                              "waiting, but a wait needs a push"
                            : "");

@@ -50,8 +50,6 @@ private:
 
 struct CircularBuffer {
   int64_t pages = 0;
-  /// One that lies over a tensor never makes a thread wait for its first pages.
-  int64_t initial = 0;
   Counter pushed, popped;
 };
 
@@ -143,8 +141,6 @@ private:
     core.coord = traced.core;
     for (const CircularBufferLaunch &cb : launch.circularBuffers) {
       core.cbs[cb.index].pages = cb.pageCount;
-      core.cbs[cb.index].initial =
-          cb.start == CircularBufferLaunch::Start::Full ? cb.pageCount : 0;
     }
     for (size_t id = 0; id < semaphoreAddresses.size(); ++id) {
       core.semaphores[semaphoreAddresses[id]] = launch.semaphores[id];
@@ -247,8 +243,7 @@ private:
     }
     case WaitFront: {
       CircularBuffer &cb = core.cbs[event.unit];
-      return await(thread, cb.pushed,
-                   cb.popped.value() + event.amount - cb.initial);
+      return await(thread, cb.pushed, cb.popped.value() + event.amount);
     }
     case PushBack:
       return raise(thread, core.cbs[event.unit].pushed, event.amount);

@@ -6,6 +6,10 @@
 
 // The simulator has no instructions, so its copy_tile header has these calls.
 #ifdef __riscv
+#ifdef ARCH_BLACKHOLE
+#error "on a card, the SFPU library supports only Wormhole"
+#endif
+
 namespace tw {
 
 #ifdef TRISC_MATH
@@ -18,9 +22,6 @@ inline void moveAsTf32(bool enabled) {
       uint32_t(DataFormat::Tf32));
   cfg_reg_rmw_tensix<ALU_FORMAT_SPEC_REG_SrcA_override_RMW>(enabled);
   cfg_reg_rmw_tensix<ALU_ACC_CTRL_Zero_Flag_disabled_src_RMW>(enabled);
-#ifdef ARCH_BLACKHOLE
-  TT_SETC16(DISABLE_IMPLIED_SRCA_FMT_Base_ADDR32, enabled);
-#endif
 }
 } // namespace detail
 #endif

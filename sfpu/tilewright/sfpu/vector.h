@@ -11,6 +11,12 @@
 #include "sfpi.h"
 #include "tilewright/sfpu/operations.h"
 
+// Blackhole's SFPLOAD and SFPSTORE have a wider address mode. With a computed
+// address, the vendor's compiler puts it where Wormhole's is.
+#if defined(__riscv) && defined(ARCH_BLACKHOLE)
+#error "on a card, the SFPU library supports only Wormhole"
+#endif
+
 #define TW_NO_UNROLL _Pragma("GCC unroll 1")
 
 namespace tw::detail {

@@ -126,6 +126,14 @@ TEST(Api, EditedKernels) {
   EXPECT_TRUE(noted.ends_with("differs from the binary"));
 }
 
+TEST(Api, CompilingForTheDevice) {
+  ExecutorOptions options = ExecutorOptions().setArch(Arch::Blackhole);
+  ASSERT_TRUE(must(Executor::open(options)).saveSystemDesc("chip.ttsys").ok());
+  Binary binary =
+      must(Binary::compileFile("model.mlir", {"system-desc-path=chip.ttsys"}));
+  EXPECT_EQ(runOnInputs(binary, options), kNegated);
+}
+
 TEST(Api, Programs) {
   Binary binary = must(Binary::load("model.ttm"));
   Executor executor = must(Executor::open());
