@@ -1,5 +1,5 @@
 find_package(nlohmann_json REQUIRED)
-find_library(MINIZIP_LIBRARY minizip REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
 
 add_library(TilewrightCore OBJECT
   BlockFloat.cpp CheckedBinary.cpp ChipMatch.cpp Commands.cpp Comparison.cpp
@@ -10,7 +10,7 @@ add_library(TilewrightCore OBJECT
   Tensor.cpp TensorArchive.cpp Transfer.cpp Validation.cpp)
 target_link_libraries(TilewrightCore PRIVATE
   TilewrightSchema fmt::fmt nlohmann_json::nlohmann_json
-  ${MINIZIP_LIBRARY} ${XXHASH_LIBRARY})
+  ${ZIP_LIBRARY} ${XXHASH_LIBRARY})
 target_precompile_headers(TilewrightCore PRIVATE
   <algorithm> <chrono> <filesystem> <functional> <map> <unordered_map>
   <fmt/core.h> <schema/program_generated.h>)

@@ -4,9 +4,7 @@
 
 #include "runtime/core/Npy.h"
 
-#include <minizip/unzip.h>
-
-#include <climits>
+#include <zip.h>
 
 namespace tilewright {
 namespace {
@@ -15,121 +13,63 @@ Status damaged() {
   return {ErrorKind::InvalidInput, "it is not a .npz file, or is damaged"};
 }
 
-/// A zip archive in memory.
-class ZipReader {
-public:
-  explicit ZipReader(SharedBytes file) : file(std::move(file)) {
-    zlib_filefunc64_def io = {};
-    io.opaque = this;
-    io.zopen64_file = [](void *self, const void *, int) { return self; };
-    io.zclose_file = io.zerror_file = [](void *, void *) { return 0; };
-    io.ztell64_file = [](void *self, void *) -> ZPOS64_T {
-      return static_cast<ZipReader *>(self)->position;
-    };
-    io.zseek64_file = [](void *self, void *, ZPOS64_T offset, int origin) {
-      return static_cast<ZipReader *>(self)->seek(offset, origin);
-    };
-    io.zread_file = [](void *self, void *, void *data, uLong size) {
-      return static_cast<ZipReader *>(self)->read(data, size);
-    };
-    zip = unzOpen2_64("", &io);
+Result<SharedBytes> extract(zip_t *zip, const zip_stat_t &member) {
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+      zip_fopen_index(zip, member.index, 0), zip_fclose);
+  if (!file) {
+    return makeError(ErrorKind::InvalidInput, "it cannot be unzipped: {}",
+                     zip_strerror(zip));
   }
-  ZipReader(const ZipReader &) = delete;
-  ~ZipReader() { unzClose(zip); }
-
-  struct Member {
-    std::string name;
-    unz64_file_pos place;
-    uint64_t size;
-  };
-
-  Result<std::vector<Member>> list() {
-    std::vector<Member> members;
-    int status = unzGoToFirstFile(zip);
-    for (; status == UNZ_OK; status = unzGoToNextFile(zip)) {
-      std::array<char, PATH_MAX> name = {};
-      unz_file_info64 info;
-      unz64_file_pos place;
-      // Deflate shrinks nothing by more than this.
-      constexpr uint64_t kBestRatio = 1032;
-      if (unzGetCurrentFileInfo64(zip, &info, name.data(), name.size() - 1,
-                                  nullptr, 0, nullptr, 0) != UNZ_OK ||
-          unzGetFilePos64(zip, &place) != UNZ_OK ||
-          info.uncompressed_size / kBestRatio > file.bytes.size()) {
-        return damaged();
-      }
-      members.push_back({name.data(), place, info.uncompressed_size});
-    }
-    if (status != UNZ_END_OF_LIST_OF_FILE) {
+  TW_TRY_VALUE(data, allocateBytes(member.size));
+  // zlib counts in 32 bits.
+  constexpr uint64_t kPiece = 1 << 30;
+  for (uint64_t done = 0; done < member.size;) {
+    int64_t count = zip_fread(file.get(), data.get() + done,
+                              std::min(member.size - done, kPiece));
+    if (count <= 0) {
       return damaged();
     }
-    return members;
+    done += count;
   }
-
-  Result<SharedBytes> extract(const Member &member) {
-    TW_TRY_VALUE(data, allocateBytes(member.size));
-    if (unzGoToFilePos64(zip, &member.place) != UNZ_OK ||
-        unzOpenCurrentFile(zip) != UNZ_OK) {
-      return damaged();
-    }
-    for (uint64_t done = 0; done < member.size;) {
-      int count =
-          unzReadCurrentFile(zip, data.get() + done,
-                             std::min<uint64_t>(member.size - done, INT_MAX));
-      if (count <= 0) {
-        return damaged();
-      }
-      done += count;
-    }
-    // Closing compares the checksum.
-    if (unzCloseCurrentFile(zip) != UNZ_OK) {
-      return damaged();
-    }
-    return SharedBytes{{data.get(), member.size}, data};
+  // Reaching the end compares the checksum.
+  if (char more; zip_fread(file.get(), &more, 1) != 0) {
+    return damaged();
   }
-
-private:
-  long seek(uint64_t offset, int origin) {
-    offset += origin == ZLIB_FILEFUNC_SEEK_END   ? file.bytes.size()
-              : origin == ZLIB_FILEFUNC_SEEK_CUR ? position
-                                                 : 0;
-    if (offset > file.bytes.size()) {
-      return -1;
-    }
-    position = offset;
-    return 0;
-  }
-
-  uLong read(void *data, uLong size) {
-    size = std::min(size, file.bytes.size() - position);
-    std::copy_n(file.bytes.data() + position, size,
-                static_cast<std::byte *>(data));
-    position += size;
-    return size;
-  }
-
-  SharedBytes file;
-  size_t position = 0;
-  unzFile zip = nullptr;
-};
+  return SharedBytes{{data.get(), member.size}, data};
+}
 
 } // namespace
 
 Result<TensorArchive> parseNpz(const SharedBytes &file) {
-  auto zip = std::make_shared<ZipReader>(file);
-  TW_TRY_VALUE(members, zip->list());
+  zip_source_t *source = zip_source_buffer_create(
+      file.bytes.data(), file.bytes.size(), /*freep=*/0, nullptr);
+  zip_t *opened = zip_open_from_source(source, ZIP_RDONLY, nullptr);
+  if (!opened) {
+    zip_source_free(source);
+    return damaged();
+  }
+  std::shared_ptr<zip_t> zip(
+      opened, [owner = file.owner](zip_t *done) { zip_discard(done); });
+
   TensorArchive archive;
-  constexpr std::string_view kSuffix = ".npy";
-  for (const ZipReader::Member &member : members) {
-    if (member.name.ends_with(kSuffix)) {
-      archive[member.name.substr(0, member.name.size() - kSuffix.size())] =
-          [zip, member]() -> Result<Tensor> {
-        TW_TRY_VALUE(bytes, zip->extract(member));
+  for (int64_t i = 0; i < zip_get_num_entries(opened, 0); ++i) {
+    // Deflate shrinks nothing by more than this.
+    constexpr uint64_t kBestRatio = 1032;
+    zip_stat_t member;
+    if (zip_stat_index(opened, i, ZIP_FL_ENC_RAW, &member) != 0 ||
+        member.size / kBestRatio > file.bytes.size()) {
+      return damaged();
+    }
+    constexpr std::string_view kSuffix = ".npy";
+    if (std::string name = member.name; name.ends_with(kSuffix)) {
+      name.resize(name.size() - kSuffix.size());
+      archive[name] = [zip, member]() -> Result<Tensor> {
+        TW_TRY_VALUE(bytes, extract(zip.get(), member));
         return parseNpy(bytes);
       };
     }
   }
-  return archive;
+  return file.bytes.empty() ? Result<TensorArchive>(damaged()) : archive;
 }
 
 } // namespace tilewright

@@ -84,4 +84,29 @@ Result<TensorArchive> parseSafetensors(const SharedBytes &file) {
   return archive;
 }
 
+Result<ShardIndex> parseShardIndex(Bytes file) {
+  Json index;
+  try {
+    index = Json::parse(asText(file));
+  } catch (const Json::exception &error) {
+    std::string_view cause = error.what();
+    return makeError(ErrorKind::InvalidInput, "it is not JSON in UTF-8: {}",
+                     cause.substr(cause.find(' ') + 1));
+  }
+  auto shards = index.find("weight_map");
+  if (shards == index.end() || !shards->is_object()) {
+    return Status(ErrorKind::InvalidInput,
+                  "it is not an index of shards, as it has no weight_map");
+  }
+  ShardIndex names;
+  for (const auto &[name, shard] : shards->items()) {
+    if (!shard.is_string()) {
+      return makeError(ErrorKind::InvalidInput,
+                       "its weight_map gives no file for '{}'", name);
+    }
+    names[name] = shard.get<std::string>();
+  }
+  return names;
+}
+
 } // namespace tilewright

@@ -13,7 +13,8 @@ Result<Tensor> readNpy(const std::filesystem::path &path);
 /// Writes bf16 and f16 as float32. The file appears whole or not at all.
 Status writeNpy(const std::filesystem::path &path, const Tensor &tensor);
 
-/// Reads the tensors of these names from a .npz or .safetensors file.
+/// Reads the tensors of these names from a .npz or .safetensors file, from
+/// the shards that a .safetensors.index.json lists, or from a model's folder.
 Result<std::vector<Tensor>> readTensors(const std::filesystem::path &path,
                                         const std::vector<std::string> &names);
 

@@ -1,4 +1,4 @@
-// Fuzzes the readers of .npy, .npz and .safetensors files.
+// Fuzzes the readers of .npy, .npz and .safetensors files, and of indices.
 
 #include "runtime/core/Npy.h"
 #include "runtime/core/TensorArchive.h"
@@ -19,6 +19,7 @@ void use(const Result<Tensor> &tensor) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   SharedBytes file = {std::as_bytes(std::span(data, size)), nullptr};
   use(parseNpy(file));
+  (void)parseShardIndex(file.bytes);
   for (auto *parse : {parseNpz, parseSafetensors}) {
     if (Result<TensorArchive> archive = parse(file); archive.ok()) {
       for (const auto &[name, read] : *archive) {

@@ -63,9 +63,9 @@ def test_the_cxx_interface(prefix, tmp_path):
     # It calls every function, so the library can lose none of them unnoticed.
     assert "libTilewrightRuntime.so.1]" in system("readelf", "--dynamic", program)
     imported = system("nm", "--dynamic", "--undefined-only", program)
-    assert set(re.findall(r"tilewright\S*@(\S+)", imported)) == {"TILEWRIGHT_1"}
+    assert set(re.findall(r"tilewright\S*@(\S+)", imported)) == {"TILEWRIGHT_1", "TILEWRIGHT_2"}
     exported = system("nm", "--dynamic", prefix / "lib/libTilewrightRuntime.so.1")
-    unused = set(re.findall(r" T (\S+)@@TILEWRIGHT_1", exported)) - set(
+    unused = set(re.findall(r" T (\S+)@@TILEWRIGHT_\d", exported)) - set(
         re.findall(r"U (\S+)@", imported)
     )
     # Constructors and destructors each have a second entry, for derived classes.
@@ -87,7 +87,7 @@ def test_the_debian_package(tmp_path):
     system("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     (package,) = tmp_path.glob("*.deb")
     depends = system("dpkg-deb", "--field", package, "Depends")
-    for needed in "clang-22", "lld-22", "libmlir-22", "libfmt9", "libminizip1":
+    for needed in "clang-22", "lld-22", "libmlir-22", "libfmt9", "libzip4":
         assert needed in depends
     assert "./usr/bin/ttrt" in system("dpkg-deb", "--contents", package)
 
