@@ -1,10 +1,15 @@
 """Exported models, held against an independent evaluator. Both lie beside the checkout."""
 
+import math
+import random
 import re
 
 import pytest
 
+from harness.runner import Runner
 from harness.tools import BIN, ROOT, call
+from metalium.kernels import kernels_of
+from metalium.link import link_all
 
 SHARED = ROOT.parent / "shared"
 QUICK = {"mnist", "llama_attention", "qwen_2_5_0_5b_decode_block", "segformer_vision_block"}
@@ -43,9 +48,13 @@ def test_on_the_cpu(simulator, name):
 
 @pytest.mark.metalium
 @pytest.mark.parametrize("name", MODELS)
-def test_kernels_link(simulator, name):
-    # With --metalium, compiling links too.
-    simulator.compile((SHARED / f"models/{name}.mlir").read_text(), ["cpu-fallback=off"])
+def test_kernels_link(tmp_path, pytestconfig, name):
+    text = (SHARED / f"models/{name}.mlir").read_text()
+    kernels = kernels_of(Runner(tmp_path).compile(text, ["cpu-fallback=off"]))
+    count = math.ceil(len(kernels) * pytestconfig.getoption("link_share"))
+    failures, usage = link_all(random.Random(name).sample(kernels, count), jobs=1)
+    assert not failures, "\n".join(failures)
+    assert any(part.segment == "code" and part.size for part in usage), "nothing was linked"
 
 
 @pytest.mark.ttsim
