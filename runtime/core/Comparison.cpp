@@ -118,7 +118,7 @@ Comparison compare(const Tensor &actual, const Tensor &reference,
       correlation.add(got, want);
       referenceSquares += want * want;
     } else {
-      matches = std::isnan(want) ? !std::isfinite(got) : got == want;
+      matches = std::isnan(want) ? std::isnan(got) : got == want;
       error = matches ? 0 : INFINITY;
     }
     errorSquares += error * error;

@@ -26,9 +26,8 @@ struct Comparison {
   double correlation = 1;
 };
 
-/// The tensors have as many elements. Two of integers must be equal. A NaN in
-/// the reference is matched by a NaN or, as the hardware loses those, by an
-/// infinity.
+/// The tensors have as many elements. Two of integers must be equal. A NaN
+/// matches only a NaN, and an infinity only one of its sign.
 Comparison compare(const Tensor &actual, const Tensor &reference,
                    const Tolerance &tolerance);
 

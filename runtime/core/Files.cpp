@@ -112,15 +112,20 @@ Result<SharedBytes> mapFile(const fs::path &path) {
                      {data, [size](void *start) { munmap(start, size); }}};
 }
 
+bool isPlainFile(const fs::path &path) {
+  // /dev/stdout may lead to a plain file, which others are writing to.
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) &&
+         !path.native().starts_with("/dev/std") &&
+         !path.native().starts_with("/dev/fd/");
+}
+
 Result<AtomicFile> AtomicFile::create(const fs::path &path, Links links) {
   AtomicFile result;
   result.path = path;
   std::error_code ignored;
   if (links == Links::Follow && fs::exists(path, ignored)) {
-    // /dev/stdout may lead to a plain file, which others are writing to.
-    result.direct = !fs::is_regular_file(path, ignored) ||
-                    path.native().starts_with("/dev/std") ||
-                    path.native().starts_with("/dev/fd/");
+    result.direct = !isPlainFile(path);
     if (!result.direct && fs::is_symlink(path, ignored)) {
       result.path = fs::canonical(path, ignored);
     }

@@ -44,6 +44,10 @@ Result<SharedBytes> readBytes(const std::filesystem::path &path);
 /// truncating the file kills its reader, so nothing may keep the result.
 Result<SharedBytes> mapFile(const std::filesystem::path &path);
 
+/// Whether a path leads to a file that writing replaces, and not to a device, a
+/// pipe or a standard stream.
+bool isPlainFile(const std::filesystem::path &path);
+
 /// What writing to a symbolic link does. Use Replace in a shared folder.
 enum class Links { Follow, Replace };
 

@@ -31,7 +31,8 @@ TEST(Comparison, AllowsForCancellationButNotForAMask) {
 TEST(Comparison, NaNsCount) {
   EXPECT_EQ(compareFloats({NAN, 1, INFINITY}, {1, NAN, -INFINITY}).mismatches,
             3U);
-  EXPECT_EQ(compareFloats({NAN, INFINITY}, {NAN, NAN}).mismatches, 0U);
+  EXPECT_EQ(compareFloats({INFINITY, NAN}, {NAN, INFINITY}).mismatches, 2U);
+  EXPECT_EQ(compareFloats({NAN, -INFINITY}, {NAN, -INFINITY}).mismatches, 0U);
 }
 
 TEST(Comparison, IntegersAreExact) {

@@ -29,6 +29,22 @@ def test_expected(ttrt, product):
     assert result["result"] == "test_error" and "[3, 5] is" in result["exception"]
 
 
+def test_every_output_needs_its_expected_file(ttrt):
+    run = ["run", ttrt.passthrough("f32", "f32"), "--init", "ones"]
+    one = ["--expected", ttrt.save("one.npy", 1.0)]
+    ttrt(*run, *one * 2)
+    assert "it has 2 outputs, but --expected names 1 file" in ttrt(*run, *one, status=1)
+    assert "but --expected names 3 files" in ttrt(*run, *one * 3, status=1)
+
+
+@pytest.mark.parametrize("result", [np.nan, np.inf, -np.inf])
+def test_nan_and_the_infinities_match_only_themselves(ttrt, result):
+    run = ["run", ttrt.passthrough("2xf32"), "--input", ttrt.save("x.npy", [result, 1])]
+    for want in np.nan, np.inf, -np.inf:
+        status = 0 if str(want) == str(result) else 42
+        ttrt(*run, "--expected", ttrt.save("want.npy", [want, 1]), status=status)
+
+
 def test_identity_and_non_zero(ttrt, product):
     ttrt("run", "model.ttm", "--identity", "--non-zero", "--init", "ones")
     assert "does not match input 0" in ttrt(*RUN, "--identity", status=42)

@@ -72,8 +72,10 @@ def test_harmless_flags_of_tt_mlir_get_a_note(ttrt):
 
 def test_no_flag_is_silently_ignored(ttrt):
     run = ["run", ttrt.passthrough("f32")]
-    assert "--pcc has no effect without --expected" in ttrt(*run, "--pcc", 0.9)
-    assert "no effect" not in ttrt(*run, "--pcc", 0.9, "--identity")
+    for limit in "--pcc", "--rtol", "--atol":
+        assert f"{limit}: there is nothing to compare" in ttrt(*run, limit, 0.9, status=2)
+        assert "no effect" not in ttrt(*run, limit, 0.9, "--identity")
+    assert "has no effect without --enable-golden" in ttrt(*run, "--save-golden-tensors")
     assert "--output-dir: expected DIR" in ttrt(*run, "--output-dir", "", status=2)
 
 

@@ -56,11 +56,10 @@ def test_damage_is_reported(ttrt, product):
 
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_write_leaves_the_old_file(ttrt, interrupt):
+def test_an_interrupted_run_leaves_nothing_that_looks_new(ttrt, interrupt):
     binary = ttrt.passthrough("8192x8192xbf16")
     out = ttrt.folder / "out"
-    out.mkdir()
-    ttrt.save("out/output_0.npy", 7)
+    ttrt.outputs(ttrt.passthrough("f32", name="old.ttm"), "--input", ttrt.save("x.npy", 7))
     with start(ttrt, binary, "--init", "ones", "--output-dir", out) as process:
 
         def is_writing():
@@ -71,7 +70,9 @@ def test_an_interrupted_write_leaves_the_old_file(ttrt, interrupt):
         wait_until(is_writing)
         process.send_signal(interrupt)
     assert process.returncode == -interrupt
-    assert os.listdir(out) == ["output_0.npy"] and ttrt.load("out/output_0.npy") == 7
+    assert os.listdir(out) == ["output_0.npy.stale"] and ttrt.load("out/output_0.npy.stale") == 7
+    (result,) = ttrt.results()
+    assert (result["result"], result["exception"]) == ("error", "ttrt did not finish")
 
 
 def test_killing_ttrt_leaves_no_compiler_running(ttrt):

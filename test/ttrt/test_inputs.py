@@ -1,5 +1,8 @@
 """Tensor files as people have them, and made-up inputs."""
 
+import json
+import zipfile
+
 import numpy as np
 import pytest
 from numpy.lib import format as npy
@@ -82,10 +85,78 @@ def test_archives_are_matched_by_name(ttrt, name):
     binary = ttrt.passthrough("2x3x4xf32", "f32", "2x3x4xi32")
     a, b, c = ttrt.outputs(binary, "--input", ttrt.save("b.npy", 7), "--input", name)
     assert (a.tolist(), b, c.tolist()) == (DATA.tolist(), 7, (-DATA).tolist())
-    assert "the first is input 1 (b)" in ttrt("run", binary, "--input", name)
 
     path.write_bytes(path.read_bytes()[:-30])
     assert "damaged" in ttrt("run", binary, "--input", name, status=1)
+
+
+def test_missing_inputs_are_named_unless_init_is_given(ttrt):
+    run = [ttrt.passthrough("f32", "f32", "f32"), "--input", "w.npz"]
+    np.savez(ttrt.folder / "w.npz", b=5)
+    said = ttrt("run", *run, status=1)
+    assert "no file gives 2 of its 3 inputs: input 0 (a), input 2 (c)" in said
+    assert ttrt.outputs(*run, "--init", "ones") == [1, 5, 1]
+    assert "--init fills in" in ttrt("run", *run, "--init", "auto")
+
+
+def test_files_must_agree(ttrt):
+    run = [ttrt.passthrough("f32", "2xbf16"), "--input", "w.npz"]
+    np.savez(ttrt.folder / "w.npz", a=1, b=[2, np.nan])
+    save_safetensors(ttrt.folder / "same.safetensors", b=("F16", np.array([2, np.nan], "f2")))
+    assert ttrt.outputs(*run, "--input", "same.safetensors")[1][0] == 2
+
+    np.savez(ttrt.folder / "tuned.npz", b=[3, np.nan])
+    ttrt.save("input_1.npy", [3, np.nan])
+    for other in ["--input", "tuned.npz"], ["--input-dir", "."]:
+        said = ttrt("run", *run, *other, status=1)
+        assert "input 1 (b) is given twice, with different values: by w.npz" in said
+
+
+def test_shards(ttrt):
+    binary = ttrt.passthrough("f32", "f32")
+    folder = ttrt.folder / "model"
+    folder.mkdir()
+    index = folder / "model.safetensors.index.json"
+
+    def with_index(**shards):
+        index.write_text(json.dumps({"weight_map": shards}), encoding="utf-8-sig")
+        return [binary, "--input", index]
+
+    save_safetensors(folder / "1.safetensors", a=("F64", np.array(1.0)), b=("F64", np.array(9.0)))
+    assert ttrt.outputs(binary, "--input", "model") == [1, 9]
+    save_safetensors(folder / "2.safetensors", b=("F64", np.array(2.0)))
+    assert "name the files to read" in ttrt("run", binary, "--input", "model", status=1)
+
+    whole = with_index(a="1.safetensors", b="2.safetensors", unused="absent.safetensors")
+    assert ttrt.outputs(*whole) == ttrt.outputs(binary, "--input", "model/") == [1, 2]
+    for shard, cause in [
+        ("2.safetensors", "which does not hold it"),
+        ("absent.safetensors", "absent.safetensors: No such file"),
+        ("../1.safetensors", "not in the index's folder"),
+        (1, "gives no file for 'a'"),
+    ]:
+        assert cause in ttrt("run", *with_index(a=shard, b="2.safetensors"), status=1)
+    index.write_text("{")
+    assert "index.json: it is not JSON" in ttrt("run", *whole, status=1)
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_zip64(ttrt, monkeypatch, save):
+    # Every size and offset is then written as those past 2 GiB are.
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 16)
+    save(ttrt.folder / "w.npz", unused=DATA, a=-DATA)
+    assert b"PK\6\6" in (ttrt.folder / "w.npz").read_bytes()
+    (a,) = ttrt.outputs(ttrt.passthrough("2x3x4xi32"), "--input", "w.npz")
+    assert np.array_equal(a, -DATA)
+
+
+@pytest.mark.slow
+def test_an_npz_past_two_gibibytes(ttrt):
+    path = ttrt.folder / "w.npz"
+    np.savez(path, unused=np.zeros(2**31 + 1, "u1"), a=DATA)
+    (a,) = ttrt.outputs(ttrt.passthrough("2x3x4xi32"), "--input", path)
+    path.unlink()
+    assert np.array_equal(a, DATA)
 
 
 def test_a_name_that_looks_like_a_number(ttrt):

@@ -1,5 +1,7 @@
 #include "tools/ttrt/Artifacts.h"
 
+#include "tools/ttrt/Outputs.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -45,8 +47,10 @@ Status Artifacts::clean() const {
     if (!name.is_relative() || std::count(name.begin(), name.end(), "..")) {
       continue;
     }
-    if (unlink((root / name).c_str()) != 0 && errno != ENOENT) {
-      return systemError("remove", root / name);
+    for (const fs::path &path : {root / name, staleName(root / name)}) {
+      if (unlink(path.c_str()) != 0 && errno != ENOENT) {
+        return systemError("remove", path);
+      }
     }
     // This fails, as it should, at the first folder that is not empty.
     do {

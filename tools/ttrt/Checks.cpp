@@ -49,12 +49,6 @@ public:
         program(execution.description()), outputs(execution.outputs) {}
 
   Status checkExpected() {
-    if (options.expected.size() > outputs.size()) {
-      return makeError(ErrorKind::InvalidInput,
-                       "it has {}, but --expected names {}",
-                       plural(outputs.size(), "output"),
-                       plural(options.expected.size(), "file"));
-    }
     Tolerance tolerance = toleranceFor(options, program, allCommands(program));
     for (size_t i = 0; i < options.expected.size(); ++i) {
       TW_TRY_VALUE(expected, readNpy(options.expected[i]));
@@ -65,8 +59,8 @@ public:
 
   void checkIdentity() {
     size_t count = std::min(outputs.size(), execution.inputs.size());
-    if (count == 0) {
-      fail("--identity needs an input and an output");
+    if (count == 0 || count < outputs.size()) {
+      fail("--identity needs an output, and an input for each");
     }
     for (size_t i = 0; i < count; ++i) {
       expectMatch(i, execution.inputs[i], describeInput(program, i),

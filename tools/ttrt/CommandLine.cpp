@@ -118,8 +118,8 @@ public:
   Subcommand &tensors() {
     group = "Inputs and outputs";
     files("--input", options.inputs,
-          "A .npy file for the next input, or a .npz or .safetensors file of "
-          "inputs by name; repeatable");
+          "A .npy file for the next input; or inputs by name, from a .npz or "
+          ".safetensors file, an index of shards or its folder; repeatable");
     text("--input-dir", "DIR", options.inputDir,
          "Read DIR/input_K.npy or DIR/<ttir.name>.npy")
         ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
@@ -129,16 +129,18 @@ public:
             {"zeros", Initializer::Zeros},
             {"ones", Initializer::Ones},
             {"arange", Initializer::Arange}},
-           "Data for the other inputs; auto is random but fit for its use");
+           "Data for inputs that no file gives; auto is random but fit for its "
+           "use");
     number("--seed", options.seed, uint64_t{0}, UINT64_MAX, "For random data");
-    text("--output-dir", "DIR", options.outputDir, "Write DIR/output_K.npy");
+    text("--output-dir", "DIR", options.outputDir,
+         "Write DIR/output_K.npy and DIR/updated_input_K.npy");
     return *this;
   }
 
   Subcommand &checks() {
     group = "Checks";
     files("--expected", options.expected,
-          "A .npy file that the next output must match; repeatable");
+          "A .npy file that the next output must match; one for each");
     flag("--enable-golden,!--disable-golden", options.golden,
          "Compare with the same graph compiled for the CPU");
     flag("--save-golden-tensors", options.saveGolden,
@@ -303,18 +305,27 @@ private:
   std::string group = "Options";
 };
 
+/// A limit on a comparison that is never made would pass any result.
+void refuseIdleLimits(const Options &options) {
+  if (options.golden || options.identity || !options.expected.empty()) {
+    return;
+  }
+  for (auto [flag, limit] : {std::pair("--rtol", options.rtol),
+                             {"--atol", options.atol},
+                             {"--pcc", options.pcc}}) {
+    if (limit) {
+      throw CLI::ValidationError(flag, "there is nothing to compare; add "
+                                       "--expected, --enable-golden or "
+                                       "--identity");
+    }
+  }
+}
+
 /// Notes each flag that does nothing without another.
 void noteIdleFlags(Options &options) {
-  bool compares =
-      options.golden || options.identity || !options.expected.empty();
-  constexpr const char *kComparisons =
-      "--expected, --enable-golden or --identity";
   const std::tuple<const char *, bool, const char *> flags[] = {
       {"--save-golden-tensors", options.saveGolden && !options.golden,
        "--enable-golden"},
-      {"--rtol", options.rtol && !compares, kComparisons},
-      {"--atol", options.atol && !compares, kComparisons},
-      {"--pcc", options.pcc && !compares, kComparisons},
       {"--threads", options.threads && options.backend != Backend::Simulator,
        "--device simulator"}};
   for (auto [flag, isIdle, needed] : flags) {
@@ -376,6 +387,7 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
       throw CLI::ValidationError("--device",
                                  "perf needs the simulator's events");
     }
+    refuseIdleLimits(options);
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? kPassed : kBadUsage;
   }

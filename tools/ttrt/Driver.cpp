@@ -69,8 +69,38 @@ Status perform(Job &job) {
   return withoutExceptions([&] { return action(job); });
 }
 
+/// Says in an earlier run's files that they are not this run's, in case this
+/// one never gets to write them.
+void voidEarlierReports(const Options &options) {
+  std::vector<FileReport> reports;
+  for (const std::string &path :
+       options.paths.empty() ? std::vector<std::string>(1) : options.paths) {
+    reports.push_back({path, Outcome::Error, "ttrt did not finish", {}});
+  }
+  voidEarlierFile(options.resultFile, resultsToJson(options, reports));
+  voidEarlierFile(options.reportFile, "");
+  voidEarlierFile(options.traceFile, "");
+}
+
+/// Sets aside the tensors that an earlier run of one file left.
+Status clearTensorsOf(const Options &options, const FoundFile &file,
+                      bool oneOfSeveral, OutputFiles &outputs) {
+  if (oneOfSeveral && !options.outputDir.empty()) {
+    TW_TRY(outputs.clear(options.outputDir / file.name));
+  }
+  if (options.saveArtifacts || options.saveGolden) {
+    TW_TRY(outputs.clear(options.artifactDir / file.name / "run"));
+  }
+  return {};
+}
+
 Status performAll(const Options &options, Console &console,
                   std::vector<FileReport> &reports) {
+  voidEarlierReports(options);
+  OutputFiles outputs(options);
+  if (!options.outputDir.empty()) {
+    TW_TRY(outputs.clear(options.outputDir));
+  }
   if (!options.logFile.empty()) {
     TW_TRY(console.openLog(options.logFile));
   }
@@ -82,10 +112,15 @@ Status performAll(const Options &options, Console &console,
     TW_TRY(artifacts.clean());
   }
   TW_TRY_VALUE(files, findFiles(options));
+  if (options.subcommand == "run" || options.subcommand == "perf") {
+    for (const FoundFile &file : files) {
+      TW_TRY(clearTensorsOf(options, file, files.size() > 1, outputs));
+    }
+  }
   Profiler profiler;
   std::set<std::string> dispatchNames;
   for (const FoundFile &file : files) {
-    Job job = {options,   console,   artifacts,
+    Job job = {options,   console,   artifacts,       outputs,
                file.path, file.name, files.size() > 1};
     job.report.path = file.path;
     job.dispatchNames = &dispatchNames;

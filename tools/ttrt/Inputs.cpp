@@ -4,26 +4,23 @@
 #include "runtime/core/TensorArchive.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace tilewright::ttrt {
 namespace {
-
-bool isArchive(const fs::path &path) {
-  return extensionOf(path) == ".npz" || extensionOf(path) == ".safetensors";
-}
 
 class Gatherer {
 public:
   Gatherer(const Job &job, const fb::ProgramT &program)
       : job(job), options(job.options), program(program),
-        slots(program.inputs.size()) {}
+        slots(program.inputs.size()), sources(slots.size()) {}
 
   Result<std::vector<Tensor>> gather() {
     for (const std::string &path : options.inputs) {
-      TW_TRY(isArchive(path) ? takeArchive(path) : Status());
+      TW_TRY(namesTensorArchive(path) ? takeArchive(path) : Status());
     }
     for (const std::string &path : options.inputs) {
-      TW_TRY(isArchive(path) ? Status() : takeNext(path));
+      TW_TRY(namesTensorArchive(path) ? Status() : takeNext(path));
     }
     TW_TRY(options.inputDir.empty() ? Status() : takeFolder(options.inputDir));
     return generateRest();
@@ -34,13 +31,13 @@ private:
     return *program.values[program.inputs[position]];
   }
 
-  using Names = std::map<size_t, std::string>;
+  using Names = std::multimap<size_t, std::string>;
 
-  /// Finds the name under which `source` holds each input, where it does.
+  /// Finds the names under which `source` holds each input, where it does.
   Result<Names>
   match(const std::string &source,
         const std::function<bool(const std::string &)> &holds) const {
-    Names byName, byPosition;
+    std::map<size_t, std::string> byName, byPosition;
     for (size_t position = 0; position < slots.size(); ++position) {
       if (const std::string &name = valueAt(position).name; holds(name)) {
         byName[position] = name;
@@ -52,6 +49,7 @@ private:
     // A model may call its first argument input_1. A full set of numbered
     // tensors, as --save-artifacts writes, still goes by position.
     bool complete = byPosition.size() == slots.size();
+    Names names;
     for (const auto &[position, name] : byName) {
       auto clashes = [&](const auto &entry) {
         return entry.first != position && entry.second == name;
@@ -62,23 +60,36 @@ private:
         job.console.note(fmt::format(
             "@{}: {} in {} is taken by its number, not as {}", program.name,
             name, source, describeInput(program, position)));
+        continue;
       }
+      names.emplace(position, name);
     }
-    byPosition.merge(byName);
-    if (byPosition.empty() && !slots.empty()) {
+    names.merge(byPosition);
+    if (names.empty() && !slots.empty()) {
       return makeError(ErrorKind::InvalidInput,
                        "nothing in {} has the name of an input; `ttrt read "
                        "--section inputs` lists them, and input_0 is the first",
                        source);
     }
-    return byPosition;
+    return names;
   }
 
   /// Converts at once, so that only one file is in memory at a time.
   Status fill(size_t position, const Tensor &tensor, std::string_view source) {
     TW_TRY_VALUE(input,
                  conformInput(program, position, tensor).withContext(source));
-    slots[position] = input;
+    if (!slots[position]) {
+      slots[position] = input;
+      sources[position] = source;
+    } else if (Bytes first = slots[position]->bytes();
+               !first.empty() && std::memcmp(first.data(), input.bytes().data(),
+                                             first.size()) != 0) {
+      return makeError(ErrorKind::InvalidInput,
+                       "{} is given twice, with different values: by {}, and "
+                       "by {}",
+                       describeInput(program, position), sources[position],
+                       source);
+    }
     return {};
   }
 
@@ -94,11 +105,9 @@ private:
     TW_TRY_VALUE(
         names, match(path, [&](auto &name) { return archive.contains(name); }));
     for (const auto &[position, name] : names) {
-      if (!slots[position]) {
-        std::string source = fmt::format("{}: tensor '{}'", path, name);
-        TW_TRY_VALUE(tensor, archive[name]().withContext(source));
-        TW_TRY(fill(position, tensor, source));
-      }
+      std::string source = fmt::format("{}: tensor '{}'", path, name);
+      TW_TRY_VALUE(tensor, archive[name]().withContext(source));
+      TW_TRY(fill(position, tensor, source));
     }
     return {};
   }
@@ -126,34 +135,49 @@ private:
     };
     TW_TRY_VALUE(names, match(folder, holds));
     for (const auto &[position, name] : names) {
-      TW_TRY(slots[position] ? Status()
-                             : takeFile(position, folder / (name + ".npy")));
+      TW_TRY(takeFile(position, folder / (name + ".npy")));
     }
     return {};
   }
 
-  Result<std::vector<Tensor>> generateRest() {
-    std::vector<Tensor> inputs;
-    size_t generated = 0;
-    std::string firstGenerated;
+  /// A weight that is misnamed or left out must not become random numbers.
+  Status checkNoneMissing() const {
+    std::vector<std::string> missing;
     for (size_t position = 0; position < slots.size(); ++position) {
       if (!slots[position]) {
-        std::string name = describeInput(program, position);
-        job.console.progress("Generating " + name);
-        TW_TRY_VALUE(tensor, makeSample(valueAt(position), options.initializer,
+        missing.push_back(describeInput(program, position));
+      }
+    }
+    if (missing.empty() || missing.size() == slots.size()) {
+      return {};
+    }
+    if (!options.initializer) {
+      return makeError(
+          ErrorKind::InvalidInput,
+          "no file gives {} of its {}: {}. Give each in a file (a tied weight "
+          "under both its names), or let --init make them up",
+          missing.size(), plural(slots.size(), "input"),
+          fmt::join(missing, ", "));
+    }
+    job.console.note(fmt::format(
+        "@{}: no file gives {} of its {}, so --init fills in; the first is {}",
+        program.name, missing.size(), plural(slots.size(), "input"),
+        missing[0]));
+    return {};
+  }
+
+  Result<std::vector<Tensor>> generateRest() {
+    TW_TRY(checkNoneMissing());
+    Initializer initializer = options.initializer.value_or(Initializer::Auto);
+    std::vector<Tensor> inputs;
+    for (size_t position = 0; position < slots.size(); ++position) {
+      if (!slots[position]) {
+        job.console.progress("Generating " + describeInput(program, position));
+        TW_TRY_VALUE(tensor, makeSample(valueAt(position), initializer,
                                         options.seed, position));
         slots[position] = tensor;
-        firstGenerated = generated++ ? firstGenerated : name;
       }
       inputs.push_back(*slots[position]);
-    }
-    // A misnamed weight must not pass unnoticed.
-    if (generated > 0 && generated < slots.size()) {
-      job.console.note(fmt::format("@{}: no file gives {} of its {}, so --init "
-                                   "fills in; the first is {}",
-                                   program.name, generated,
-                                   plural(slots.size(), "input"),
-                                   firstGenerated));
     }
     return inputs;
   }
@@ -162,6 +186,8 @@ private:
   const Options &options;
   const fb::ProgramT &program;
   std::vector<std::optional<Tensor>> slots;
+  /// Where each slot's tensor came from.
+  std::vector<std::string> sources;
 };
 
 } // namespace

@@ -5,6 +5,7 @@
 #include "tools/ttrt/Artifacts.h"
 #include "tools/ttrt/Console.h"
 #include "tools/ttrt/Options.h"
+#include "tools/ttrt/Outputs.h"
 #include "tools/ttrt/Report.h"
 #include "tools/ttrt/perf/Profile.h"
 
@@ -16,6 +17,7 @@ struct Job {
   const Options &options;
   Console &console;
   const Artifacts &artifacts;
+  OutputFiles &outputs;
   fs::path path;
   /// The file's folder among artifacts and outputs.
   fs::path name;

@@ -36,7 +36,7 @@ struct Options {
   std::string programName;
   unsigned loops = 1;
 
-  Initializer initializer = Initializer::Auto;
+  std::optional<Initializer> initializer;
   uint64_t seed = 0;
   std::vector<std::string> inputs;
   std::string inputDir;

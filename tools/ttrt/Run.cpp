@@ -2,7 +2,6 @@
 
 #include "runtime/core/ChipMatch.h"
 #include "runtime/core/Compiler.h"
-#include "runtime/core/Npy.h"
 #include "schema/Chips.h"
 #include "tools/ttrt/Golden.h"
 #include "tools/ttrt/Inputs.h"
@@ -14,7 +13,9 @@
 namespace tilewright::ttrt {
 namespace {
 
-Result<CheckedBinary> loadOrCompile(Job &job) {
+/// A card is opened into `device`, to ask which chip to compile for.
+Result<CheckedBinary> loadOrCompile(Job &job,
+                                    std::shared_ptr<SharedDevice> &device) {
   std::vector<std::string> options = job.options.compileOptions;
   std::string extension = extensionOf(job.path);
   if (extension != ".mlir" && extension != ".mlirbc" && job.path != "-") {
@@ -24,9 +25,18 @@ Result<CheckedBinary> loadOrCompile(Job &job) {
     }
     return CheckedBinary::load(job.path);
   }
-  if (job.options.arch && std::ranges::none_of(options, [](auto &option) {
-        return option.find("system-desc") != std::string::npos;
-      })) {
+  bool namesChip = std::ranges::any_of(options, [](auto &option) {
+    return option.find("system-desc") != std::string::npos;
+  });
+  std::optional<TemporaryDirectory> folder;
+  if (!namesChip && job.options.backend == Backend::Metalium) {
+    TW_TRY_VALUE(opened, job.openDevice({}, job.options.debug));
+    device = opened;
+    TW_TRY_VALUE(created, TemporaryDirectory::create());
+    fs::path path = folder.emplace(std::move(created)).path() / "card.ttsys";
+    TW_TRY(writeFile(path, writeSystemDesc(device->device->chip())));
+    options.push_back("system-desc-path=" + path.string());
+  } else if (!namesChip && job.options.arch) {
     options.push_back(
         fmt::format("mock-system-desc-arch={}", archName(*job.options.arch)));
   }
@@ -41,6 +51,16 @@ Result<CheckedBinary> loadOrCompile(Job &job) {
     job.console.complain(model.diagnostics);
   }
   return model.binary;
+}
+
+std::vector<std::string> inputNames(const CheckedBinary &binary) {
+  std::vector<std::string> names;
+  for (const auto &program : binary.contents().programs) {
+    for (uint32_t input : program->inputs) {
+      names.push_back(program->values[input]->name);
+    }
+  }
+  return names;
 }
 
 Result<std::vector<size_t>> selectPrograms(const Options &options,
@@ -82,6 +102,10 @@ DebugEnvironment debugFor(Job &job, const CheckedBinary &binary) {
   return debug;
 }
 
+std::string updatedInputName(size_t position) {
+  return fmt::format("updated_input_{}.npy", position);
+}
+
 /// Runs the programs of one binary on one device.
 class Runner {
 public:
@@ -96,6 +120,14 @@ public:
     std::string context = "program @" + description.name;
     fs::path folder = fmt::format("program_{}", index);
 
+    if (size_t files = options.expected.size();
+        files != 0 && files != description.outputs.size()) {
+      return makeError(ErrorKind::InvalidInput,
+                       "{}: it has {}, but --expected names {}", context,
+                       plural(description.outputs.size(), "output"),
+                       plural(files, "file"));
+    }
+    TW_TRY(checkUpdatesReplaceNoInput(description, folder));
     TW_TRY_VALUE(inputs, gatherInputs(job, description).withContext(context));
     if (options.saveArtifacts) {
       TW_TRY(saveArtifacts(folder, "input", inputs));
@@ -111,9 +143,12 @@ public:
 
     if (options.saveArtifacts) {
       TW_TRY(saveArtifacts(folder, "output", outputs));
+      for (const auto &[position, tensor] : loaded->updatedInputs) {
+        TW_TRY(saveArtifact(folder / updatedInputName(position), tensor));
+      }
     }
     if (!options.outputDir.empty()) {
-      TW_TRY(saveOutputs(folder, outputs));
+      TW_TRY(saveOutputs(outputFolder(folder), outputs, *loaded));
     }
     Execution execution = {binary, *loaded, inputs, outputs};
     TW_TRY(applyChecks(job, execution).withContext(context));
@@ -182,25 +217,50 @@ private:
                        archName(shared->device->chip().arch));
   }
 
+  Status saveArtifact(const fs::path &name, const Tensor &tensor) const {
+    TW_TRY_VALUE(path, job.artifacts.add(job.name / "run" / name));
+    return job.outputs.write(path, tensor);
+  }
+
   Status saveArtifacts(const fs::path &folder, std::string_view role,
                        const std::vector<Tensor> &tensors) const {
     for (size_t i = 0; i < tensors.size(); ++i) {
-      TW_TRY_VALUE(path, job.artifacts.add(job.name / "run" / folder /
-                                           fmt::format("{}_{}.npy", role, i)));
-      TW_TRY(writeNpy(path, tensors[i]));
+      TW_TRY(
+          saveArtifact(folder / fmt::format("{}_{}.npy", role, i), tensors[i]));
     }
     return {};
   }
 
   /// Several files, or programs, each get a folder of their own.
-  Status saveOutputs(const fs::path &programFolder,
-                     const std::vector<Tensor> &outputs) const {
-    fs::path folder = fs::path(options.outputDir) /
-                      (job.oneOfSeveral ? job.name : "") /
-                      (severalPrograms ? programFolder : "");
+  fs::path outputFolder(const fs::path &programFolder) const {
+    return fs::path(options.outputDir) / (job.oneOfSeveral ? job.name : "") /
+           (severalPrograms ? programFolder : "");
+  }
+
+  Status checkUpdatesReplaceNoInput(const fb::ProgramT &program,
+                                    const fs::path &folder) const {
+    for (const fb::Update &update : program.updates) {
+      const std::string name = updatedInputName(update.input());
+      if (!options.outputDir.empty()) {
+        TW_TRY(checkUnread(outputFolder(folder) / name));
+      }
+      if (options.saveArtifacts) {
+        TW_TRY(checkUnread(options.artifactDir / job.name / "run" / folder /
+                           name));
+      }
+    }
+    return {};
+  }
+
+  Status saveOutputs(const fs::path &folder, const std::vector<Tensor> &outputs,
+                     const LoadedProgram &loaded) const {
     TW_TRY(createDirectories(folder));
     for (size_t i = 0; i < outputs.size(); ++i) {
-      TW_TRY(writeNpy(folder / fmt::format("output_{}.npy", i), outputs[i]));
+      TW_TRY(job.outputs.write(folder / fmt::format("output_{}.npy", i),
+                               outputs[i]));
+    }
+    for (const auto &[position, tensor] : loaded.updatedInputs) {
+      TW_TRY(job.outputs.write(folder / updatedInputName(position), tensor));
     }
     return {};
   }
@@ -216,7 +276,11 @@ private:
 } // namespace
 
 Status run(Job &job) {
-  TW_TRY_VALUE(binary, loadOrCompile(job));
+  std::shared_ptr<SharedDevice> shared;
+  Result<CheckedBinary> loaded = loadOrCompile(job, shared);
+  TW_TRY(job.outputs.clearInputFolder(
+      loaded.ok() ? inputNames(*loaded) : std::vector<std::string>()));
+  TW_TRY_VALUE(binary, std::move(loaded));
   Result<std::vector<size_t>> selected = selectPrograms(job.options, binary);
   if (!selected.ok() && job.oneOfSeveral) {
     job.report.outcome = Outcome::Skip;
@@ -225,8 +289,14 @@ Status run(Job &job) {
     return {};
   }
   TW_TRY(selected.status());
-  TW_TRY_VALUE(shared,
-               job.openDevice(binary.chip().arch, debugFor(job, binary)));
+  DebugEnvironment debug = debugFor(job, binary);
+  if (shared) {
+    shared->debug.kernelSourceDir = debug.kernelSourceDir;
+    shared->debug.intermediatesDir = debug.intermediatesDir;
+  } else {
+    TW_TRY_VALUE(opened, job.openDevice(binary.chip().arch, debug));
+    shared = opened;
+  }
   const fb::ChipDescT &chip = shared->device->chip();
   TW_TRY(checkChipMatches(binary.chip(), chip));
   for (CoreCoord core : job.options.debug.dprintCores) {
