@@ -42,7 +42,7 @@ TEST(Binary, ANewerFormatNamesBothVersions) {
   uint64_t checksum = XXH3_64bits(file.data(), file.size());
   std::memcpy(&file[kChecksumField], &checksum, sizeof checksum);
   EXPECT_TRUE(failsWith(parseBinary(file).status(),
-                        "version 9, but this release reads up to version 1"));
+                        "version 9, but this release reads up to version 2"));
 }
 
 TEST(Binary, RefusesAMisalignedVector) {

@@ -135,7 +135,7 @@ TEST(Transfer, InfinityAndRoundingAreNoOverflow) {
             (std::vector<double>{-HUGE_VAL, 0.1F, 0}));
   values[2] = 1e39;
   EXPECT_TRUE(failsWith(stored.write(tensorOf(ElementType::F64, {3}, values)),
-                        "cpu-fallback=all"));
+                        "stores f64 as f32"));
 }
 
 TEST(Transfer, NarrowIntegersWrapOnTheWayBack) {

@@ -37,13 +37,15 @@ def reduce(g):
 
 
 def matmul(g):
-    # K takes enough blocks to reuse each half of a CB, and to spill partial sums.
-    return g.matmul(g.input((512, 8192), "bf16"), g.input((8192, 512), "bf16"))
+    # K takes enough blocks to reuse each half of a CB, and to spill partial sums, and each core
+    # takes several blocks of the result.
+    return g.matmul(g.input((1152, 1600), "bf16"), g.input((1600, 64), "bf16"))
 
 
 @pytest.mark.parametrize("model", [add, reduce, matmul])
 def test_mutants_are_diagnosed(model, simulator, tmp_path):
-    binary = simulator.compile(to_mlir(model(Graph(0))), ["cpu-fallback=off"])
+    cores = ["override-device-shape=2,2"] * (model is matmul)
+    binary = simulator.compile(to_mlir(model(Graph(0))), ["cpu-fallback=off", *cores])
     folder, output = tmp_path / "kernels", tmp_path / "output_0.npy"
 
     def run(*flags):

@@ -36,7 +36,7 @@ def test_the_example_in_the_help_works(ttrt, subcommand):
 
 def test_version(ttrt):
     (version,) = re.findall(r"Tilewright VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
-    assert ttrt("--version") == f"Tilewright {version} (binary format 1)\n"
+    assert ttrt("--version") == f"Tilewright {version} (binary format 2)\n"
 
 
 def test_the_manual_covers_every_flag(ttrt):
@@ -101,7 +101,7 @@ def test_read_sections(ttrt):
     def section(name):
         return ttrt("read", binary, "--section", name)
 
-    assert json.loads(section("version"))["format_version"] == 1
+    assert json.loads(section("version"))["format_version"] == 2
     assert json.loads(section("inputs"))[1]["inputs"][0]["shape"] == [4]
     assert json.loads(section("outputs"))[0]["outputs"][0]["type"] == "f32"
     first, second = json.loads(section("op_stats"))

@@ -164,7 +164,7 @@ def test_a_newer_format_names_both_versions(ttrt, product):
     file = bytearray(path.read_bytes())
     file[8] = 7
     path.write_bytes(resealed(file))
-    assert "version 7, but this release reads up to version 1" in ttrt("run", path, status=1)
+    assert "version 7, but this release reads up to version 2" in ttrt("run", path, status=1)
 
 
 def test_eight_processes_share_a_cold_cache(ttrt, product):

@@ -66,11 +66,10 @@ def test_a_wrong_input_is_named_and_nothing_is_written(ttrt, array, message):
     assert not (ttrt.folder / "out").exists()
 
 
-def test_an_input_that_overflows_the_device_names_the_way_out(ttrt, g):
-    x = g.given([1, 2**40], "i64", name="ids")
-    run = ["run", ttrt.compile([g.maximum(x, g.neg(x))]), "--input-dir", "in"]
-    said = ttrt(*run, status=1)
-    assert "input 0 (ids)" in said and "1099511627776" in said and "cpu-fallback=all" in said
+def test_an_input_keeps_its_64_bits(ttrt, g):
+    x = g.given([1, -(2**40)], "i64", name="ids")
+    said = ttrt("run", ttrt.compile([g.maximum(x, g.neg(x))]), "--input-dir", "in")
+    assert "[1, 1099511627776]" in said
 
 
 @pytest.mark.parametrize("name", ["stored.npz", "deflated.npz", "w.safetensors"])

@@ -20,15 +20,18 @@ ComputeSettings getSettings(RegionOp region, const TileProgram &program) {
     return isa<ttir::RemapOp, ttir::ConstantOp>(op);
   });
   Operation *op = &*found;
-  auto named = op->getAttrOfType<StringAttr>(kMathFidelityAttrName);
-  auto fidelity = ttkernel::symbolizeMathFidelity(named ? named.strref() : "")
-                      .value_or(ttkernel::MathFidelity::HiFi4);
   bool careful = !program.isMove() && !allowsFastMath(op);
   // Integers do not survive a 16-bit DST, and transposes do not need more.
   bool wide = careful ||
               (!program.isMove() && (program.hasIntegers() ||
                                      getChoice(op, kFp32DestAccAttrName)
                                          .value_or(program.prefersWideDst())));
+  // With a 32-bit DST, the fourth phase of a matmul leaves sums that trip an
+  // erratum of Wormhole's, which makes about one result in a million far off.
+  // That phase adds less than the matrix unit's rounding loses.
+  auto named = op->getAttrOfType<StringAttr>(kMathFidelityAttrName);
+  auto fidelity = ttkernel::symbolizeMathFidelity(named ? named.strref() : "")
+                      .value_or(program.matmul && wide ? ttkernel::MathFidelity::HiFi3 : ttkernel::MathFidelity::HiFi4);
   return {fidelity, wide, getChoice(op, kMathApproxAttrName) == true, careful};
 }
 
