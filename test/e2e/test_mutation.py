@@ -37,15 +37,22 @@ def reduce(g):
 
 
 def matmul(g):
-    # K takes enough blocks to reuse each half of a CB, and to spill partial sums, and each core
-    # takes several blocks of the result.
-    return g.matmul(g.input((1152, 1600), "bf16"), g.input((1600, 64), "bf16"))
+    # K takes enough blocks to reuse each half of a CB, and to spill partial sums.
+    return g.matmul(g.input((512, 2048), "bf16"), g.input((2048, 512), "bf16"))
 
 
-@pytest.mark.parametrize("model", [add, reduce, matmul])
+def guarded_matmul(g):
+    # On one core, the second matrix meets whatever the first left behind.
+    return g.matmul(g.input((2, 64, 1600), "bf16"), g.input((2, 1600, 64), "bf16"))
+
+
+OPTIONS = {matmul: ["fast-math=true"], guarded_matmul: ["override-device-shape=1,1"]}
+
+
+@pytest.mark.parametrize("model", [add, reduce, matmul, guarded_matmul])
 def test_mutants_are_diagnosed(model, simulator, tmp_path):
-    cores = ["override-device-shape=2,2"] * (model is matmul)
-    binary = simulator.compile(to_mlir(model(Graph(0))), ["cpu-fallback=off", *cores])
+    options = ["cpu-fallback=off", *OPTIONS.get(model, [])]
+    binary = simulator.compile(to_mlir(model(Graph(0))), options)
     folder, output = tmp_path / "kernels", tmp_path / "output_0.npy"
 
     def run(*flags):

@@ -152,6 +152,27 @@ TEST(Api, Programs) {
   EXPECT_EQ(program.statistics()->dispatches, 0U);
   EXPECT_EQ(floatsOf(must(program.run(inputs)).at(0)), kNegated);
   EXPECT_EQ(program.statistics()->dispatches, 1U);
+  EXPECT_FALSE(program.updatedInput(0).ok());
+}
+
+TEST(Api, AnInputThatIsUpdatedInPlace) {
+  Binary binary = must(Binary::compileText(R"(
+      func.func @main(%cache: tensor<1x1x2x1xf32>, %new: tensor<1x1x1x1xf32>) {
+        "ttir.fill_cache"(%cache, %new) <{batch_offset = 0}>
+            : (tensor<1x1x2x1xf32>, tensor<1x1x1x1xf32>) -> ()
+        return
+      })"));
+  Program program = must(must(Executor::open()).load(binary));
+  ASSERT_TRUE(program.input(0).isUpdated);
+  Floats cache = {1, 2};
+  Floats token = {7};
+  std::vector<Tensor> inputs = {
+      must(Tensor::view(ElementType::F32, {1, 1, 2, 1},
+                        std::as_bytes(std::span(cache)))),
+      must(Tensor::view(ElementType::F32, {1, 1, 1, 1},
+                        std::as_bytes(std::span(token))))};
+  EXPECT_TRUE(must(program.run(inputs)).empty());
+  EXPECT_EQ(floatsOf(must(program.updatedInput(0))), Floats({7, 2}));
 }
 
 } // namespace

@@ -306,7 +306,7 @@ TEST(SfpuSimulator, RefusesIntegersInANarrowDst) {
   auto result =
       runCalls(*open(Backend::Simulator),
                {{"tw::eq_tile<tw::BF16>(a, b)", {0}}}, {.wideDst = false});
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "need a 32-bit DST",
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "needs a 32-bit DST",
                       result.status().message());
 }
 
