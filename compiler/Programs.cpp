@@ -4,6 +4,7 @@
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 namespace mlir::tt {
@@ -70,10 +71,46 @@ bool asksForBlockFloats(BlockArgument argument) {
   return tag && tag.strref().starts_with("bfp_");
 }
 
+DenseElementsAttr getLargeConstant(Operation *op) {
+  constexpr size_t kLargeBytes = 1024;
+  auto value = op->getAttrOfType<DenseIntOrFPElementsAttr>("value");
+  return value && value.getRawData().size() >= kLargeBytes ? value : nullptr;
+}
+
+/// Replaces the large constants of `content` by names that `module` defines.
+static void extractConstants(ModuleOp module, ModuleOp content) {
+  MLIRContext *context = module.getContext();
+  NamedAttrList constants(
+      module->getAttrOfType<DictionaryAttr>(kRecordedConstantsAttrName));
+  DenseMap<Attribute, Attribute> references;
+  content->removeAttr(kRecordedConstantsAttrName);
+  content.walk([&](Operation *op) {
+    DenseElementsAttr value = getLargeConstant(op);
+    if (!value) {
+      return;
+    }
+    Attribute &reference = references[value];
+    if (!reference) {
+      DenseResourceElementsHandle handle =
+          DenseResourceElementsHandle::getManagerInterface(context).insert(
+              "recorded_" + std::to_string(constants.getAttrs().size()));
+      constants.append(handle.getKey(), value);
+      reference = DenseResourceElementsAttr::get(value.getType(), handle);
+    }
+    op->setAttr("value", reference);
+  });
+  if (!constants.empty()) {
+    module->setAttr(kRecordedConstantsAttrName,
+                    constants.getDictionary(context));
+  }
+}
+
 void recordText(ModuleOp module, StringRef attrName, ModuleOp content) {
+  OwningOpRef<ModuleOp> copy = content.clone();
+  extractConstants(module, *copy);
   std::string text;
   llvm::raw_string_ostream stream(text);
-  content.print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
+  copy->print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
   auto type = RankedTensorType::get({std::ssize(text)},
                                     IntegerType::get(module.getContext(), 8));
   module->setAttr(attrName, DenseResourceElementsAttr::get(

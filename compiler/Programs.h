@@ -9,6 +9,8 @@ namespace mlir::tt {
 /// On the module: the model as imported, and a function for each dispatch.
 constexpr StringLiteral kTTIRAttrName = "ttmetal.ttir";
 constexpr StringLiteral kDispatchTTIRAttrName = "ttmetal.dispatch_ttir";
+/// On the module: the large constants that those texts name, as a dictionary.
+constexpr StringLiteral kRecordedConstantsAttrName = "ttmetal.constants";
 
 /// On an argument, as `array<f64: a, b>`: see Sample in the schema.
 constexpr StringLiteral kNormalAttrName = "ttmetal.sample_normal";
@@ -42,7 +44,11 @@ bool isParameter(BlockArgument argument);
 /// Whether the user wants an argument stored as block floats.
 bool asksForBlockFloats(BlockArgument argument);
 
+/// The `value` of an op, if that is too large to store a second time.
+DenseElementsAttr getLargeConstant(Operation *op);
+
 /// Keeps the text of `content` in an attribute of `module`, and gets it back.
+/// A large constant is written as a `dense_resource` that the text leaves out.
 void recordText(ModuleOp module, StringRef attrName, ModuleOp content);
 StringRef getRecordedText(ModuleOp module, StringRef attrName);
 

@@ -343,15 +343,18 @@ private:
   void readResource() {
     auto resource =
         dyn_cast_if_present<DenseResourceElementsAttr>(attributes.get("value"));
-    if (!resource || !isElementType(resource.getElementType()) ||
-        resource.getElementType().isInteger(1)) {
+    if (!resource || !isElementType(resource.getElementType())) {
       return;
     }
     ArrayRef<char> bytes = resource.getData();
-    if (std::ssize(bytes) ==
-        resource.size() * resource.getType().getElementTypeBitWidth() / 8) {
-      attributes.set("value", DenseElementsAttr::getFromRawBuffer(
-                                  resource.getType(), bytes));
+    ShapedType type = resource.getType();
+    unsigned bits = type.getElementTypeBitWidth();
+    if (std::ssize(bytes) == resource.size() * llvm::divideCeil(bits, 8)) {
+      attributes.set(
+          "value",
+          bits == 1 ? DenseElementsAttr::get(
+                          type, SmallVector<bool>(bytes.begin(), bytes.end()))
+                    : DenseElementsAttr::getFromRawBuffer(type, bytes));
     }
   }
 

@@ -313,6 +313,9 @@ Status validate(const fb::BinaryT &binary, uint64_t payloadSize) {
   for (const fb::Blob &constant : binary.constants) {
     TW_TRY(checkBlob(constant).withContext("a constant"));
   }
+  TW_TRY(checkEach("resource", binary.resources, [&](const auto &resource) {
+    return checkBlob(*resource.data);
+  }));
   TW_TRY(
       checkEach("CPU library", binary.cpu_libraries,
                 [&](const auto &library) { return checkBlob(*library.data); }));

@@ -6,6 +6,8 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
+#include <deque>
+
 namespace mlir::tt {
 
 namespace fb = tilewright::fb;
@@ -27,6 +29,8 @@ public:
   bool hasCpuLibrary() const { return !binary.cpu_libraries.empty(); }
 
   int32_t addConstant(DenseElementsAttr value);
+  /// Stores the constants that the module's recorded texts leave out.
+  void addResources(ModuleOp module);
   fb::Blob addBlob(StringRef bytes);
 
   std::string payload;
@@ -34,7 +38,10 @@ public:
 private:
   fb::BinaryT &binary;
   DenseMap<Region *, uint32_t> kernelSources;
-  DenseMap<Attribute, int32_t> constants;
+  /// By their bytes, so that another shape or signedness needs no copy.
+  DenseMap<StringRef, int32_t> constants;
+  /// MLIR keeps a bit for each `i1`, and the binary a byte.
+  std::deque<std::string> booleans;
 };
 
 /// Turns one TTMetal function into commands. `names` has its SSA names.

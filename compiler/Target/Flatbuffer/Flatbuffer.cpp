@@ -41,12 +41,12 @@ LogicalResult translateToFlatbuffer(ModuleOp module, raw_ostream &os,
           binary.ttir.size() + binary.dispatch_ttir.size() + binary.mlir.size();
       bytes > kMaxTextBytes) {
     return emitError(module.getLoc())
-           << "the model's text, with its constants, takes " << bytes
-           << " bytes, past the limit of " << kMaxTextBytes
-           << "; pass weights as arguments";
+           << "the model's text takes " << bytes << " bytes, past the limit of "
+           << kMaxTextBytes;
   }
 
   SharedTables tables(binary);
+  tables.addResources(module);
   if (failed(tables.addKernels(module)) ||
       failed(tables.addCpuLibrary(module))) {
     return failure();

@@ -90,18 +90,30 @@ fb::Blob SharedTables::addBlob(StringRef bytes) {
 }
 
 int32_t SharedTables::addConstant(DenseElementsAttr value) {
-  auto [entry, isNew] = constants.try_emplace(value, binary.constants.size());
+  StringRef bytes(value.getRawData().data(), value.getRawData().size());
+  if (value.getElementType().isInteger(1)) {
+    auto first = value.value_begin<bool>();
+    bytes = booleans.emplace_back(first,
+                                  first + (value.isSplat() ? 1 : value.size()));
+  }
+  auto [entry, isNew] = constants.try_emplace(bytes, binary.constants.size());
   if (isNew) {
-    StringRef bytes(value.getRawData().data(), value.getRawData().size());
-    std::string booleans;
-    if (value.getElementType().isInteger(1)) {
-      auto first = value.value_begin<bool>();
-      bytes =
-          booleans.assign(first, first + (value.isSplat() ? 1 : value.size()));
-    }
     binary.constants.push_back(addBlob(bytes));
   }
   return entry->second;
+}
+
+void SharedTables::addResources(ModuleOp module) {
+  for (NamedAttribute constant : NamedAttrList(
+           module->getAttrOfType<DictionaryAttr>(kRecordedConstantsAttrName))) {
+    if (auto value = dyn_cast<DenseIntOrFPElementsAttr>(constant.getValue())) {
+      int32_t index = addConstant(value);
+      auto &resource =
+          binary.resources.emplace_back(std::make_unique<fb::ResourceT>());
+      resource->name = constant.getName().str();
+      resource->data = std::make_unique<fb::Blob>(binary.constants[index]);
+    }
+  }
 }
 
 } // namespace mlir::tt
