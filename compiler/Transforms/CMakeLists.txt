@@ -10,6 +10,7 @@ tilewright_compiler_sources(
   Hoist.cpp
   Narrowness.cpp
   Optimize.cpp
+  Outlining.cpp
   Place.cpp
   RecordSource.cpp
   Reshaping.cpp

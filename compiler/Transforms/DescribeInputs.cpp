@@ -100,11 +100,9 @@ void propagate(Block &graph, NeedsMap &needs, SymbolTable *hoisted) {
   }
 }
 
-void describe(func::FuncOp program, BlockArgument argument,
-              const Needs &needs) {
+void describe(Value argument, const Needs &needs, NamedAttrList &attributes) {
   auto set = [&](StringRef name, double a, double b) {
-    program.setArgAttr(argument.getArgNumber(), name,
-                       DenseF64ArrayAttr::get(program.getContext(), {a, b}));
+    attributes.set(name, DenseF64ArrayAttr::get(argument.getContext(), {a, b}));
   };
   if (needs.indexLimit) {
     set(kUniformAttrName, 0, static_cast<double>(*needs.indexLimit + 1));
@@ -125,9 +123,14 @@ struct DescribeInputs final : impl::DescribeInputsBase<DescribeInputs> {
     for (func::FuncOp program : getPrograms(getOperation())) {
       NeedsMap needs;
       propagate(program.front(), needs, &hoisted);
+      // Setting one argument's attributes would copy those of all.
+      SmallVector<DictionaryAttr> all;
       for (BlockArgument argument : program.getArguments()) {
-        describe(program, argument, needs.lookup(argument));
+        NamedAttrList own(program.getArgAttrDict(argument.getArgNumber()));
+        describe(argument, needs.lookup(argument), own);
+        all.push_back(own.getDictionary(&getContext()));
       }
+      program.setAllArgAttrs(all);
     }
   }
 };

@@ -1,11 +1,11 @@
+#include "compiler/Transforms/Hoist.h"
+
 #include "compiler/Dialect/TTIR/TTIROps.h"
 #include "compiler/Passes.h"
 #include "compiler/Programs.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/IntEqClasses.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace mlir::tt {
@@ -13,41 +13,8 @@ namespace mlir::tt {
 #define GEN_PASS_DEF_CPUHOISTTRANSFORM
 #include "compiler/Passes.h.inc"
 
-using Group = SmallVector<Operation *>;
-
-/// Joins each tagged op to the groups that feed it. A group takes no more ops
-/// once the device has read from it, so its call can stand at its last op.
-static SmallVector<Group> findGroups(Block &graph) {
-  llvm::MapVector<Operation *, unsigned> tagged;
-  llvm::IntEqClasses classes;
-  DenseSet<unsigned> closed;
-  for (Operation &op : graph) {
-    bool isTagged = ttir::isTTIR(&op) && op.hasAttr(ttir::kShouldHoistAttr);
-    unsigned number = tagged.size();
-    if (isTagged) {
-      tagged[&op] = number;
-      classes.grow(number + 1);
-    }
-    for (Value operand : op.getOperands()) {
-      auto *producer = tagged.find(operand.getDefiningOp());
-      if (producer == tagged.end()) {
-        continue;
-      }
-      unsigned leader = classes.findLeader(producer->second);
-      if (!isTagged) {
-        closed.insert(leader);
-      } else if (!closed.contains(leader)) {
-        classes.join(leader, number);
-      }
-    }
-  }
-  classes.compress();
-  SmallVector<Group> groups(classes.getNumClasses());
-  for (auto [op, number] : tagged) {
-    groups[classes[number]].push_back(op);
-  }
-  return groups;
-}
+/// Bufferization and LLVM both take time quadratic in a function's length.
+constexpr size_t kOpsPerFunction = 64;
 
 namespace {
 
@@ -75,132 +42,110 @@ struct SourceOps {
   SmallVector<Location> locations;
 };
 
-class Hoister {
-public:
-  explicit Hoister(ModuleOp module) : module(module), symbols(module) {}
+} // namespace
 
-  void hoist(const Group &group) {
-    DenseSet<Operation *> members(group.begin(), group.end());
-    auto isOutside = [&](Operation *op) { return !members.contains(op); };
-    SetVector<Value> inputs;
-    SmallVector<Value> outputs;
-    for (Operation *op : group) {
-      for (Value operand : op->getOperands()) {
-        if (isOutside(operand.getDefiningOp())) {
-          inputs.insert(operand);
-        }
-      }
-      for (Value result : op->getResults()) {
-        if (op == group.back() || llvm::any_of(result.getUsers(), isOutside)) {
-          outputs.push_back(result);
-        }
-      }
-    }
+static OwningOpRef<func::FuncOp> outline(const Group &group,
+                                         ValueRange arguments,
+                                         ValueRange results,
+                                         Location location) {
+  OpBuilder builder(location.getContext());
+  auto function = func::FuncOp::create(
+      location, "", builder.getFunctionType(arguments, results));
+  ttir::Shape ranks = llvm::map_to_vector(arguments, ttir::getRank);
+  ranks.append(llvm::map_to_vector(results, ttir::getRank));
+  function->setAttr(kArgRanksAttrName, builder.getI64ArrayAttr(ranks));
 
-    SourceOps sources(group);
-    OpBuilder builder(group.back());
-    Location location = builder.getFusedLoc(sources.locations);
-    SmallVector<Value> operands(inputs.getArrayRef());
-    for (Value output : outputs) {
-      operands.push_back(tensor::EmptyOp::create(
-          builder, location, output.getType(), ValueRange()));
+  builder.setInsertionPointToStart(function.addEntryBlock());
+  IRMapping values;
+  values.map(arguments, function.getArguments());
+  for (Operation *op : group) {
+    builder.clone(*op, values)->removeAttr(ttir::kShouldHoistAttr);
+  }
+  func::ReturnOp::create(
+      builder, location,
+      llvm::map_to_vector(results, [&](Value v) { return values.lookup(v); }));
+  return function;
+}
+
+/// As in `hoisted_ttir.exp_32x32xf32_32x32xf32_func`.
+static std::string makeName(TypeRange arguments, const SourceOps &sources) {
+  constexpr size_t kMaxNamedTypes = 8;
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  stream << "hoisted_" << cast<StringAttr>(sources.names.front()).strref();
+  if (sources.names.size() > 1) {
+    stream << "_and_" << sources.names.size() - 1 << "_more";
+  }
+  for (Type type : arguments.take_front(kMaxNamedTypes)) {
+    stream << '_';
+    for (int64_t length : cast<ShapedType>(type).getShape()) {
+      stream << length << 'x';
     }
-    func::FuncOp callee =
-        share(outline(group, operands, outputs, location), sources);
-    auto call = func::CallOp::create(builder, location, callee, operands);
-    call->setAttr(ttir::kSourceOpsAttr, builder.getArrayAttr(sources.names));
-    for (auto [output, result] : llvm::zip(outputs, call.getResults())) {
-      output.replaceAllUsesWith(result);
-    }
-    for (Operation *op : llvm::reverse(group)) {
-      op->erase();
+    stream << getElementTypeOrSelf(type);
+  }
+  return name + "_func";
+}
+
+Hoister::Hoister(ModuleOp module)
+    : module(module), cpuModule(findCpuModule(module)), symbols(module) {
+  if (!cpuModule) {
+    return;
+  }
+  for (auto function : cpuModule.getOps<func::FuncOp>()) {
+    if (symbols.lookup<func::FuncOp>(function.getName())) {
+      functions.insert(function);
     }
   }
+}
 
-private:
-  static OwningOpRef<func::FuncOp> outline(const Group &group,
-                                           ValueRange arguments,
-                                           ValueRange results,
-                                           Location location) {
-    OpBuilder builder(location.getContext());
-    auto function = func::FuncOp::create(
-        location, "", builder.getFunctionType(arguments, results));
-    ttir::Shape ranks = llvm::map_to_vector(arguments, ttir::getRank);
-    ranks.append(llvm::map_to_vector(results, ttir::getRank));
-    function->setAttr(kArgRanksAttrName, builder.getI64ArrayAttr(ranks));
-
-    builder.setInsertionPointToStart(function.addEntryBlock());
-    IRMapping values;
-    values.map(arguments, function.getArguments());
-    for (Operation *op : group) {
-      builder.clone(*op, values)->removeAttr(ttir::kShouldHoistAttr);
-    }
-    func::ReturnOp::create(builder, location,
-                           llvm::map_to_vector(results, [&](Value v) {
-                             return values.lookup(v);
-                           }));
-    return function;
+void Hoister::hoist(const Group &group) {
+  auto [inputs, outputs] = GroupBoundary(group);
+  SourceOps sources(group);
+  OpBuilder builder(group.back());
+  Location location = builder.getFusedLoc(sources.locations);
+  SmallVector<Value> operands(inputs.getArrayRef());
+  for (Value output : outputs) {
+    operands.push_back(tensor::EmptyOp::create(builder, location,
+                                               output.getType(), ValueRange()));
   }
-
-  /// As in `hoisted_ttir.exp_32x32xf32_32x32xf32_func`.
-  static std::string makeName(func::FuncOp function, const SourceOps &sources) {
-    constexpr size_t kMaxNamedTypes = 8;
-    std::string name;
-    llvm::raw_string_ostream stream(name);
-    stream << "hoisted_" << cast<StringAttr>(sources.names.front()).strref();
-    if (sources.names.size() > 1) {
-      stream << "_and_" << sources.names.size() - 1 << "_more";
-    }
-    for (Type type : function.getArgumentTypes().take_front(kMaxNamedTypes)) {
-      stream << '_';
-      for (int64_t length : cast<ShapedType>(type).getShape()) {
-        stream << length << 'x';
-      }
-      stream << getElementTypeOrSelf(type);
-    }
-    return name + "_func";
+  func::FuncOp callee = declare(outline(group, operands, outputs, location),
+                                makeName(ValueRange(operands), sources));
+  auto call = func::CallOp::create(builder, location, callee, operands);
+  call->setAttr(ttir::kSourceOpsAttr, builder.getArrayAttr(sources.names));
+  for (auto [output, result] : llvm::zip(outputs, call.getResults())) {
+    output.replaceAllUsesWith(result);
   }
-
-  /// Gives the declaration of an equal function, adding this one if need be.
-  func::FuncOp share(OwningOpRef<func::FuncOp> function,
-                     const SourceOps &sources) {
-    ModuleOp cpuModule = getOrCreateCpuModule();
-    std::string stem = makeName(*function, sources);
-    std::string name = stem;
-    for (unsigned suffix = 1; symbols.lookup(name); ++suffix) {
-      auto other = cpuModule.lookupSymbol<func::FuncOp>(name);
-      auto declaration = symbols.lookup<func::FuncOp>(name);
-      if (other && declaration &&
-          OperationEquivalence::isRegionEquivalentTo(
-              &other.getBody(), &function->getBody(),
-              OperationEquivalence::IgnoreLocations)) {
-        return declaration;
-      }
-      name = stem + "_" + std::to_string(suffix);
-    }
-    function->setName(name);
-    auto declaration = func::FuncOp::create(function->getLoc(), name,
-                                            function->getFunctionType());
-    declaration.setPrivate();
-    symbols.insert(declaration);
-    cpuModule.push_back(function.release());
-    return declaration;
+  for (Operation *op : llvm::reverse(group)) {
+    op->erase();
   }
+}
 
-  ModuleOp getOrCreateCpuModule() {
-    ModuleOp cpuModule = findCpuModule(module);
-    if (!cpuModule) {
-      cpuModule = ModuleOp::create(module.getLoc(), "cpu_module");
-      cpuModule->setAttr(ttir::kCpuModuleAttr,
-                         UnitAttr::get(module.getContext()));
-      symbols.insert(cpuModule);
-    }
-    return cpuModule;
+/// Gives the declaration of an equal function, adding this one if need be.
+func::FuncOp Hoister::declare(OwningOpRef<func::FuncOp> function,
+                              StringRef stem) {
+  if (func::FuncOp equal = functions.insert(*function); equal != *function) {
+    return symbols.lookup<func::FuncOp>(equal.getName());
   }
+  if (!cpuModule) {
+    cpuModule = ModuleOp::create(module.getLoc(), "cpu_module");
+    cpuModule->setAttr(ttir::kCpuModuleAttr,
+                       UnitAttr::get(module.getContext()));
+    symbols.insert(cpuModule);
+  }
+  std::string name = stem.str();
+  while (symbols.lookup(name)) {
+    name = (stem + "_" + Twine(++stemCounts[stem])).str();
+  }
+  function->setName(name);
+  auto declaration = func::FuncOp::create(function->getLoc(), name,
+                                          function->getFunctionType());
+  declaration.setPrivate();
+  symbols.insert(declaration);
+  cpuModule.push_back(function.release());
+  return declaration;
+}
 
-  ModuleOp module;
-  SymbolTable symbols;
-};
+namespace {
 
 struct CpuHoistTransform final
     : impl::CpuHoistTransformBase<CpuHoistTransform> {
@@ -234,8 +179,16 @@ struct CpuHoistTransform final
           if (ttir::isTTIR(&op)) {
             tagIfNamed(&op, used);
           }
+          // As an argument, it shares its bytes with the recorded source.
+          if (getLargeConstant(&op)) {
+            op.removeAttr(ttir::kShouldHoistAttr);
+          }
         }
-        for (const Group &group : findGroups(graph)) {
+        auto isTagged = [](Operation *op) {
+          return ttir::isTTIR(op) && op->hasAttr(ttir::kShouldHoistAttr);
+        };
+        for (const Group &group :
+             findGroups(graph, isTagged, kOpsPerFunction)) {
           hoister.hoist(group);
         }
       }

@@ -1,10 +1,13 @@
 """What is particular to the CPU path. test_ops.py has the ops themselves."""
 
 import numpy as np
+import pytest
 
 from harness.graph import Graph
+from harness.tools import call
 
 ALL = ["cpu-fallback=all"]
+HOIST_ALL = "--ttir-cpu-hoist-transform=hoist-ops=abs,subtract,transpose"
 
 
 def test_a_value_may_be_returned_twice_and_read_again(simulator):
@@ -41,3 +44,23 @@ def test_two_results_that_are_one_value(simulator):
     g = Graph()
     y = g.exp(g.input((3, 5), "f32"))
     simulator.check(y, g.reshape(y, shape=[3, 5]), options=ALL)
+
+
+@pytest.mark.parametrize("options", [[], ALL], ids=["device", "cpu"])
+def test_a_large_constant_is_stored_once(simulator, options):
+    g = Graph()
+    weights = g.constant(value=g.rng.standard_normal((700, 700)), dtype="f32")
+    run = simulator.check(g.add(g.input((700, 700), "f32"), weights), options=options)
+    assert run.binary.stat().st_size < 1.1 * 4 * 700 * 700
+
+
+def test_a_long_graph_is_cut_into_short_functions(simulator):
+    """LLVM takes time that is quadratic in a function's length."""
+    g = Graph()
+    x = start = g.input((4, 4), "i32", -99, 99)
+    for step in range(200):
+        x = g.subtract(start, g.transpose(x, dim0=0, dim1=1) if step % 7 else g.abs(x))
+    binary = simulator.check(x, options=ALL).binary
+    hoisted = call("ttmlir-opt", binary.with_suffix(".mlir"), HOIST_ALL).stdout
+    lengths = [body.count(" = ttir.") for body in hoisted.split("func.func")]
+    assert 0 < max(lengths) <= 128

@@ -2,6 +2,7 @@
 // cannot alias.
 
 #include "compiler/Conversion/LinalgToLLVM/Steps.h"
+#include "compiler/Transforms/Outlining.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -75,22 +76,16 @@ private:
   }
 
   func::FuncOp share(OwningOpRef<func::FuncOp> kernel) {
-    SmallVector<func::FuncOp> &similar = kernels[kernel->getFunctionType()];
-    for (func::FuncOp other : similar) {
-      if (other.getArgAttrsAttr() == kernel->getArgAttrsAttr() &&
-          OperationEquivalence::isRegionEquivalentTo(
-              &other.getBody(), &kernel->getBody(),
-              OperationEquivalence::IgnoreLocations)) {
-        return other;
-      }
+    func::FuncOp shared = kernels.insert(*kernel);
+    if (shared == *kernel) {
+      shared.setName("kernel_" + std::to_string(count++));
+      symbols.insert(kernel.release());
     }
-    kernel->setName("kernel_" + std::to_string(count++));
-    symbols.insert(similar.emplace_back(kernel.release()));
-    return similar.back();
+    return shared;
   }
 
   SymbolTable &symbols;
-  DenseMap<Type, SmallVector<func::FuncOp>> kernels;
+  FunctionSet kernels;
   unsigned count = 0;
 };
 } // namespace

@@ -1,5 +1,6 @@
-// Blocks of both operands are copied to f32 buffers of a fixed size, whatever
-// their type and order, so that one routine does every matmul's arithmetic.
+// Blocks of both operands are copied to buffers of a fixed size, whatever their
+// type and order, so that one routine does all the arithmetic in f32, and one
+// in f64.
 
 #include "compiler/Conversion/LinalgToLLVM/Steps.h"
 
@@ -36,7 +37,7 @@ bool isPackableMatmul(linalg::LinalgOp op) {
     return (widened ? widened.getIn() : factor) == body.getArgument(i);
   };
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  return product && sum.getType().isF32() &&
+  return product && (sum.getType().isF32() || sum.getType().isF64()) &&
          sum.getLhs() == body.getArgument(2) && isInput(product.getLhs(), 0) &&
          isInput(product.getRhs(), 1) && !maps[0].isFunctionOfDim(loops - 2) &&
          !maps[1].isFunctionOfDim(loops - 3) &&
@@ -49,8 +50,10 @@ namespace {
 class MatmulBuilder {
 public:
   explicit MatmulBuilder(linalg::LinalgOp op)
-      : b(op.getLoc(), op), op(op), lengths(op.getStaticLoopRanges()),
-        m(lengths.size() - 3), n(m + 1), k(m + 2), index(lengths.size()) {}
+      : b(op.getLoc(), op), op(op),
+        type(getElementTypeOrSelf(op.getDpsInits()[0])),
+        lengths(op.getStaticLoopRanges()), m(lengths.size() - 3), n(m + 1),
+        k(m + 2), index(lengths.size()) {}
 
   void build(SymbolTable &symbols) {
     left = allocate(kBlockRows, kBlockDepth + kRowPadding);
@@ -75,15 +78,12 @@ private:
     return arith::ConstantIndexOp::create(b, value);
   }
   Value add(Value x, Value y) { return arith::AddIOp::create(b, x, y); }
-  VectorType getRowType() {
-    return VectorType::get(kTileColumns, b.getF32Type());
-  }
+  VectorType getRowType() { return VectorType::get(kTileColumns, type); }
 
   /// Tiles at an edge multiply stale elements too, whose sums are never read.
   Value allocate(int64_t rows, int64_t columns) {
-    return memref::AllocOp::create(
-        b, MemRefType::get({rows, columns}, b.getF32Type()),
-        b.getI64IntegerAttr(64));
+    return memref::AllocOp::create(b, MemRefType::get({rows, columns}, type),
+                                   b.getI64IntegerAttr(64));
   }
 
   void repeat(Value count, int64_t step, function_ref<void(Value)> body) {
@@ -131,8 +131,8 @@ private:
         index[inner.loop] = add(inner.start, j);
         Value element =
             memref::LoadOp::create(b, op->getOperand(operand), locate(operand));
-        if (!element.getType().isF32()) {
-          element = arith::ExtFOp::create(b, b.getF32Type(), element);
+        if (element.getType() != type) {
+          element = arith::ExtFOp::create(b, type, element);
         }
         memref::StoreOp::create(
             b, element, block,
@@ -206,13 +206,14 @@ private:
   /// `(left, right, sums, row, column, depth)` sets `sums` to one tile of the
   /// blocks' product.
   func::FuncOp getTileRoutine(SymbolTable &symbols) {
-    constexpr StringLiteral kName = "tilewright.multiply_tile";
-    if (auto existing = symbols.lookup<func::FuncOp>(kName)) {
+    StringRef name = type.isF32() ? "tilewright.multiply_tile"
+                                  : "tilewright.multiply_tile_f64";
+    if (auto existing = symbols.lookup<func::FuncOp>(name)) {
       return existing;
     }
     Type size = b.getIndexType();
     auto routine = func::FuncOp::create(
-        b.getLoc(), kName,
+        b.getLoc(), name,
         b.getFunctionType(
             {left.getType(), right.getType(), sums.getType(), size, size, size},
             {}));
@@ -248,6 +249,8 @@ private:
 
   ImplicitLocOpBuilder b;
   linalg::LinalgOp op;
+  /// Of the sums.
+  Type type;
   SmallVector<int64_t> lengths;
   /// The loops over rows, columns and depth.
   unsigned m, n, k;

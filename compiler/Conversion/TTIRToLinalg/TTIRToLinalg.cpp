@@ -3,15 +3,20 @@
 #include "compiler/Passes.h"
 #include "compiler/Programs.h"
 #include "compiler/Transforms/Decompose/Decompose.h"
+#include "compiler/Transforms/Outlining.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tt::ttir {
+
+/// LLVM's time grows faster than the length of a loop's body.
+constexpr size_t kOpsPerLoop = 128;
 
 Lowering::Access Lowering::access(Value value, AffineMap map) const {
   for (auto remap = value.getDefiningOp<RemapOp>();
@@ -160,23 +165,52 @@ static Value lowerMatmul(Lowering &lowering, MatmulOp op) {
       });
 }
 
-static Value lowerElementwise(Lowering &lowering, Operation *op) {
-  Value result = op->getResult(0);
-  AffineMap identity = lowering.builder.getMultiDimIdentityMap(getRank(result));
-  SmallVector<Lowering::Access> inputs;
-  for (Value operand : op->getOperands()) {
-    inputs.push_back(lowering.access(operand, identity));
+/// One loop nest for elementwise ops that feed each other.
+static void lowerElementwise(Lowering &lowering, const Group &group) {
+  ImplicitLocOpBuilder &b = lowering.builder;
+  GroupBoundary boundary(group);
+  AffineMap identity = b.getMultiDimIdentityMap(getRank(boundary.outputs[0]));
+  IRMapping elements;
+  SmallVector<Value> read, tensors, destinations;
+  SmallVector<AffineMap> maps;
+  for (Value input : boundary.inputs) {
+    Lowering::Access access = lowering.access(input, identity);
+    if (SplatElementsAttr splat;
+        matchPattern(access.tensor, m_Constant(&splat))) {
+      elements.map(input, buildScalar(b, splat.getSplatValue<TypedAttr>()));
+    } else {
+      read.push_back(input);
+      tensors.push_back(access.tensor);
+      maps.push_back(access.map);
+    }
   }
-  return lowering.tabulate(result.getType(), inputs,
-                           [&](ImplicitLocOpBuilder &b, ValueRange elements) {
-                             return buildElement(b, op, elements);
-                           });
+  for (Value output : boundary.outputs) {
+    destinations.push_back(
+        tensor::EmptyOp::create(b, lowerType(output.getType()), ValueRange()));
+    maps.push_back(identity);
+  }
+  auto nest = linalg::GenericOp::create(
+      b, ValueRange(destinations).getTypes(), tensors, destinations, maps,
+      SmallVector<utils::IteratorType>(identity.getNumDims(),
+                                       utils::IteratorType::parallel),
+      [&](OpBuilder &nested, Location location, ValueRange arguments) {
+        auto getElements = [&](ValueRange values) {
+          return llvm::map_to_vector(
+              values, [&](Value value) { return elements.lookup(value); });
+        };
+        elements.map(read, arguments);
+        for (Operation *op : group) {
+          ImplicitLocOpBuilder inner(op->getLoc(), nested);
+          elements.map(op->getResult(0),
+                       buildElement(inner, op, getElements(op->getOperands())));
+        }
+        linalg::YieldOp::create(nested, location,
+                                getElements(boundary.outputs));
+      });
+  lowering.values.map(boundary.outputs, nest.getResults());
 }
 
 static SmallVector<Value> lower(Lowering &lowering, Operation *op) {
-  if (hasElementRule(op)) {
-    return {lowerElementwise(lowering, op)};
-  }
   if (op->hasTrait<Reduction>()) {
     return {lowerReduction(lowering, op)};
   }
@@ -210,8 +244,18 @@ static LogicalResult lower(func::FuncOp function) {
   Block *body = lowering.builder.createBlock(
       &old, inputs, SmallVector<Location>(inputs.size(), function.getLoc()));
   lowering.values.map(old.getArguments(), body->getArguments());
+  DenseMap<Operation *, Group> groupsByLastOp;
+  for (const Group &group : findGroups(old, hasElementRule, kOpsPerLoop)) {
+    groupsByLastOp[group.back()] = group;
+  }
   for (Operation &op : old) {
     lowering.builder.setLoc(op.getLoc());
+    if (hasElementRule(&op)) {
+      if (groupsByLastOp.contains(&op)) {
+        lowerElementwise(lowering, groupsByLastOp[&op]);
+      }
+      continue;
+    }
     if (isa<func::ReturnOp>(op)) {
       lowering.builder.clone(op, lowering.values);
       continue;
