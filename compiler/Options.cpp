@@ -31,4 +31,13 @@ llvm::cl::ValuesClass getFidelityValues() {
           clEnumValN(Fidelity::HiFi4, "hifi4", "Four phases")};
 }
 
+llvm::cl::ValuesClass getReferenceKindValues() {
+  return {clEnumValN(ReferenceKind::Bounds, "bounds",
+                     "With a bound on the device's error in each result"),
+          clEnumValN(ReferenceKind::Exact, "exact",
+                     "With no rounding to the declared types"),
+          clEnumValN(ReferenceKind::Perturbed, "perturbed",
+                     "With errors like the device's, from a seed")};
+}
+
 } // namespace mlir::tt

@@ -114,6 +114,20 @@ def GradeProducts : ModulePass<"ttir-grade-products"> {
   }];
 }
 
+def MakeReference : ModulePass<"ttir-make-reference"> {
+  let summary = "Rewrites core ops as a reference for the golden check";
+  let description = [{
+    `bounds` takes the functions of dispatches, and follows each one's result
+    with how far the device may be from it. `exact` computes floats in f64, or
+    products of 16-bit floats in f32. `perturbed` takes a seed as a last
+    argument, and gives each op about three times the error that it makes on
+    the device. Errors follow the options that the ops carry.
+  }];
+  let options = [
+    Option<"kind", "kind", "ReferenceKind", "ReferenceKind::Bounds",
+           "Which reference", "getReferenceKindValues()">];
+}
+
 def Place : ModulePass<"ttir-place"> {
   let summary = "Tags the ops that must run on the CPU";
   let description = [{

@@ -49,6 +49,18 @@ void addLoweringPasses(OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(createConvertTTIRToTTMetal());
 }
 
+void addReferencePasses(OpPassManager &manager, ReferenceKind kind,
+                        bool fastMath) {
+  manager.addPass(createApplyOptions(
+      {.fastMath = fastMath, .weightDtype = WeightDtype::Tagged}));
+  manager.addPass(createDecompose());
+  // The products of a dispatch were graded within their whole program.
+  if (kind == ReferenceKind::Perturbed) {
+    manager.addPass(createGradeProducts());
+  }
+  manager.addPass(createMakeReference({kind}));
+}
+
 void registerMetalPipelines() {
   for (StringRef name :
        {"ttir-to-ttmetal-pipeline", "ttir-to-ttmetal-backend-pipeline"}) {

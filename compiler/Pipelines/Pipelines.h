@@ -74,6 +74,11 @@ void addLoweringPasses(OpPassManager &manager, const PipelineOptions &options);
 /// Imported TTIR to TTMetal.
 void buildMetalPipeline(OpPassManager &manager, const PipelineOptions &options);
 
+/// Imported TTIR, as a binary recorded it, to one of the golden check's
+/// references. With `fastMath`, every op is taken to have allowed it.
+void addReferencePasses(OpPassManager &manager, ReferenceKind kind,
+                        bool fastMath);
+
 void registerMetalPipelines();
 
 } // namespace mlir::tt

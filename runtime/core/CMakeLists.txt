@@ -2,6 +2,7 @@ find_package(nlohmann_json REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 
 add_library(TilewrightCore OBJECT
+  Allowance.cpp
   BlockFloat.cpp CheckedBinary.cpp ChipMatch.cpp Commands.cpp Comparison.cpp
   Compiler.cpp CpuLibrary.cpp Elements.cpp Files.cpp KernelFiles.cpp Layout.cpp
   LoadedProgram.cpp Memory.cpp Npy.cpp Npz.cpp Paths.cpp Process.cpp Repack.cpp

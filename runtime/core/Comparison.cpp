@@ -1,33 +1,12 @@
 #include "runtime/core/Comparison.h"
 
+#include "runtime/core/ElementReader.h"
+
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace tilewright {
 namespace {
-
-/// Reads a tensor's elements in order, as doubles.
-class Reader {
-public:
-  explicit Reader(const Tensor &tensor) : tensor(tensor) {}
-
-  double next() {
-    if (position % block.size() == 0) {
-      size_t count = std::min(block.size(), tensor.size() - position);
-      convertElements(
-          tensor.type(), &tensor.bytes()[position * elementSize(tensor.type())],
-          ElementType::F64, std::as_writable_bytes(std::span(block)).data(),
-          count, Overflow::Wrap);
-    }
-    return block[position++ % block.size()];
-  }
-
-private:
-  const Tensor &tensor;
-  std::array<double, 1024> block;
-  size_t position = 0;
-};
 
 /// The root mean square, without zeros and without what is far above the
 /// median, so that a mask of -1e30 does not excuse every error beside it.
@@ -37,7 +16,7 @@ double typicalMagnitude(const Tensor &tensor) {
   std::vector<size_t> counts(kBinades);
   std::vector<double> squares(kBinades);
   size_t total = 0;
-  Reader reader(tensor);
+  ElementReader reader(tensor);
   for (size_t i = tensor.size(); i-- > 0;) {
     if (double value = reader.next(); value != 0 && std::abs(value) < 1e38) {
       size_t binade = std::bit_cast<uint64_t>(std::abs(value)) >> 52;
@@ -102,8 +81,8 @@ Comparison compare(const Tensor &actual, const Tensor &reference,
   Correlation correlation;
   double errorSquares = 0;
   double referenceSquares = 0;
-  Reader actualReader(actual);
-  Reader referenceReader(reference);
+  ElementReader actualReader(actual);
+  ElementReader referenceReader(reference);
   for (size_t i = 0, size = reference.size(); i < size; ++i) {
     double got = actualReader.next();
     double want = referenceReader.next();
@@ -156,7 +135,7 @@ std::string describeMismatch(const Comparison &comparison, const Tensor &actual,
 
 TensorSummary summarize(const Tensor &tensor) {
   TensorSummary summary = {INFINITY, -INFINITY};
-  Reader reader(tensor);
+  ElementReader reader(tensor);
   for (size_t i = tensor.size(); i-- > 0;) {
     if (double value = reader.next(); std::isfinite(value)) {
       summary.min = std::min(summary.min, value);

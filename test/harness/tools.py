@@ -39,3 +39,10 @@ def call(
             f"{done.stdout[-4000:]}{done.stderr[-4000:]}"
         )
     return done
+
+
+def with_recorded_source(functions: str, source: str) -> str:
+    """A module whose binary runs `functions` and says it is of `source`, as if miscompiled."""
+    recorded = call("ttmlir-opt", "--ttir-record-source", stdin=source).stdout
+    header, resources = recorded[: recorded.index("func.func")], recorded[recorded.index("{-#") :]
+    return f"{header}{functions}}}\n{resources}"

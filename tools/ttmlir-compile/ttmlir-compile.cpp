@@ -34,6 +34,9 @@ int main(int argc, char **argv) {
   cl::opt<std::string> output(
       "o", cl::desc("The binary to write: .ttm, or .ttnn"),
       cl::value_desc("file"), cl::Required, cl::cat(tool.category));
+  cl::opt<tt::ReferenceKind> reference(
+      "reference", cl::desc("Compile a reference for ttrt's golden check"),
+      tt::getReferenceKindValues(), cl::Hidden, cl::cat(tool.category));
   tt::PipelineOptions options;
   addFlags(options, tool.category);
   registerPassManagerCLOptions();
@@ -48,6 +51,9 @@ int main(int argc, char **argv) {
   return failed(
       tt::processFile(input, output, [&](ModuleOp module, raw_ostream &os) {
         PassManager manager(module.getContext());
+        if (reference.getNumOccurrences() > 0) {
+          tt::addReferencePasses(manager, reference, options.fastMath);
+        }
         bool isTTNN = StringRef(output).ends_with(".ttnn");
         (isTTNN ? tt::buildTTNNPipeline : tt::buildMetalPipeline)(manager,
                                                                   options);

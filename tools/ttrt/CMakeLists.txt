@@ -3,8 +3,8 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(ttrt
   Artifacts.cpp Checks.cpp CommandLine.cpp Console.cpp Debugger.cpp Driver.cpp
-  Golden.cpp Inputs.cpp Inspect.cpp Job.cpp Json.cpp Outputs.cpp Run.cpp
-  Summary.cpp main.cpp perf/Export.cpp perf/Profile.cpp)
+  Golden.cpp Inputs.cpp Inspect.cpp Job.cpp Json.cpp Outputs.cpp Reference.cpp
+  Run.cpp Summary.cpp main.cpp perf/Export.cpp perf/Profile.cpp)
 tilewright_embed(ttrt perf/report.html perf/report.js)
 target_link_libraries(ttrt PRIVATE
   TilewrightRuntime CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -3,6 +3,7 @@
 #include "runtime/core/Npy.h"
 
 #include <algorithm>
+#include <set>
 
 namespace tilewright::ttrt {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 /// Several roundings in a row, as in a fused dispatch, stay within these.
 constexpr double kBFloat16Error = 0.03;
 constexpr double kTensorFloat32Error = 0.005;
-constexpr double kFloat32Error = 0.001;
+constexpr double kFloat32Error = 0.0001;
 
 /// The least normal f32. The device takes anything smaller as zero.
 constexpr double kDenormalError = 0x1p-126;
@@ -23,23 +24,47 @@ double errorOf(const fb::ValueT &value) {
                                                       : kFloat32Error;
 }
 
-double errorOf(const fb::SourceOpT &op) {
-  // A cast inside a dispatch may pass through bf16 unseen.
-  if (op.name.ends_with("typecast")) {
+/// What no value of a program shows, but its binary's TTIR does.
+double errorOf(const fb::SourceOpT &op, const CheckedBinary &binary) {
+  auto mentions = [&](std::string_view text) {
+    return binary.contents().ttir.find(text) != std::string::npos;
+  };
+  if (mentions("tt.fp32_dest_acc = false") ||
+      (op.name.ends_with("typecast") && mentions("bf16>"))) {
     return kBFloat16Error;
   }
   for (const char *product :
        {"matmul", "linear", "dot_general", "conv", "attention"}) {
-    if (op.name.find(product) != std::string::npos) {
+    if (op.name.find(product) != std::string::npos &&
+        (binary.container().version == 1 || mentions("tt.fast_math = true") ||
+         mentions("tt.math_fidelity"))) {
       return kTensorFloat32Error;
     }
   }
   return kFloat32Error;
 }
 
-/// As NumPy's `allclose`, with its defaults.
-Tolerance userTolerance(const Options &options) {
-  return {options.atol.value_or(1e-8), options.rtol.value_or(1e-5)};
+/// What the user set, or else what suits the program's arithmetic.
+Tolerance toleranceFor(const Options &options, const Execution &execution) {
+  if (options.rtol || options.atol) {
+    return userTolerance(options);
+  }
+  const fb::ProgramT &program = execution.description();
+  double error = kFloat32Error;
+  std::set<std::string_view> seen;
+  for (const fb::CommandT *command : allCommands(program)) {
+    for (const auto *values : {&command->inputs, &command->outputs}) {
+      for (uint32_t value : *values) {
+        error = std::max(error, errorOf(*program.values[value]));
+      }
+    }
+    for (const auto &op : command->source_ops) {
+      if (seen.insert(op->name).second) {
+        error = std::max(error, errorOf(*op, execution.binary));
+      }
+    }
+  }
+  return {kDenormalError, error, error};
 }
 
 class Checker {
@@ -49,7 +74,7 @@ public:
         program(execution.description()), outputs(execution.outputs) {}
 
   Status checkExpected() {
-    Tolerance tolerance = toleranceFor(options, program, allCommands(program));
+    Tolerance tolerance = toleranceFor(options, execution);
     for (size_t i = 0; i < options.expected.size(); ++i) {
       TW_TRY_VALUE(expected, readNpy(options.expected[i]));
       expectMatch(i, expected, options.expected[i], tolerance);
@@ -125,23 +150,8 @@ private:
 
 } // namespace
 
-Tolerance toleranceFor(const Options &options, const fb::ProgramT &program,
-                       const std::vector<const fb::CommandT *> &commands) {
-  if (options.rtol || options.atol) {
-    return userTolerance(options);
-  }
-  double error = kFloat32Error;
-  for (const fb::CommandT *command : commands) {
-    for (const auto *values : {&command->inputs, &command->outputs}) {
-      for (uint32_t value : *values) {
-        error = std::max(error, errorOf(*program.values[value]));
-      }
-    }
-    for (const auto &op : command->source_ops) {
-      error = std::max(error, errorOf(*op));
-    }
-  }
-  return {kDenormalError, error, error};
+Tolerance userTolerance(const Options &options) {
+  return {options.atol.value_or(1e-8), options.rtol.value_or(1e-5)};
 }
 
 std::optional<std::string> judge(const Options &options,

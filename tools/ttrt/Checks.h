@@ -16,9 +16,8 @@ struct Execution {
   const fb::ProgramT &description() const { return loaded.program; }
 };
 
-/// What the user set, or else what suits the arithmetic of these commands.
-Tolerance toleranceFor(const Options &options, const fb::ProgramT &program,
-                       const std::vector<const fb::CommandT *> &commands);
+/// --rtol and --atol, with the defaults of NumPy's `allclose`.
+Tolerance userTolerance(const Options &options);
 
 /// Says how a comparison fails the tolerance or --pcc, if it does.
 std::optional<std::string> judge(const Options &options,

@@ -1,91 +1,105 @@
 #include "tools/ttrt/Golden.h"
 
-#include "runtime/core/Compiler.h"
+#include "runtime/core/Allowance.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace tilewright::ttrt {
 namespace {
 
-/// Roundings add up through a deep model, and a near-tie may fall either way.
-/// When every dispatch is right on its own inputs, outputs may be this far off.
-constexpr double kMostDrift = 0.1;
+using Denormals = Reference::Denormals;
 
-/// An index that a near-tie moved may land anywhere, so only their share
-/// counts.
-bool isDrift(const Comparison &comparison, const Tensor &output) {
-  return isFloat(output.type())
-             ? comparison.relativeError <= kMostDrift
-             : comparison.mismatches <= 1 + 2 * kMostDrift * output.size();
+/// One run on the CPU may round luckily, above all where results are few.
+constexpr int64_t kPerturbedRuns = 8;
+
+bool hasUserTolerance(const Options &options) {
+  return options.rtol || options.atol;
 }
 
-bool computesInFloats(const fb::ProgramT &program) {
-  return std::ranges::any_of(program.values, [](const auto &value) {
-    return value->layout && isFloat(typeOf(*value));
-  });
+Status refuseSource(std::string_view function) {
+  return makeError(ErrorKind::InvalidBinary,
+                   "the source of @{} has other results than its code",
+                   function);
+}
+
+/// A program's outputs, followed by the inputs that it updates.
+Result<std::vector<Tensor>> listResults(const fb::ProgramT &program,
+                                        const Reference::Results &results) {
+  std::vector<Tensor> tensors = results.outputs;
+  std::vector<uint32_t> values = program.outputs;
+  for (const fb::Update &update : program.updates) {
+    if (auto it = results.updates.find(update.input());
+        it != results.updates.end()) {
+      tensors.push_back(it->second);
+    }
+    values.push_back(update.value());
+  }
+  auto fits = [&](const Tensor &tensor, uint32_t index) {
+    const fb::ValueT &value = *program.values[index];
+    return countElements(value.shape) == tensor.size() &&
+           (isFloat(tensor.type()) ? isFloat(typeOf(value))
+                                   : tensor.type() == typeOf(value));
+  };
+  if (!std::ranges::equal(tensors, values, fits)) {
+    return refuseSource(program.name);
+  }
+  return tensors;
+}
+
+Result<std::vector<Tensor>> evaluate(Reference &reference,
+                                     const fb::ProgramT &program,
+                                     const std::vector<Tensor> &inputs,
+                                     Denormals denormals = Denormals::Keep) {
+  TW_TRY_VALUE(results, reference.evaluate(program.name, inputs, denormals));
+  return listResults(program, results);
+}
+
+std::string describeResult(const fb::ProgramT &program, size_t index) {
+  size_t outputs = program.outputs.size();
+  return index < outputs
+             ? fmt::format("output {}", index)
+             : "the update of " +
+                   describeInput(program,
+                                 program.updates[index - outputs].input());
 }
 
 } // namespace
-
-Result<std::vector<Tensor>>
-GoldenCheck::evaluate(Reference &reference, std::string_view function,
-                      const std::vector<Tensor> &inputs,
-                      const std::vector<uint32_t> &results,
-                      const fb::ProgramT &program) {
-  if (!reference.compiled) {
-    job.console.progress("Compiling the reference for the CPU");
-    TW_TRY_VALUE(model, compileText(reference.source, {"cpu-fallback=all"}));
-    reference.compiled = model.binary;
-  }
-  TW_TRY_VALUE(index, reference.compiled->findProgram(function));
-  for (const fb::CommandT *command :
-       allCommands(reference.compiled->program(index))) {
-    if (command->action.AsDispatch()) {
-      return Status(ErrorKind::Unsupported,
-                    "hand-written kernels have no TTIR to compare with; pass "
-                    "--disable-golden, and check the results with --expected");
-    }
-  }
-  TW_TRY_VALUE(loaded, LoadedProgram::load(std::make_shared<SharedDevice>(),
-                                           *reference.compiled, index));
-  TW_TRY_VALUE(outputs, loaded->run(inputs));
-  auto sameSize = [&](const Tensor &output, uint32_t value) {
-    return countElements(program.values[value]->shape) == output.size();
-  };
-  if (!std::ranges::equal(outputs, results, sameSize)) {
-    return makeError(ErrorKind::InvalidBinary,
-                     "the source of @{} has other results than its code",
-                     function);
-  }
-  return outputs;
-}
 
 Result<std::optional<std::string>>
 GoldenCheck::checkDispatch(const fb::ProgramT &program, const Step &step,
                            const std::vector<Tensor> &inputs) {
   const fb::CommandT &command = step.command;
-  TW_TRY_VALUE(references,
-               evaluate(dispatches,
-                        command.action.AsDispatch()->source_function, inputs,
-                        command.outputs, program));
-  Tolerance tolerance = toleranceFor(job.options, program, {&command});
-  for (size_t i = 0; i < references.size(); ++i) {
-    TW_TRY_VALUE(actual, step.read(command.outputs[i]));
-    Comparison comparison = compare(actual, references[i], tolerance);
-    if (comparison.mismatches > 0) {
-      return std::optional(describeCommand(program, command) + ": " +
-                           describeMismatch(comparison, actual, references[i]));
+  const std::string &function = command.action.AsDispatch()->source_function;
+  if (command.outputs.size() != 1) {
+    return refuseSource(function);
+  }
+  TW_TRY_VALUE(actual, step.read(command.outputs[0]));
+  std::vector<Bounds> bounds;
+  Comparison comparison;
+  for (Denormals denormals : {Denormals::Keep, Denormals::Flush}) {
+    TW_TRY_VALUE(results, dispatches.evaluate(function, inputs, denormals));
+    const std::vector<Tensor> &outputs = results.outputs;
+    if (outputs.size() != 2 || outputs[0].size() != actual.size()) {
+      return refuseSource(function);
+    }
+    bounds.push_back({outputs[0], outputs[1]});
+    comparison = hasUserTolerance(job.options)
+                     ? compare(actual, outputs[0], userTolerance(job.options))
+                     : compareWithin(actual, bounds);
+    if (comparison.mismatches == 0) {
+      return std::optional<std::string>();
     }
   }
-  return std::optional<std::string>();
+  return std::optional(describeCommand(program, command) + ": " +
+                       describeMismatch(comparison, actual, bounds[0].centre));
 }
 
-Result<GoldenCheck::Replay> GoldenCheck::replay(const Execution &execution) {
+Result<std::optional<std::string>>
+GoldenCheck::checkDispatches(const Execution &execution) {
   const fb::ProgramT &program = execution.description();
-  Replay result;
+  std::optional<std::string> firstWrong;
   std::vector<Tensor> inputs;
   auto hasSource = [](const Step &step) {
     const fb::DispatchT *dispatch = step.command.action.AsDispatch();
@@ -94,11 +108,7 @@ Result<GoldenCheck::Replay> GoldenCheck::replay(const Execution &execution) {
 
   Observer observer;
   observer.before = [&](const Step &step) -> Status {
-    inputs.clear();
     if (!hasSource(step)) {
-      if (step.command.action.AsDispatch() && !result.unchecked) {
-        result.unchecked = describeCommand(program, step.command);
-      }
       return {};
     }
     job.console.progress(fmt::format("[{}%] Checking {}",
@@ -114,92 +124,121 @@ Result<GoldenCheck::Replay> GoldenCheck::replay(const Execution &execution) {
     if (!hasSource(step)) {
       return {};
     }
-    TW_TRY_VALUE(problem, checkDispatch(program, step, inputs));
-    result.firstWrong = problem;
+    TW_TRY_VALUE(problem,
+                 checkDispatch(program, step, std::exchange(inputs, {})));
+    firstWrong = problem;
     return problem ? Status(ErrorKind::Kernel, "it is wrong") : Status();
   };
 
   execution.loaded.forgetParameters();
   Status status = execution.loaded.run(execution.inputs, observer).status();
-  if (!status.ok() && !result.firstWrong) {
+  if (!status.ok() && !firstWrong) {
     return status;
   }
-  return result;
+  return firstWrong;
+}
+
+Result<GoldenCheck::Verdict>
+GoldenCheck::checkResults(const Execution &execution,
+                          const std::vector<Tensor> &actual,
+                          const std::vector<Tensor> &declared) {
+  const fb::ProgramT &program = execution.description();
+  Verdict verdict;
+  auto note = [&](size_t index, const std::optional<std::string> &problem) {
+    if (problem) {
+      verdict.findings.push_back(describeResult(program, index) + ": " +
+                                 *problem);
+    }
+  };
+
+  if (!hasUserTolerance(job.options)) {
+    TW_TRY_VALUE(exact, evaluate(exactModel, program, execution.inputs));
+    std::vector<Allowance> allowances;
+    for (size_t i = 0; i < actual.size(); ++i) {
+      allowances.emplace_back(exact[i], declared[i]);
+    }
+    for (int64_t seed = 0;; ++seed) {
+      verdict.findings.clear();
+      for (size_t i = 0; i < actual.size(); ++i) {
+        note(i, allowances[i].judge(actual[i]));
+      }
+      if (verdict.findings.empty() || seed == kPerturbedRuns) {
+        break;
+      }
+      std::vector<Tensor> inputs = execution.inputs;
+      TW_TRY_VALUE(last, Tensor::copyOf(ElementType::I64, {},
+                                        std::as_bytes(std::span(&seed, 1))));
+      inputs.push_back(last);
+      TW_TRY_VALUE(perturbed,
+                   evaluate(perturbedModel, program, inputs, Denormals::Flush));
+      for (size_t i = 0; i < actual.size(); ++i) {
+        allowances[i].admit(perturbed[i]);
+      }
+    }
+    size_t meaningless = 0;
+    size_t total = 0;
+    for (size_t i = 0; i < actual.size(); ++i) {
+      meaningless += allowances[i].countMeaningless();
+      total += actual[i].size();
+    }
+    verdict.isInconclusive = 2 * meaningless > total;
+  }
+
+  for (size_t i = 0; i < actual.size(); ++i) {
+    Comparison comparison =
+        compare(actual[i], declared[i], userTolerance(job.options));
+    // With no tolerance from the user, only --pcc is left to judge.
+    if (!hasUserTolerance(job.options)) {
+      comparison.mismatches = 0;
+    }
+    note(i, judge(job.options, comparison, actual[i], declared[i]));
+    verdict.relativeError =
+        std::max(verdict.relativeError, comparison.relativeError);
+  }
+  return verdict;
 }
 
 Result<std::vector<Tensor>> GoldenCheck::check(const Execution &execution) {
-  const Options &options = job.options;
   const fb::ProgramT &program = execution.description();
-  if (model.source.empty()) {
+  if (binary.contents().ttir.empty()) {
     return Status(ErrorKind::Unsupported, "the binary has no TTIR to compare "
                                           "with; pass --disable-golden");
   }
-  TW_TRY_VALUE(references, evaluate(model, program.name, execution.inputs,
-                                    program.outputs, program));
+  TW_TRY_VALUE(actual, listResults(program, {execution.outputs,
+                                             execution.loaded.updatedInputs}));
+  TW_TRY_VALUE(declared, evaluate(declaredModel, program, execution.inputs));
+  TW_TRY_VALUE(verdict, checkResults(execution, actual, declared));
 
-  Tolerance tolerance = toleranceFor(options, program, allCommands(program));
-  std::vector<std::string> findings;
-  std::optional<size_t> inconclusive;
-  // A tolerance that the user set is not ours to stretch.
-  bool onlyDrift = !options.rtol && !options.atol && computesInFloats(program);
-  double worstError = 0;
-  for (size_t i = 0; i < references.size(); ++i) {
-    const Tensor &output = execution.outputs[i];
-    // The matrix unit reads a NaN as a number, so what follows one may differ.
-    if (2 * summarize(references[i]).nonFinite > output.size()) {
-      inconclusive = inconclusive.value_or(i);
-      continue;
-    }
-    Comparison comparison = compare(output, references[i], tolerance);
-    if (auto problem = judge(options, comparison, output, references[i])) {
-      findings.push_back(fmt::format("output {}: {}", i, *problem));
-      onlyDrift &= isDrift(comparison, output) &&
-                   comparison.correlation >= options.pcc.value_or(-INFINITY);
-    }
-    worstError = std::max(worstError, comparison.relativeError);
+  std::vector<std::string> &findings = verdict.findings;
+  Result<std::optional<std::string>> wrong = checkDispatches(execution);
+  if (!wrong.ok() && findings.empty()) {
+    return wrong.status();
   }
-
-  // Later ops may hide what an edited kernel did, so edits are always replayed.
-  Replay replayed;
-  if (!findings.empty() || options.debug.loadKernels) {
-    Result<Replay> result = replay(execution);
-    if (!result.ok() && findings.empty()) {
-      return result.status();
-    }
-    replayed = result.ok() ? *result : Replay();
-    if (!result.ok()) {
-      onlyDrift = false;
-      findings.push_back("the wrong op cannot be named: " +
-                         result.status().message());
-    } else if (replayed.firstWrong) {
-      findings.push_back("the first op that went wrong is in " +
-                         *replayed.firstWrong);
-    } else if (!findings.empty()) {
-      findings.push_back(
-          replayed.unchecked
-              ? "the first suspect is the hand-written " + *replayed.unchecked
-              : "every dispatch is right on its own inputs, so the model may "
-                "magnify rounding errors");
-    }
+  if (!wrong.ok()) {
+    findings.push_back("the wrong op cannot be named: " +
+                       wrong.status().message());
+  } else if (const std::optional<std::string> &first = *wrong) {
+    findings.push_back("the first op that went wrong is in " + *first);
+  } else if (!findings.empty()) {
+    findings.emplace_back("every dispatch is right on its own inputs");
   }
 
   std::string context = "program @" + program.name + ": the golden check ";
-  if (!findings.empty() &&
-      (!onlyDrift || replayed.firstWrong || replayed.unchecked)) {
+  if (!findings.empty()) {
     job.fail(Outcome::TestError,
              fmt::format("{}failed\n{}", context, fmt::join(findings, "\n")));
-  } else if (inconclusive) {
-    job.fail(Outcome::Error,
-             fmt::format("{}is inconclusive: on the CPU, output {} is mostly "
-                         "NaN or infinite; try other inputs",
-                         context, *inconclusive));
+  } else if (verdict.isInconclusive) {
+    job.fail(Outcome::Error, context +
+                                 "is inconclusive: on the CPU, the "
+                                 "results are mostly NaN; try other inputs");
   } else {
     job.console.say(fmt::format(
-        "  golden check passed{}: relative error {:.2g} against the CPU",
-        findings.empty() ? "" : " dispatch by dispatch, as roundings add up",
-        worstError));
+        "  golden check passed: relative error {:.2g} against the CPU",
+        verdict.relativeError));
   }
-  return references;
+  declared.erase(declared.begin() + std::ssize(program.outputs),
+                 declared.end());
+  return declared;
 }
 
 } // namespace tilewright::ttrt

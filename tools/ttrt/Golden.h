@@ -1,10 +1,12 @@
 #pragma once
 
 #include "tools/ttrt/Checks.h"
+#include "tools/ttrt/Reference.h"
 
 namespace tilewright::ttrt {
 
-/// Compares a binary's programs with the same graphs compiled for the CPU.
+/// Holds each dispatch of a program within the error that its inputs and types
+/// allow, and the program's results against what the CPU loses on them.
 class GoldenCheck {
 public:
   GoldenCheck(Job &job, const CheckedBinary &binary)
@@ -14,33 +16,31 @@ public:
   Result<std::vector<Tensor>> check(const Execution &execution);
 
 private:
-  /// A TTIR module of the binary, compiled for the CPU when first needed.
-  struct Reference {
-    const std::string &source;
-    std::optional<CheckedBinary> compiled = std::nullopt;
+  /// What became of a program's outputs and updated inputs.
+  struct Verdict {
+    std::vector<std::string> findings;
+    bool isInconclusive = false;
+    /// The greatest, against the CPU in the declared types.
+    double relativeError = 0;
   };
 
-  /// What evaluating each dispatch on its actual inputs showed.
-  struct Replay {
-    std::optional<std::string> firstWrong;
-    /// A dispatch that has no source ops to evaluate.
-    std::optional<std::string> unchecked;
-  };
-
-  Result<std::vector<Tensor>> evaluate(Reference &reference,
-                                       std::string_view function,
-                                       const std::vector<Tensor> &inputs,
-                                       const std::vector<uint32_t> &results,
-                                       const fb::ProgramT &program);
-  Result<Replay> replay(const Execution &execution);
+  Result<Verdict> checkResults(const Execution &execution,
+                               const std::vector<Tensor> &actual,
+                               const std::vector<Tensor> &declared);
+  /// Runs the program again, and describes its first wrong dispatch.
+  Result<std::optional<std::string>>
+  checkDispatches(const Execution &execution);
   Result<std::optional<std::string>>
   checkDispatch(const fb::ProgramT &program, const Step &step,
                 const std::vector<Tensor> &inputs);
 
   Job &job;
   const CheckedBinary &binary;
-  Reference model = {binary.contents().ttir};
-  Reference dispatches = {binary.contents().dispatch_ttir};
+  Reference declaredModel = {job, binary, binary.contents().ttir, ""};
+  Reference exactModel = {job, binary, binary.contents().ttir, "exact"};
+  Reference perturbedModel = {job, binary, binary.contents().ttir, "perturbed"};
+  Reference dispatches = {job, binary, binary.contents().dispatch_ttir,
+                          "bounds"};
 };
 
 } // namespace tilewright::ttrt

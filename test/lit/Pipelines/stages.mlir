@@ -3,7 +3,7 @@
 // DEFINE: %{model} = %{root}/examples/mnist.mlir
 // RUN: %{opt} %{model} --ttir-record-source \
 // RUN:   | %{opt} --ttcore-register-device --ttcore-mark-functions-as-forward \
-// RUN:   | %{opt} --ttir-decompose | %{opt} --ttir-describe-inputs \
+// RUN:   | %{opt} --ttir-decompose | %{opt} --ttir-describe-inputs --ttir-grade-products \
 // RUN:   | %{opt} --ttir-place --cse | %{opt} --ttir-optimize --cse \
 // RUN:   | %{opt} --ttir-fuse | %{opt} --ttir-allocate | %{opt} --convert-ttir-to-ttmetal \
 // RUN:   | %{opt} | ttmlir-translate --ttmetal-to-flatbuffer > %t.ttm

@@ -1,0 +1,1 @@
+tilewright_compiler_sources(Bounds.cpp ErrorModel.cpp Reference.cpp Term.cpp)

@@ -1,0 +1,175 @@
+#include "compiler/Reference/ErrorModel.h"
+
+#include "compiler/Dialect/TT/DeviceLayout.h"
+#include "compiler/Dialect/TT/TTDialect.h"
+#include "compiler/Dialect/TTIR/CompositeOps.h"
+#include "compiler/Planning/DeviceOps.h"
+#include "compiler/Programs.h"
+
+#include <cmath>
+
+namespace mlir::tt::ttir {
+
+constexpr int kBFloat16Bits = 7;
+constexpr double kBFloat16Truncation = 0x1p-7;
+
+static bool hasNarrowDst(Operation *op) {
+  return getChoice(op, kFp32DestAccAttrName) == false;
+}
+
+/// The relative error of one rounding in the registers that an op works in.
+static double getRounding(Operation *op) {
+  if (getElementType(op->getResult(0)).isF64()) {
+    return 0x1p-53;
+  }
+  return hasNarrowDst(op) ? kBFloat16Truncation : 0x1p-24;
+}
+
+/// The roundings that show in a sum. Each of 32 lanes may round all its
+/// additions one way. In any other order, the root covers eight deviations.
+static double countRoundings(double terms) {
+  return std::min(terms, terms / kTileSide + 2 * std::sqrt(terms) + 4);
+}
+
+static bool readsBlockFloats(MatmulOp op) {
+  Value weight = op.getB();
+  while (isa_and_present<RemapOp, TypecastOp>(weight.getDefiningOp())) {
+    weight = weight.getDefiningOp()->getOperand(0);
+  }
+  auto argument = dyn_cast<BlockArgument>(weight);
+  return argument &&
+         (asksForBlockFloats(argument) ||
+          (isOnDevice(argument.getType()) &&
+           isBlockFloat(DeviceLayout(cast<RankedTensorType>(argument.getType()))
+                            .format)));
+}
+
+/// What the matrix unit loses by reading only the top bits of its operands.
+static double getTruncation(MatmulOp op) {
+  auto named = op->getAttrOfType<StringAttr>(kMathFidelityAttrName);
+  StringRef fidelity = named ? named.strref() : "";
+  int held = getElementType(op.getA()).isBF16() || hasNarrowDst(op)
+                 ? kBFloat16Bits
+                 : std::numeric_limits<float>::digits;
+  auto lose = [&](int kept) {
+    bool isWhole = getElementType(op.getA()).isBF16() && kept >= held;
+    return isWhole ? 0 : std::ldexp(1, -std::min(kept, held));
+  };
+  int lhs = fidelity == "lofi" || fidelity == "hifi2" ? 6 : 10;
+  int rhs = fidelity == "lofi" ? 4 : 9;
+  // Three phases, the default, leave out the product of the low parts.
+double lowParts = getElementType(op.getA()).isBF16() ? 0x1p-11 : 0x1p-10;
+  return lose(lhs) + lose(rhs) + (fidelity == "hifi4" ? 0 : lowParts);
+}
+
+static OpError getProductError(MatmulOp op) {
+  OpError error;
+  error.terms = getShape(op.getA()).end()[op.getTransposeA() ? -2 : -1];
+  auto depth = static_cast<double>(error.terms);
+  if (!usesMatrixUnit(op)) {
+    error.ofTerms = getRounding(op) * (countRoundings(depth) + 1);
+    return error;
+  }
+  // In each group of eight products, seven are rounded to the last place of the
+  // largest, which has 11 bits. Later phases add a sixteenth to that.
+  error.ofTerms = (std::min(depth, 8.0) - 1) * 0x1.1p-11;
+  // Each of four phases adds 16 products at a time to DST. The second half is
+  // for the reference's own sum.
+  error.ofTerms += getRounding(op) * countRoundings(4 * std::ceil(depth / 16)) +
+                   0x1p-24 * depth;
+  // A block float is rounded by the largest of 16 weights.
+  error.ofTerms += readsBlockFloats(op) ? 0x1p-4 : 0;
+  error.truncated = getTruncation(op);
+  return error;
+}
+
+static OpError getFunctionError(Operation *op) {
+  Type type = getElementType(op->getResult(0));
+  if (const DeviceOp *row = findDeviceOp(op);
+      row && row->hasApproximation &&
+      getChoice(op, kMathApproxAttrName) == true) {
+    return {isa<ExpOp, ReciprocalOp, RsqrtOp, SqrtOp>(op) ? 0 : 0.15, 0.25};
+  }
+  // The vector unit keeps too few bits to round always to the nearest f32, but
+  // it leaves a result that fits as it is. A bf16 result shows nothing of that.
+  if (isa<AddOp, MultiplyOp, SubtractOp>(op)) {
+    return {.relative = type.isBF16() ? 0 : 0.45 * getRounding(op)};
+  }
+  auto gelu = dyn_cast<GeluOp>(op);
+  double roundings = 32;
+  if (isa<DivOp, RemainderOp, SqrtOp>(op)) {
+    roundings = 1;
+  } else if (isa<PowOp>(op) || (gelu && gelu.getApproximate() == "tanh")) {
+    roundings = 512;
+  }
+  // A function that gives bf16 stops at a fraction of that type's last place.
+  if (type.isBF16() || hasNarrowDst(op)) {
+    return {.relative = 0x1p-11};
+  }
+  return {.relative = roundings * getRounding(op)};
+}
+
+static std::optional<OpError> getErrorInRegisters(Operation *op) {
+  if (isa<AbsOp, BitcastConvertOp, CeilOp, ConstantOp, FloorOp, MaxOp,
+          MaximumOp, MinOp, MinimumOp, NegOp, ReluOp, RemapOp, SignOp, SortOp,
+          ToLayoutOp, WhereOp>(op)) {
+    return std::nullopt;
+  }
+  if (auto matmul = dyn_cast<MatmulOp>(op)) {
+    return getProductError(matmul);
+  }
+  if (op->hasTrait<Reduction>()) {
+    int64_t terms =
+        countElements(pick(getShape(op->getOperand(0)), getReducedAxes(op)));
+    auto count = static_cast<double>(terms);
+    if (isa<ProdOp>(op)) {
+      return OpError{.relative = getRounding(op) * count};
+    }
+    return OpError{.ofTerms = getRounding(op) * countRoundings(count),
+                   .terms = terms};
+  }
+  return op->hasTrait<Elementwise>() && !isa<TypecastOp>(op)
+             ? getFunctionError(op)
+             : OpError();
+}
+
+std::optional<OpError> getOpError(Operation *op) {
+  Type type = getElementType(op->getResult(0));
+  if (!type.isFloat()) {
+    return std::nullopt;
+  }
+  if (isa<TypecastOp>(op)) {
+    Type from = getElementType(op->getOperand(0));
+    if (from.isFloat() && promote(from, type) == type) {
+      return std::nullopt;
+    }
+  }
+  std::optional<OpError> error = getErrorInRegisters(op);
+  if (error && type.isF32() && hasNarrowDst(op)) {
+    error->relative += kBFloat16Truncation;
+  }
+  return error;
+}
+
+Term sumMagnitudes(GraphBuilder &b, Operation *op) {
+  auto magnitudes = llvm::map_to_vector(
+      op->getOperands(), [&](Value x) { return b.apply<AbsOp>(x); });
+  return Term{&b, evaluateFinely(b, op, magnitudes)[0]}.wide();
+}
+
+bool usesMatrixUnit(Operation *op) {
+  if (!isa<MatmulOp>(op) || op->hasAttr(kExactAttr)) {
+    return false;
+  }
+  Type type = getElementType(op->getOperand(0));
+  return type.isBF16() || type.isF32();
+}
+
+double getOperandLoss(Operation *op, Value operand) {
+  return hasNarrowDst(op) && getElementType(operand).isF32() &&
+                 !isa<MatmulOp, RemapOp, ToLayoutOp>(op)
+             ? kBFloat16Truncation
+             : 0;
+}
+
+} // namespace mlir::tt::ttir
