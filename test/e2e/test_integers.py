@@ -14,7 +14,7 @@ UNSIGNED = tensor([0, 5, 2**31, 3_000_000_000, 2**32 - 1], "ui32")
 def check(runner, cases, options=()):
     binary = runner.compile(to_function(cases, False), options)
     run = runner.execute(binary, [x.data for case in cases for x in case.operands])
-    assert not find_mistakes(cases, run.outputs, {})
+    assert not find_mistakes(cases, run.outputs)
 
 
 def test_signed_compares_with_unsigned_on_the_device(runner):

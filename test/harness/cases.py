@@ -1,6 +1,7 @@
 """Single ops with their expected results, written out in either spelling of TTIR."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,15 @@ import numpy as np
 
 from .estimate import Array, convert, is_float
 from .syntax import tensor_type
+
+SIGNIFICANT_BITS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
+# What an op may lose before it rounds its result.
+SHARES = {"bf16": 2.0**-11, "f16": 2.0**-14, "f32": 1e-5, "f64": 1e-12}
+# The matrix unit rounds each product, attention its weights, and a scatter each partial result.
+PRODUCTS = "attention|conv[^e]|dot_general|embedding_backward|linear|matmul|router|scatter"
+PRODUCT_SHARES = {**SHARES, "bf16": 2.0**-8, "f16": 2.0**-11}
+# Fewer elements may all round luckily.
+ENOUGH_FOR_A_NORM = 32
 
 
 class Raw(str):
@@ -19,6 +29,8 @@ class Raw(str):
 class Tensor:
     data: Array
     dtype: str
+    # The data before it was rounded to the type.
+    given: Array
 
     @property
     def type(self) -> str:
@@ -31,7 +43,7 @@ class Tensor:
 
 
 def tensor(data: Any, dtype: str) -> Tensor:
-    return Tensor(convert(data, dtype), dtype)
+    return Tensor(convert(data, dtype), dtype, np.asarray(data))
 
 
 def _spell(value: Any) -> str:
@@ -89,25 +101,40 @@ def to_function(cases: Sequence[Case], with_destinations: bool) -> str:
     return "\n".join([header, *body, f"return {', '.join(returned)} : {', '.join(types)}", "}\n"])
 
 
-def find_mistakes(
-    cases: Sequence[Case], outputs: Sequence[Array], tolerances: dict[str, float]
-) -> list[str]:
-    """A tolerance is a share of each element, plus a tenth of that share of the median one."""
-    mistakes = []
-    expected = [(case, result) for case in cases for result in case.results]
-    for (case, want), got in zip(expected, outputs, strict=True):
+def _find_wrong(case: Case, want: Tensor, got: Array) -> Any:
+    """Marks the wrong elements of one result. Only a NaN passes for a NaN."""
+    wrong = (got != want.data) & ~((got != got) & (want.data != want.data))
+    finite = np.isfinite(want.wide)
+    if not is_float(want.dtype) or case.exact or not finite.any():
+        return wrong
+    true = np.where(finite, want.given, 0).astype(np.float64)
+    error = np.where(finite, np.abs(np.where(finite, got, 0) - true), np.inf)
+    size = np.abs(true) + 0.1 * np.median(np.abs(true[finite]))
+    half_ulp = np.ldexp(1.0, np.frexp(true)[1] - SIGNIFICANT_BITS[want.dtype] - 1)
+    shares = PRODUCT_SHARES if re.search(PRODUCTS, case.op) else SHARES
+    allowed = half_ulp + shares[want.dtype] * size
+    if np.count_nonzero(finite) >= ENOUGH_FOR_A_NORM:
+        rounding = np.linalg.norm(want.wide[finite] - true[finite])
+        if np.linalg.norm(error[finite]) > max(3 * rounding, 1e-4 * np.linalg.norm(true)):
+            allowed = half_ulp
+    return wrong & ~(error <= allowed)
+
+
+def find_mistakes(cases: Sequence[Case], outputs: Sequence[Array]) -> dict[int, str]:
+    """Describes each case with a wrong result, by its position.
+
+    An element may be off by half an ulp, plus a share of its size and of a tenth of the median
+    size. In norm, a result may lose 1e-4, or three times what rounding it to its type does.
+    """
+    mistakes = {}
+    expected = [(index, case, want) for index, case in enumerate(cases) for want in case.results]
+    for (index, case, want), got in zip(expected, outputs, strict=True):
         assert (got.shape, got.dtype) == (want.data.shape, want.data.dtype), case.op
-        right = (got == want.data) | ((got != got) & (want.data != want.data))
-        finite = np.isfinite(want.wide)
-        if is_float(want.dtype) and not case.exact and finite.any():
-            size = np.abs(want.wide)
-            allowed = tolerances[want.dtype] * (size + 0.1 * np.median(size[finite]))
-            with np.errstate(invalid="ignore"):
-                right = right | (finite & (np.abs(got - want.wide) <= allowed))
-        if not right.all():
-            at = tuple(np.argwhere(~right)[0].tolist())
-            mistakes.append(
-                f"{case.render('x', False)}\n  is wrong in {np.count_nonzero(~right)} places: "
-                f"{got[at]} at {at}, not {want.data[at]}"
+        wrong = np.asarray(_find_wrong(case, want, got))
+        if wrong.any():
+            at = tuple(np.argwhere(wrong)[0].tolist())
+            mistakes[index] = (
+                f"{case.render('x', False)}\n  is wrong in {np.count_nonzero(wrong)} places: "
+                f"{got[at]} at {at}, not {want.given[at]}"
             )
     return mistakes

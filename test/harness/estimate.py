@@ -6,8 +6,7 @@ and is zero where nothing rounds.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,8 @@ STORAGE: dict[str, Any] = {
     **{f"i{bits}": np.dtype(f"int{bits}") for bits in (8, 16, 32, 64)},
     **{f"ui{bits}": np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64)},
 }
-# The relative error of one rounding. The device computes f64 in 32 bits.
-ROUNDING = {"bf16": 2.0**-8, "f16": 2.0**-11, "f32": 2.0**-23, "f64": 2.0**-23}
+# The relative error of one rounding. In f64 NumPy errs as much as the code under test.
+ROUNDING = {"bf16": 2.0**-8, "f16": 2.0**-11, "f32": 2.0**-23, "f64": 2.0**-51}
 VARIANTS = 24
 COMPOUNDING_VARIANTS = 10
 SPREAD_FACTOR = 2
@@ -64,22 +63,24 @@ class Estimate:
     dtype: str
     exact: Array
     # Works out the variants when they are first needed. None when only `exact` is right.
-    vary: Callable[[], list[Array]] | None = None
+    vary: Callable[[bool], list[Array]] | None = None
+    _variants: dict[bool, list[Array]] = field(default_factory=dict, compare=False, repr=False)
 
-    @cached_property
-    def variants(self) -> list[Array]:
-        with np.errstate(all="ignore"):
-            return self.vary() if self.vary else []
+    def variants(self, fast_math: bool = False) -> list[Array]:
+        if fast_math not in self._variants:
+            with np.errstate(all="ignore"):
+                self._variants[fast_math] = self.vary(fast_math) if self.vary else []
+        return self._variants[fast_math]
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.exact.shape
 
-    def spread(self) -> Array:
+    def spread(self, fast_math: bool = False) -> Array:
         """The tolerance of each element."""
         widest = np.zeros(self.shape)
         with np.errstate(all="ignore"):
-            for variant in self.variants:
+            for variant in self.variants(fast_math):
                 distance = np.abs(variant.astype(np.float64) - self.exact)
                 widest = np.fmax(widest, distance)
         return np.asarray(SPREAD_FACTOR * widest)
@@ -87,25 +88,24 @@ class Estimate:
     def is_sharp(self) -> bool:
         """Whether the tolerance is narrow enough for a pass to mean something."""
         finite = np.isfinite(self.exact)
-        if not self.variants or not finite.any():
+        if not self.vary or not finite.any():
             return True
         size = np.abs(self.exact[finite].astype(np.float64)).mean()
         return bool(self.spread()[finite].mean() <= 0.25 * size)
 
-    def mismatch(self, got: Array) -> str | None:
+    def mismatch(self, got: Array, fast_math: bool = False) -> str | None:
         """Says how `got` is wrong, if it is."""
         expected = np.dtype(STORAGE[self.dtype])
         if (got.shape, got.dtype) != (self.shape, expected):
             return f"is {got.dtype}{got.shape}, not {expected}{self.shape}"
         right = got == self.exact
-        allowed = self.spread()
+        allowed = self.spread(fast_math)
         if is_float(self.dtype):
             with np.errstate(all="ignore"):
                 right |= np.abs(got - self.exact.astype(np.float64)) <= allowed + SMALLEST
-            # The hardware may turn NaN into inf.
-            right |= np.isnan(self.exact) & ~np.isfinite(got)
+            right |= np.isnan(self.exact) & (~np.isfinite(got) if fast_math else np.isnan(got))
         else:
-            for variant in self.variants:
+            for variant in self.variants(fast_math):
                 right |= got == variant
         if right.all():
             return None
@@ -137,10 +137,12 @@ def derive(
     *operands: Estimate,
     dtype: str | None = None,
     error: Callable[..., Any] | None = None,
+    fast_error: Callable[..., Any] | None = None,
 ) -> Estimate:
     """Applies `function` in double precision.
 
     For a float result, `error(result, *operands)` bounds the absolute error that the op may add.
+    `fast_error` takes its place under fast-math, and under the other options that allow less.
     """
     result_type = dtype or operands[0].dtype
 
@@ -156,12 +158,14 @@ def derive(
     inherits = any(operand.vary for operand in operands)
     errs = error if is_float(result_type) else None
 
-    def vary() -> list[Array]:
+    def vary(fast_math: bool) -> list[Array]:
         arrays = [widen(operand.exact) for operand in operands]
-        choices = [o.variants or [a] * VARIANTS for o, a in zip(operands, arrays, strict=True)]
+        pairs = zip(operands, arrays, strict=True)
+        choices = [operand.variants(fast_math) or [array] * VARIANTS for operand, array in pairs]
         variants = [evaluate(list(row)) for row in zip(*choices, strict=True)] if inherits else []
         if not errs:
             return variants
-        return _stray(exact, variants, np.nan_to_num(errs(exact, *arrays), posinf=0))
+        bound = (fast_error if fast_math and fast_error else errs)(exact, *arrays)
+        return _stray(exact, variants, np.nan_to_num(bound, posinf=0))
 
     return Estimate(result_type, exact, vary if inherits or errs else None)

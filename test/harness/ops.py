@@ -16,13 +16,15 @@ from .estimate import ROUNDING, Array, Estimate, convert, derive, is_float
 Op = Callable[..., Estimate]
 Ints = Sequence[int]
 
-# With the spread doubled, functions get 2 to 4 ulps in bf16 and 1e-4 in f32.
-FUNCTION_ERROR = {"bf16": 2.0**-7, "f16": 2.0**-10, "f32": 5e-5, "f64": 5e-5}
-ERROR_NEAR_ZERO = 2e-6
-# These two are shares of the sum of the terms' magnitudes. The matrix unit drops low bits of its
-# partial sums, and of f32 operands.
-SUM_ERROR = 2e-6
-PRODUCT_ERROR = {"bf16": 2.0**-11, "f16": 2.0**-10, "f32": 1.5 * 2.0**-10, "f64": 1.5 * 2.0**-10}
+# With the spread doubled, functions get 1 to 2 ulps in bf16 and 2e-6 in f32.
+FUNCTION_ERROR = {"bf16": 2.0**-8, "f16": 2.0**-11, "f32": 1e-6, "f64": 1e-14}
+# An error in the logarithm of a power's base is multiplied by the exponent.
+POWER_ERROR = {**FUNCTION_ERROR, "f32": 1e-5}
+# These are shares of the sum of the terms' magnitudes. The matrix unit drops low bits of its
+# partial sums, and of the f32 operands that fast-math lets it have.
+SUM_ERROR = {"bf16": 1e-6, "f16": 1e-6, "f32": 1e-6, "f64": 1e-14}
+PRODUCT_ERROR = {**SUM_ERROR, "bf16": 2.0**-11}
+FAST_PRODUCT_ERROR = {**PRODUCT_ERROR, "f32": 1.5 * 2.0**-10}
 
 OPS: dict[str, Op] = {}
 
@@ -36,20 +38,26 @@ def _rounded(function: Callable[..., Any], *operands: Estimate) -> Estimate:
     return derive(function, *operands, error=lambda y, *_: ROUNDING[operands[0].dtype] * abs(y))
 
 
-def _approximate(function: Callable[..., Any], *operands: Estimate, floor: float = 0) -> Estimate:
-    dtype = operands[0].dtype
-    return derive(function, *operands, error=lambda y, *_: FUNCTION_ERROR[dtype] * abs(y) + floor)
+def _approximate(
+    function: Callable[..., Any], *operands: Estimate, shares: dict[str, float] = FUNCTION_ERROR
+) -> Estimate:
+    return derive(function, *operands, error=lambda y, *_: shares[operands[0].dtype] * abs(y))
 
 
 def _accumulated(function: Callable[..., Any], *operands: Estimate) -> Estimate:
     """A sum of one operand's elements, or of products of two."""
     dtype = operands[0].dtype
 
-    def error(result: Array, *arrays: Array) -> Any:
-        share = SUM_ERROR if len(arrays) == 1 else PRODUCT_ERROR[dtype]
+    def error(products: dict[str, float], result: Array, *arrays: Array) -> Any:
+        share = (SUM_ERROR if len(arrays) == 1 else products)[dtype]
         return share * function(*map(np.abs, arrays)) + ROUNDING[dtype] * abs(result)
 
-    return derive(function, *operands, error=error)
+    return derive(
+        function,
+        *operands,
+        error=partial(error, PRODUCT_ERROR),
+        fast_error=partial(error, FAST_PRODUCT_ERROR),
+    )
 
 
 _erfc = np.vectorize(math.erfc, otypes=[float])
@@ -87,27 +95,22 @@ _ELEMENTWISE: list[tuple[Op, dict[str, Callable[..., Any]]]] = [
     (
         _approximate,
         {
+            "cos": np.cos,
             "div": np.divide,
+            "erf": np.vectorize(math.erf, otypes=[float]),
             "exp": np.exp,
-            "pow": np.power,
+            "gelu": lambda x: x / 2 * _erfc(-x / math.sqrt(2)),
+            "log": np.log,
             "reciprocal": np.reciprocal,
             "rsqrt": lambda x: x**-0.5,
             "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
             "silu": lambda x: x / (1 + np.exp(-x)),
-            "sqrt": np.sqrt,
-        },
-    ),
-    (
-        partial(_approximate, floor=ERROR_NEAR_ZERO),
-        {
-            "cos": np.cos,
-            "erf": np.vectorize(math.erf, otypes=[float]),
-            "gelu": lambda x: x / 2 * _erfc(-x / math.sqrt(2)),
-            "log": np.log,
             "sin": np.sin,
+            "sqrt": np.sqrt,
             "tanh": np.tanh,
         },
     ),
+    (partial(_approximate, shares=POWER_ERROR), {"pow": np.power}),
 ]
 ELEMENTWISE = {name: partial(how, f) for how, table in _ELEMENTWISE for name, f in table.items()}
 OPS.update(ELEMENTWISE)
@@ -143,7 +146,7 @@ def _reduction(how: Op, function: Callable[..., Any]) -> Op:
 OPS.update(
     sum=_reduction(_accumulated, np.sum),
     mean=_reduction(_accumulated, np.mean),
-    prod=_reduction(_approximate, np.prod),
+    prod=_reduction(partial(_approximate, shares=POWER_ERROR), np.prod),
     max=_reduction(derive, np.max),
     min=_reduction(derive, np.min),
     reduce_and=_reduction(derive, np.all),
@@ -399,7 +402,8 @@ def update_cache(
     def store(old: Array, new: Array, at: Array) -> Array:
         result = old.copy()
         for user, place in enumerate(np.broadcast_to(at, new.shape[2])):
-            result[batch_offset + user, :, place] = new[0, :, user]
+            if place >= 0:
+                result[batch_offset + user, :, place] = new[0, :, user]
         return result
 
     return derive(store, cache, update, position)

@@ -1,6 +1,7 @@
 """Compiles and runs graphs through the command line, and holds the results against NumPy."""
 
 import json
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,8 +11,11 @@ from typing import Any
 import numpy as np
 
 from .estimate import Array
-from .graph import Value, arguments_of, to_mlir
+from .graph import Value, arguments_of, to_mlir, values_of
 from .tools import call
+
+# The options, and the tags of an op, by which a user allows less than the declared types give.
+ALLOWS_LESS = re.compile(r"fast.math(?! ?= ?false)|math.fidelity(?!\W+auto)|dest.acc\W+false")
 
 
 @dataclass
@@ -69,7 +73,7 @@ class Runner:
     ) -> Run:
         """Runs and compares. Independent cases are quickest as results of one call."""
         run = self.run(*results, options=options, args=args)
-        compare(results, run.outputs)
+        compare(results, run.outputs, options)
         return run
 
 
@@ -77,11 +81,15 @@ def inputs_of(*results: Value) -> list[Array]:
     return [argument.estimate.exact for argument in arguments_of(*results)]
 
 
-def compare(results: Sequence[Value], outputs: Sequence[Array]) -> None:
+def compare(
+    results: Sequence[Value], outputs: Sequence[Array], options: Sequence[str] = ()
+) -> None:
     """Fails with each wrong result, and the part of the graph that gives it."""
     failures = []
     for index, (result, got) in enumerate(zip(results, outputs, strict=True)):
-        problem = result.estimate.mismatch(got)
+        tags = [tag for value in values_of(result) for tag in value.tags]
+        fast_math = any(map(ALLOWS_LESS.search, [*options, *tags]))
+        problem = result.estimate.mismatch(got, fast_math)
         if not result.estimate.is_sharp():
             problem = "is too ill-conditioned to check"
         if problem:

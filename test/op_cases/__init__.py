@@ -1,5 +1,9 @@
 """Cases for every TTIR op. Each family is a function of an element type that yields them."""
 
+import re
+
+from harness.tools import ROOT
+
 from . import elementwise, movement, network, windows
 from .common import Maker
 
@@ -14,11 +18,13 @@ FAMILIES = {
     elementwise.logic: TYPES,
     elementwise.integers: INTEGERS,
     elementwise.casts: TYPES,
+    elementwise.bitcasts: FLOATS + INTEGERS,
     elementwise.mixed_types: FLOATS,
     elementwise.not_a_number: FLOATS,
     movement.creation: TYPES,
     movement.views: ["bf16", "f32", "i32", "ui8", "i1"],
     movement.lookups: ["bf16", "f32", "i32", "ui64", "i1"],
+    movement.paged_caches: ["bf16", "f32", "i32"],
     movement.scatters: FLOATS + WIDE_INTEGERS,
     network.reductions: FLOATS + WIDE_INTEGERS,
     network.rankings: TYPES,
@@ -32,3 +38,9 @@ FAMILIES = {
 
 def cases_of(dtype, families=FAMILIES):
     return [c for family in families if dtype in FAMILIES[family] for c in family(Maker(dtype))]
+
+
+def defined_ops():
+    """All but `remap`, which every op that moves data becomes."""
+    definitions = "".join(p.read_text() for p in (ROOT / "compiler/Dialect/TTIR").glob("*.td"))
+    return set(re.findall(r'def TTIR_\w+Op\s*:\s*\w+<"(\w+)"', definitions)) - {"remap"}

@@ -167,6 +167,18 @@ def casts(m):
     yield m.move("to_layout", np.copy, x)
 
 
+def bitcasts(m):
+    x = m.random(3, 37)
+    bits = int(m.dtype.lstrip("bfui"))
+    data = x.data.astype(np.float16) if m.dtype == "f16" else x.data
+    words = data.view(f"u{data.itemsize}") >> (16 if m.dtype == "bf16" else 0)
+    for other in f"i{bits}", f"ui{bits}":
+        if other != m.dtype:
+            same = tensor(words, other)
+            yield m.case("bitcast_convert", [x], same)
+            yield m.case("bitcast_convert", [same], x, exact=True)
+
+
 def mixed_types(m):
     x, whole, flags = (
         m.random(3, 37),
@@ -192,5 +204,5 @@ def not_a_number(m):
     yield m.case("ne", [x, x], tensor([0, 1, 0, 1, 0], "i1"))
     yield m.case("typecast", [x], tensor([1, 0, -3, 0, 7], "i32"))
     yield m.case("argmax", [x], tensor(1, "i32"))
-    ranked = convert([7, 1, -3, np.nan, np.nan], m.dtype), tensor([4, 0, 2, 1, 3], "i32")
+    ranked = convert([np.nan, np.nan, 7, 1, -3], m.dtype), tensor([1, 3, 4, 0, 2], "i32")
     yield m.case("sort", [x], ranked, exact=True, descending=True)

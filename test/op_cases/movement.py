@@ -124,11 +124,13 @@ def _caches(m):
     def update(cache, new, positions):
         cache = cache.copy()
         for user, position in enumerate(np.resize(positions, 3)):
-            cache[1 + user, :, position] = new[0, :, user] if len(new) == 1 else new[user, :, 0]
+            token = new[0, :, user] if len(new) == 1 else new[user, :, 0]
+            if position >= 0:
+                cache[1 + user, :, position] = token
         return cache
 
     yield m.move("fill_cache", fill, cache, m.random(2, 2, 4, 5), batch_offset=1)
-    for shape, positions in [((1, 2, 3, 5), [8, 0, 4]), ((3, 2, 1, 5), [2])]:
+    for shape, positions in [((1, 2, 3, 5), [8, -1, 0]), ((3, 2, 1, 5), [2])]:
         operands = cache, m.random(*shape), tensor(positions, "i32")
         yield m.move("update_cache", update, *operands, batch_offset=1)
 
@@ -136,6 +138,30 @@ def _caches(m):
 def lookups(m):
     yield from _gathers(m)
     yield from _caches(m)
+
+
+def paged_caches(m):
+    cache, table = m.random(7, 2, 4, 5), tensor([[5, 0], [2, 6], [1, 3]], "i32")
+
+    def fill(cache, new, table, rows=(0, 1, 2)):
+        cache = cache.copy()
+        for user, token in np.ndindex(len(new), new.shape[2]):
+            cache[table[rows[user], token // 4], :, token % 4] = new[user, :, token]
+        return cache
+
+    yield m.move("paged_fill_cache", fill, cache, m.random(1, 2, 6, 5), table, tensor([1], "i32"))
+    yield m.move("paged_fill_cache", fill, cache, m.random(1, 2, 8, 5), table)
+
+    def update(cache, new, positions, table=((0,), (1,), (2,))):
+        cache = cache.copy()
+        for user, position in enumerate(positions):
+            if position >= 0:
+                cache[table[user][position // 4], :, position % 4] = new[0, user]
+        return cache
+
+    tokens = m.random(1, 3, 2, 5)
+    yield m.move("paged_update_cache", update, cache, tokens, tensor([6, -1, 0], "i32"), table)
+    yield m.move("paged_update_cache", update, cache, tokens, tensor([3, 0, -1], "i32"))
 
 
 def scatters(m):

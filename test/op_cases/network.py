@@ -87,10 +87,12 @@ def norms(m):
         return standard(groups, (1, 2, 4), 0.25).reshape(x.shape) * w + b
 
     yield m.apply("softmax", lambda x: softmax(x, 1), x, dimension=-3)
+    # The variance is close to the default epsilon, which therefore shows.
+    faint = m.random(2, 6, 5, 8, low=-0.005, high=0.005)
     yield m.apply(
         "layer_norm",
         lambda x, w, b: standard(x, 3, 1e-5) * w + b,
-        *(x, scale, shift),
+        *(faint, scale, shift),
         normalized_shape=[8],
         operandSegmentSizes=[1, 1, 1],
     )
@@ -152,10 +154,26 @@ def attention(m):
 
     def decode(q, k, v, mask, positions, sink):
         hidden = np.where(np.arange(7) <= positions[:, None, None, None], 0, -np.inf)
-        bias, sink = hidden + mask[:, 0, :, None], sink[:, 0, None, None]
+        # Here the scale applies to the mask and the sink too.
+        bias, sink = hidden + mask[:, 0, :, None] / 2, sink[:, 0, None, None] / 2
         return _attend(q[0, :, :, None], k, v, bias, sink=sink)[None, :, :, 0]
 
     rest = m.random(2, 1, 4, 7), tensor([5, 1], "i32"), m.random(4, 32)
     yield m.apply(
         f"{op}_decode", decode, m.random(1, 2, 4, 4), *qkv[1:], *rest, operandSegmentSizes=[1] * 6
+    )
+
+    def paged(q, k, v, table, _, positions):
+        k, v = (np.concatenate(list(x[table.T]), 2) for x in (k, v))
+        age = positions[:, None, None, None] - np.arange(6)
+        hidden = np.where((age >= 0) & (age < 3), 0, -np.inf)
+        return _attend(q[0, :, :, None], k, v, hidden)[None, :, :, 0]
+
+    yield m.apply(
+        f"paged_{op}_decode",
+        paged,
+        *(m.random(1, 2, 4, 4), m.random(5, 2, 3, 4), m.positive(5, 2, 3, 4)),
+        *(tensor([[4, 0], [1, 3]], "i32"), m.random(1, 2, 4, 4), tensor([4, 1], "i32")),
+        sliding_window_size=3,
+        operandSegmentSizes=[1, 1, 1, 1, 1, 0, 1, 0],
     )

@@ -63,6 +63,21 @@ def convolutions(m):
         **{"stride": 2, "dilation": 1, "padding": [2, 0], "groups": 1},
     )
 
+    volume, cube = m.positive(2, 4, 5, 6, 4), m.positive(6, 2, 2, 3, 2)
+    steps = {"stride": [1, 2, 2], "padding": [1, 1, 0], "groups": 2}
+    yield m.apply(
+        "conv3d",
+        lambda x, w, b: convolve(x, w, (5, 3, 3), (1, 2, 2), low=(1, 1, 0), groups=2) + b,
+        *(volume, cube, m.positive(1, 1, 1, 1, 6)),
+        **steps,
+    )
+
+    def replicated(x, weight):
+        x = np.pad(x, [(0, 0), (1, 1), (1, 1), (0, 0), (0, 0)], "edge")
+        return convolve(x, weight, (5, 3, 3), (1, 2, 2), groups=2)
+
+    yield m.apply("conv3d", replicated, volume, cube, **steps, padding_mode="replicate")
+
     def transposed(x, weight):
         y = np.zeros((len(x), 14, 22, 6), x.dtype)
         for source, tap, place in _taps((14, 22), (7, 8), (3, 2), (2, 3), (1, 2), 1):
