@@ -108,7 +108,7 @@ def GradeProducts : ModulePass<"ttir-grade-products"> {
   let summary = "Marks the products for which the matrix unit is too coarse";
   let description = [{
     The matrix unit keeps about 11 bits of each product. So a core `matmul`
-    that gives f32 gets `ttir.exact`, unless the user allows less, or its
+    that gives f32 gets `ttir.exact = true`, unless the user allows less, or its
     operands both come from bf16 and its result is rounded to bf16, or only
     picks indices, before it can leave the program.
   }];

@@ -194,7 +194,8 @@ private:
   std::optional<unsigned> addProduct(Operation *op, const Index &index) {
     Value result = op->getResult(0);
     std::optional<TileRead> lhs = planOperand(op->getOperand(0), false);
-    bool exact = op->hasAttr(ttir::kExactAttr);
+    bool exact = getLaneType(result) == LaneType::F32 &&
+                 getChoice(op, ttir::kExactAttr).value_or(true);
     std::optional<TileRead> rhs = planOperand(op->getOperand(1), !exact);
     if (program.matmul || !lhs || !rhs ||
         !isView(Access::of(result, program.shape, index), target)) {

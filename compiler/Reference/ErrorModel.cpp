@@ -58,7 +58,7 @@ static double getTruncation(MatmulOp op) {
   int lhs = fidelity == "lofi" || fidelity == "hifi2" ? 6 : 10;
   int rhs = fidelity == "lofi" ? 4 : 9;
   // Three phases, the default, leave out the product of the low parts.
-double lowParts = getElementType(op.getA()).isBF16() ? 0x1p-11 : 0x1p-10;
+  double lowParts = getElementType(op.getA()).isBF16() ? 0x1p-11 : 0x1p-10;
   return lose(lhs) + lose(rhs) + (fidelity == "hifi4" ? 0 : lowParts);
 }
 
@@ -158,7 +158,10 @@ Term sumMagnitudes(GraphBuilder &b, Operation *op) {
 }
 
 bool usesMatrixUnit(Operation *op) {
-  if (!isa<MatmulOp>(op) || op->hasAttr(kExactAttr)) {
+  if (!isa<MatmulOp>(op) ||
+      getChoice(op, kExactAttr)
+          .value_or(getElementType(op->getResult(0)).isF32() &&
+                    !allowsFastMath(op))) {
     return false;
   }
   Type type = getElementType(op->getOperand(0));

@@ -95,11 +95,14 @@ struct GradeProducts final : impl::GradeProductsBase<GradeProducts> {
       DenseMap<Value, Grade> grades = gradeValues(program.front());
       DenseSet<Value> exposed = findExposed(program.front());
       for (auto op : program.getOps<ttir::MatmulOp>()) {
-        if (elementOf(op).isF32() && !isAllowedLess(op) &&
-            (exposed.contains(op) || grades.at(op.getA()) != Grade::Coarse ||
-             grades.at(op.getB()) != Grade::Coarse)) {
-          op->setAttr(ttir::kExactAttr, UnitAttr::get(&getContext()));
+        if (!elementOf(op).isF32()) {
+          continue;
         }
+        bool exact =
+            !isAllowedLess(op) &&
+            (exposed.contains(op) || grades.at(op.getA()) != Grade::Coarse ||
+             grades.at(op.getB()) != Grade::Coarse);
+        op->setAttr(ttir::kExactAttr, BoolAttr::get(&getContext(), exact));
       }
     }
   }

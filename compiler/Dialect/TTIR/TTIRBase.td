@@ -20,7 +20,7 @@ def TTIR_Dialect : Dialect {
     |---|---|---|
     | `ttir.should_hoist` | An op, a call or a function | Run it on the CPU |
     | `tt.fast_math`, `tt.math_fidelity`, `tt.fp32_dest_acc`, `tt.math_approx` | The same | Overrides the option of that name |
-    | `ttir.exact` | A core `matmul` | Multiply in f32 on the vector unit, not on the matrix unit |
+    | `ttir.exact` | A core `matmul` that gives f32 | Only `false` lets it leave the vector unit for the matrix unit |
     | `ttir.origin` | A core op | The op of the model that it is a part of |
     | `ttir.name` | An argument or a result | Its name in files and reports |
     | `ttcore.argument_type` | An argument | A `parameter` or a `constant` stays on the device between runs |

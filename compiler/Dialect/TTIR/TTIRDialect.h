@@ -15,7 +15,7 @@ namespace mlir::tt::ttir {
 inline constexpr StringLiteral kShouldHoistAttr = "ttir.should_hoist";
 /// On an op: the name of the model's op that it was decomposed from.
 inline constexpr StringLiteral kOriginAttr = "ttir.origin";
-/// On a core matmul: the matrix unit is too coarse for it.
+/// On a core matmul that gives f32: whether the matrix unit is too coarse.
 inline constexpr StringLiteral kExactAttr = "ttir.exact";
 /// The attributes that an op hands on to those that replace it. An op may have
 /// no others in the `tt` and `ttir` namespaces.
