@@ -110,14 +110,17 @@ def GradeProducts : ModulePass<"ttir-grade-products"> {
     The matrix unit keeps about 11 bits of each product. So a core `matmul`
     that gives f32 gets `ttir.exact = true`, unless the user allows less, or its
     operands both come from bf16 and its result is rounded to bf16, or only
-    picks indices, before it can leave the program.
+    picks indices, before it can leave the program. One that has the tag keeps it.
   }];
+  let options = [
+    Option<"asDeclared", "as-declared", "bool", "false",
+           "Make no exception for operands that come from bf16">];
 }
 
 def MakeReference : ModulePass<"ttir-make-reference"> {
   let summary = "Rewrites core ops as a reference for the golden check";
   let description = [{
-    `bounds` takes the functions of dispatches, and follows each one's result
+    The kind `bounds` takes the functions of dispatches, and follows each one's result
     with how far the device may be from it. `exact` computes floats in f64, or
     products of 16-bit floats in f32. `perturbed` takes a seed as a last
     argument, and gives each op about three times the error that it makes on

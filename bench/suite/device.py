@@ -63,4 +63,22 @@ def modelled(bench: Bench) -> Rows:
             yield Row(work, versus(tflops, published, "TFLOPS"), tflops / published, target)
 
 
-GROUPS = (dram, modelled)
+def price(bench: Bench) -> Rows:
+    g = Graph()
+    models = {
+        "bf16 add, 2048²": to_mlir(g.add(argument(g, (2048, 2048)), argument(g, (2048, 2048)))),
+        "bf16 matmul, 32x4096x4096": matmul_model(32, 4096, 4096),
+        "bf16 matmul, 2048³": matmul_model(2048, 2048, 2048),
+        "f32 matmul, 2048x1x64": matmul_model(2048, 1, 64, "f32"),
+        "f32 matmul, 1024³": matmul_model(1024, 1024, 1024, "f32"),
+    }
+    for work, model in models.items():
+        right, fast = (
+            bench.stats(bench.compile(model, options), command="perf")["modelled_cycles"]
+            for options in ((), ("fast-math=true",))
+        )
+        times = versus(1e3 * right / CLOCK_HZ, 1e3 * fast / CLOCK_HZ, "ms")
+        yield Row(f"{work}: **modelled** time against `fast-math`", times, right / fast)
+
+
+GROUPS = (dram, modelled, price)

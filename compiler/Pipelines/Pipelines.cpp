@@ -54,9 +54,10 @@ void addReferencePasses(OpPassManager &manager, ReferenceKind kind,
   manager.addPass(createApplyOptions(
       {.fastMath = fastMath, .weightDtype = WeightDtype::Tagged}));
   manager.addPass(createDecompose());
-  // The products of a dispatch were graded within their whole program.
+  // The products of a dispatch were graded within their whole program. The
+  // results get no allowance for a shortcut that the user did not ask for.
   if (kind == ReferenceKind::Perturbed) {
-    manager.addPass(createGradeProducts());
+    manager.addPass(createGradeProducts({.asDeclared = true}));
   }
   manager.addPass(createMakeReference({kind}));
 }

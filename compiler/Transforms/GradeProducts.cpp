@@ -90,18 +90,20 @@ bool isAllowedLess(ttir::MatmulOp op) {
 }
 
 struct GradeProducts final : impl::GradeProductsBase<GradeProducts> {
+  using Base::Base;
+
   void runOnOperation() override {
     for (func::FuncOp program : getPrograms(getOperation())) {
       DenseMap<Value, Grade> grades = gradeValues(program.front());
       DenseSet<Value> exposed = findExposed(program.front());
       for (auto op : program.getOps<ttir::MatmulOp>()) {
-        if (!elementOf(op).isF32()) {
+        if (!elementOf(op).isF32() || op->hasAttr(ttir::kExactAttr)) {
           continue;
         }
         bool exact =
-            !isAllowedLess(op) &&
-            (exposed.contains(op) || grades.at(op.getA()) != Grade::Coarse ||
-             grades.at(op.getB()) != Grade::Coarse);
+            !isAllowedLess(op) && (asDeclared || exposed.contains(op) ||
+                                   grades.at(op.getA()) != Grade::Coarse ||
+                                   grades.at(op.getB()) != Grade::Coarse);
         op->setAttr(ttir::kExactAttr, BoolAttr::get(&getContext(), exact));
       }
     }

@@ -4,11 +4,12 @@ The cases are those of op_cases, made again from seeded draws: NaN, infinities, 
 integers at the ends of a word, and then shapes that are empty or thin.
 """
 
+import contextlib
 import functools
+import itertools
 import math
 import re
 import zlib
-from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -84,17 +85,17 @@ class SpecialMaker(Maker):
 
 
 class ReshapingMaker(Maker):
-    """Replaces some lengths of the operands. A case that NumPy then refuses is None."""
+    """Replaces one length in the operands' shapes. A case that NumPy then refuses is None."""
 
-    MOST_ELEMENTS = 40_000
+    MOST_ELEMENTS = 100_000
 
-    def __init__(self, dtype, seed, choices):
+    def __init__(self, dtype, old=None, new=None):
         super().__init__(dtype)
-        self.rng = np.random.default_rng(seed)
-        self.lengths = defaultdict(lambda: self.rng.choice([None] * 2 * len(choices) + [*choices]))
+        self.old, self.new, self.lengths = old, new, set()
 
     def _reshaped(self, shape):
-        shape = [n if n == 1 or self.lengths[n] is None else self.lengths[n] for n in shape]
+        self.lengths.update(shape)
+        shape = [self.new if length == self.old else length for length in shape]
         if math.prod(shape) > self.MOST_ELEMENTS:
             raise OverflowError
         return shape
@@ -159,10 +160,10 @@ def is_right(case, want, got, is_product):
     return right
 
 
-def check(runner, cases, fused, is_product=False):
+def check(runner, cases, fused, is_product=False, args=()):
     text = to_fused_function(cases) if fused else to_function(cases, False)
     inputs = [np.array(True)] * fused + [x.data for case in cases for x in case.operands]
-    outputs = runner.execute(runner.compile(text), inputs).outputs
+    outputs = runner.execute(runner.compile(text), inputs, args).outputs
     mistakes = []
     expected = [(case, result) for case in cases for result in case.results]
     for (case, want), got in zip(expected, outputs, strict=True):
@@ -199,18 +200,17 @@ def test_special_values(runner, family, dtype, fused):
 
 
 @functools.cache
-def reshaped_cases(dtype, choices, is_wanted):
+def reshaped_cases(dtype, new_lengths, is_wanted):
     """For each op, a case of the wanted shapes whose attributes still suit them."""
-    drawn = defaultdict(list)
+    rng, candidates = np.random.default_rng(seed_of(dtype)), []
     for family in (family for family, dtypes in FAMILIES.items() if dtype in dtypes):
-        for draw in range(40):
-            try:
-                for case in family(ReshapingMaker(dtype, seed_of(dtype, draw), choices)):
+        list(family(probe := ReshapingMaker(dtype)))
+        changes = list(itertools.product(sorted(probe.lengths - {1}), new_lengths))
+        for old, new in [*rng.permutation(changes).tolist(), (None, None)]:
+            with contextlib.suppress(OverflowError, ValueError, IndexError):
+                for case in family(ReshapingMaker(dtype, old, new)):
                     if case and any(is_wanted(x.data.shape) for x in case.operands):
-                        drawn[case.op].append(case)
-            except (OverflowError, ValueError, IndexError):
-                continue
-    candidates = [case for cases in drawn.values() for case in cases]
+                        candidates.append(case)
     texts = [to_function([case], False) + "// -----\n" for case in candidates]
     errors = call("ttmlir-opt", "--split-input-file", stdin="".join(texts), status=None).stderr
     last_lines = np.cumsum([text.count("\n") for text in texts])
@@ -223,21 +223,23 @@ def reshaped_cases(dtype, choices, is_wanted):
 
 
 def is_thin(shape):
-    return math.prod(shape) >= 100 and min((1, *shape)[-2:]) <= 4
+    """Whether it fills an eighth of a tile at most."""
+    return math.prod(shape) >= 64 and math.prod(min(n, 32) for n in shape[-2:]) <= 128
 
 
 @both_ways
 @pytest.mark.parametrize("dtype", ["bf16", "f32"])
 @pytest.mark.parametrize(
-    ("choices", "is_wanted"),
-    [((0,), lambda shape: 0 in shape), ((1, 2, 100), is_thin)],
+    ("new_lengths", "is_wanted"),
+    [((0,), lambda shape: 0 in shape), ((1, 100), is_thin)],
     ids=["empty", "thin"],
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_shapes(simulator, choices, is_wanted, dtype, fused):
-    cases = reshaped_cases(dtype, choices, is_wanted)
-    assert {case.op for case in cases_of(dtype) if case.operands} <= cases.keys()
-    check(simulator, list(cases.values()), fused)
+def test_shapes(simulator, new_lengths, is_wanted, dtype, fused):
+    cases = reshaped_cases(dtype, new_lengths, is_wanted)
+    assert not {case.op for case in cases_of(dtype) if case.operands} - cases.keys()
+    # The golden check runs them on the CPU too.
+    check(simulator, list(cases.values()), fused, args=["--enable-golden"] * (not fused))
 
 
 @pytest.mark.parametrize(

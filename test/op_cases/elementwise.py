@@ -103,7 +103,11 @@ def functions(m):
 def arithmetic(m):
     x, y, z = m.random(2, 3, 37), m.random(3, 1), m.random(37)
     for op, function in EXACT_UNARY.items():
-        yield m.move(op, function, m.random(70, low=-9, high=9) if is_float(m.dtype) else x)
+        if is_float(m.dtype):
+            yield m.move(op, function, m.random(70, low=-9, high=9))
+        else:
+            # NumPy would round an integer by way of a float.
+            yield m.move(op, np.copy if op in ("ceil", "floor", "trunc") else function, x)
     for op, function in ARITHMETIC.items():
         yield m.apply(op, function, x, y)
     yield m.apply("square", np.square, x)

@@ -171,7 +171,7 @@ def scatters(m):
         def apply(x, index, source):
             x = x.copy()
             for (row, column), place in np.ndenumerate(index):
-                if 0 <= place < 6:
+                if 0 <= place < x.shape[1]:
                     x[row, place] = combine(x[row, place], source[row, column])
             return x
 

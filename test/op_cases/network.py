@@ -153,9 +153,9 @@ def attention(m):
     )
 
     def decode(q, k, v, mask, positions, sink):
-        hidden = np.where(np.arange(7) <= positions[:, None, None, None], 0, -np.inf)
+        seen = np.arange(7) <= positions[:, None, None, None]
         # Here the scale applies to the mask and the sink too.
-        bias, sink = hidden + mask[:, 0, :, None] / 2, sink[:, 0, None, None] / 2
+        bias, sink = np.where(seen, mask[:, 0, :, None] / 2, -np.inf), sink[:, 0, None, None] / 2
         return _attend(q[0, :, :, None], k, v, bias, sink=sink)[None, :, :, 0]
 
     rest = m.random(2, 1, 4, 7), tensor([5, 1], "i32"), m.random(4, 32)
@@ -172,8 +172,8 @@ def attention(m):
     yield m.apply(
         f"paged_{op}_decode",
         paged,
-        *(m.random(1, 2, 4, 4), m.random(5, 2, 3, 4), m.positive(5, 2, 3, 4)),
-        *(tensor([[4, 0], [1, 3]], "i32"), m.random(1, 2, 4, 4), tensor([4, 1], "i32")),
+        *(m.random(1, 6, 4, 4), m.random(5, 2, 3, 4), m.positive(5, 2, 3, 4)),
+        *(m.indices(6, 2, high=5), m.random(1, 6, 4, 4), m.indices(6, high=6)),
         sliding_window_size=3,
         operandSegmentSizes=[1, 1, 1, 1, 1, 0, 1, 0],
     )

@@ -63,7 +63,7 @@ def convolutions(m):
         **{"stride": 2, "dilation": 1, "padding": [2, 0], "groups": 1},
     )
 
-    volume, cube = m.positive(2, 4, 5, 6, 4), m.positive(6, 2, 2, 3, 2)
+    volume, cube = m.positive(7, 4, 5, 6, 4), m.positive(6, 2, 2, 3, 2)
     steps = {"stride": [1, 2, 2], "padding": [1, 1, 0], "groups": 2}
     yield m.apply(
         "conv3d",

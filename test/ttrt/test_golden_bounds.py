@@ -151,3 +151,14 @@ def test_expected_is_strict_for_f32(ttrt, g):
     ttrt(*run, coarse, status=42)
     ttrt.compile([y], options=["fast-math"])
     ttrt(*run, coarse)
+
+
+@pytest.mark.parametrize("tags", [[], ["ttir.exact = true"]], ids=str)
+def test_a_shortcut_of_the_compiler_gets_no_allowance(ttrt, g, tags):
+    """One large channel makes the matrix unit round away what tells the keys apart."""
+    queries, keys = g.rng.standard_normal((2, 32, 64))
+    queries[:, 0], keys[:, 0] = 100, 200
+    wide = [g.typecast(g.given(x, "bf16"), dtype="f32") for x in (queries, keys.T)]
+    ttrt.compile([g.argmax(g.matmul(*wide, tags=tags), dim_arg=[1], keep_dim=False)])
+    said = ttrt(*GOLDEN, status=0 if tags else 42)
+    assert ("golden check passed" if tags else "tag it {ttir.exact = true}") in said

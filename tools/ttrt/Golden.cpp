@@ -220,7 +220,10 @@ Result<std::vector<Tensor>> GoldenCheck::check(const Execution &execution) {
   } else if (const std::optional<std::string> &first = *wrong) {
     findings.push_back("the first op that went wrong is in " + *first);
   } else if (!findings.empty()) {
-    findings.emplace_back("every dispatch is right on its own inputs");
+    findings.emplace_back(
+        "every dispatch is right on its own inputs, so the "
+        "graph magnifies small errors; if they are those of a "
+        "product or attention, tag it {ttir.exact = true}");
   }
 
   std::string context = "program @" + program.name + ": the golden check ";

@@ -59,6 +59,26 @@ LogicalResult cpu::copyRepeatedResults(ModuleOp module) {
   return success();
 }
 
+LogicalResult cpu::padEmptyArguments(ModuleOp module) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (!function.isPublic()) {
+      continue;
+    }
+    auto b = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(),
+                                                &function.front());
+    for (BlockArgument argument : function.getArguments()) {
+      auto type = dyn_cast<MemRefType>(argument.getType());
+      if (type && llvm::is_contained(type.getShape(), 0)) {
+        argument.replaceAllUsesWith(memref::AllocaOp::create(b, type));
+        argument.setType(MemRefType::get({}, type.getElementType()));
+      }
+    }
+    function.setType(b.getFunctionType(function.front().getArgumentTypes(),
+                                       function.getResultTypes()));
+  }
+  return success();
+}
+
 static void addEntryPoint(LLVM::LLVMFuncOp function) {
   ImplicitLocOpBuilder b(function.getLoc(), function);
   Type pointer = b.getType<LLVM::LLVMPointerType>();

@@ -85,6 +85,7 @@ void addLinalgToLLVM(OpPassManager &pm) {
   addStep(pm, "PrepareFunctions", cpu::prepareFunctions);
   addStep(pm, "FuseElementwise", cpu::fuseElementwise);
   addBufferization(pm);
+  addStep(pm, "PadEmptyArguments", cpu::padEmptyArguments);
   addStep(pm, "BuildKernels", cpu::buildKernels);
   addStep(pm, "StoreBFloatsAsIntegers", cpu::storeBFloatsAsIntegers);
   pm.addPass(memref::createExpandStridedMetadataPass());

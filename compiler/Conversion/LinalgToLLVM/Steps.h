@@ -21,6 +21,10 @@ LogicalResult fuseElementwise(ModuleOp module);
 /// a buffer of the caller's.
 LogicalResult copyRepeatedResults(ModuleOp module);
 
+/// Gives each empty buffer that a function takes a type of one element, as only
+/// such a type can be passed as a bare pointer.
+LogicalResult padEmptyArguments(ModuleOp module);
+
 /// Makes each op on buffers a function of loops. Equal ops share one.
 LogicalResult buildKernels(ModuleOp module);
 
