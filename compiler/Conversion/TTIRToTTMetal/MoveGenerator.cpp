@@ -142,7 +142,9 @@ void generateMove(DispatchBuilder &dispatch, const TileProgram &program) {
   }
   dispatch.spreadOverCores(ShapedType::getNumElements(grid));
   dispatch.usesCompute = read.kind == TileRead::Kind::TransposedTile;
-  if (read.kind == TileRead::Kind::Runs && layout.tiled) {
+  // With few runs to a tile DRAM sets the pace, and each NoC is slow one way.
+  if (read.kind == TileRead::Kind::Runs && layout.tiled &&
+      read.getCost() > 2 * getTransferCost(read.format)) {
     return gatherOnBothProcessors(dispatch, read, grid);
   }
 
