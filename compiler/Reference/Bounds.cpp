@@ -250,8 +250,8 @@ LogicalResult addErrorBounds(func::FuncOp function) {
       return failure();
     }
     if (bounded->first != op->getResult(0)) {
-op->getResult(0).replaceAllUsesWith(bounded->first);
-}
+      op->getResult(0).replaceAllUsesWith(bounded->first);
+    }
     radii.insert(*bounded);
     losesNan |= allowsFastMath(op) && !isa<RemapOp, ToLayoutOp>(op);
   }

@@ -29,7 +29,8 @@ SmallVector<Value> refine(Operation *op, ArrayRef<Value> operands) {
                      holdsFloats(op->getResult(0));
   // A cast of an exact value has one right answer. And a weight that is only
   // moved stays as small as it came.
-  if ((isa<TypecastOp>(op) || !getOpError(op)) && llvm::equal(operands, op->getOperands())) {
+  if ((isa<TypecastOp>(op) || !getOpError(op)) &&
+      llvm::equal(operands, op->getOperands())) {
     return op->getResults();
   }
   if (isa<ToLayoutOp, TypecastOp>(op) && keepsFloats) {

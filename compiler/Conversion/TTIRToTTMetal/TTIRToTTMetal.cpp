@@ -30,8 +30,10 @@ ComputeSettings getSettings(RegionOp region, const TileProgram &program) {
   // erratum of Wormhole's, which makes about one result in a million far off.
   // That phase adds less than the matrix unit's rounding loses.
   auto named = op->getAttrOfType<StringAttr>(kMathFidelityAttrName);
-  auto fidelity = ttkernel::symbolizeMathFidelity(named ? named.strref() : "")
-                      .value_or(program.matmul && wide ? ttkernel::MathFidelity::HiFi3 : ttkernel::MathFidelity::HiFi4);
+  auto fidelity =
+      ttkernel::symbolizeMathFidelity(named ? named.strref() : "")
+          .value_or(program.matmul && wide ? ttkernel::MathFidelity::HiFi3
+                                           : ttkernel::MathFidelity::HiFi4);
   return {fidelity, wide, getChoice(op, kMathApproxAttrName) == true, careful};
 }
 
