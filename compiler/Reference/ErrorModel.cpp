@@ -158,10 +158,10 @@ Term sumMagnitudes(GraphBuilder &b, Operation *op) {
 }
 
 bool usesMatrixUnit(Operation *op) {
+  // Attention hands its tag to a bf16 product too, on which it has no effect.
   if (!isa<MatmulOp>(op) ||
-      getChoice(op, kExactAttr)
-          .value_or(getElementType(op->getResult(0)).isF32() &&
-                    !allowsFastMath(op))) {
+      (getElementType(op->getResult(0)).isF32() &&
+       getChoice(op, kExactAttr).value_or(!allowsFastMath(op)))) {
     return false;
   }
   Type type = getElementType(op->getOperand(0));

@@ -162,3 +162,14 @@ def test_a_shortcut_of_the_compiler_gets_no_allowance(ttrt, g, tags):
     ttrt.compile([g.argmax(g.matmul(*wide, tags=tags), dim_arg=[1], keep_dim=False)])
     said = ttrt(*GOLDEN, status=0 if tags else 42)
     assert ("golden check passed" if tags else "tag it {ttir.exact = true}") in said
+
+
+def test_the_exact_tag_leaves_a_bf16_product_its_bound(ttrt, g):
+    operands = normal(g, 64, 256, dtype="bf16"), normal(g, 256, 64, dtype="bf16")
+    ttrt.compile([g.matmul(*operands, tags=["ttir.exact = true"])])
+    kernels = ["--kernel-source-dir", "kernels"]
+    ttrt(*GOLDEN, *kernels)
+    # An edited kernel rounds as a card does.
+    (path,) = (ttrt.folder / "kernels").glob("*tensix*.cpp")
+    path.write_text(path.read_text() + "// Edited.\n")
+    assert "golden check passed" in ttrt(*GOLDEN, *kernels, "--load-kernels")
