@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/core/Device.h"
-#include "runtime/simulator/perf/Costs.h"
+#include "schema/Costs.h"
 
 #include <array>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/core/DebugEnvironment.h"
-#include "runtime/simulator/perf/Costs.h"
+#include "schema/Costs.h"
 
 #include <algorithm>
 #include <array>
