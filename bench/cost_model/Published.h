@@ -2,7 +2,7 @@
 // tech_reports/GEMM_FLOPS of tenstorrent/tt-metal, at commit a950cbd0.
 #pragma once
 
-#include "runtime/simulator/perf/Estimate.h"
+#include "runtime/devices/simulator/perf/Estimate.h"
 
 namespace tilewright::perf {
 

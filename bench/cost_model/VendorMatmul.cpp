@@ -4,8 +4,8 @@
 // packer accumulates partial results in L1.
 
 #include "bench/cost_model/Published.h"
-#include "runtime/simulator/Trace.h"
-#include "runtime/simulator/include/tilewright/sim/abi.h"
+#include "runtime/devices/Trace.h"
+#include "runtime/devices/simulator/include/tilewright/sim/abi.h"
 
 namespace tilewright::perf {
 namespace {

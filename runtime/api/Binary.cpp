@@ -1,5 +1,5 @@
 #include "runtime/api/State.h"
-#include "runtime/core/Compiler.h"
+#include "runtime/binary/Compiler.h"
 #include "runtime/public/Runtime.h"
 
 namespace tilewright {

@@ -1,5 +1,5 @@
 #include "runtime/api/State.h"
-#include "runtime/core/Files.h"
+#include "runtime/support/Files.h"
 #include "schema/Chips.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 // What the handles of runtime/public keep in the library.
 #pragma once
 
-#include "runtime/core/LoadedProgram.h"
+#include "runtime/execution/LoadedProgram.h"
 #include "runtime/public/Executor.h"
 
 namespace tilewright {

@@ -1,9 +1,9 @@
 // Fuzzes the readers of binaries and system descriptors, and the code that
 // trusts what they accept.
 
-#include "runtime/core/LoadedProgram.h"
-#include "runtime/core/Memory.h"
-#include "runtime/core/Sampling.h"
+#include "runtime/execution/LoadedProgram.h"
+#include "runtime/binary/Memory.h"
+#include "runtime/check/Sampling.h"
 #include "schema/Chips.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // Fuzzes the readers of .npy, .npz and .safetensors files, and of indices.
 
-#include "runtime/core/Npy.h"
-#include "runtime/core/TensorArchive.h"
+#include "runtime/tensor/Npy.h"
+#include "runtime/tensor/TensorArchive.h"
 
 using namespace tilewright;
 

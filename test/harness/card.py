@@ -25,7 +25,7 @@ def pretend_card(folder: Path, chip: dict[str, object]) -> dict[str, str]:
     """Returns the environment in which Metalium finds `chip`, a ChipDesc of the schema."""
     (folder / "bin").mkdir(parents=True)
     (folder / "reply.json").write_text(json.dumps({"chip": chip}))
-    schema = ["-I", ROOT / "schema", ROOT / "runtime/metalium/protocol.fbs"]
+    schema = ["-I", ROOT / "schema", ROOT / "runtime/devices/metalium/protocol.fbs"]
     root = ["--root-type", "tilewright.metalium.rpc.Reply"]
     call("/usr/bin/env", "flatc", "--binary", *root, *schema, "reply.json", cwd=folder)
     bridge = "import os; os.read(3, 1)"

@@ -1,6 +1,6 @@
 #include "tools/ttrt/Checks.h"
 
-#include "runtime/core/Npy.h"
+#include "runtime/tensor/Npy.h"
 
 #include <algorithm>
 #include <set>

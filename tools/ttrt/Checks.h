@@ -1,7 +1,7 @@
 // The checks of a run's results.
 #pragma once
 
-#include "runtime/core/Comparison.h"
+#include "runtime/check/Comparison.h"
 #include "tools/ttrt/Job.h"
 
 namespace tilewright::ttrt {

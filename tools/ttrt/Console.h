@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/Files.h"
+#include "runtime/support/Files.h"
 
 #include <mutex>
 

@@ -1,6 +1,6 @@
 #include "tools/ttrt/Debugger.h"
 
-#include "runtime/core/Files.h"
+#include "runtime/support/Files.h"
 
 #include <unistd.h>
 

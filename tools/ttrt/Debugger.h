@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/Status.h"
+#include "runtime/support/Status.h"
 
 namespace tilewright::ttrt {
 

@@ -1,7 +1,7 @@
 #include "tools/ttrt/Inputs.h"
 
-#include "runtime/core/Npy.h"
-#include "runtime/core/TensorArchive.h"
+#include "runtime/tensor/Npy.h"
+#include "runtime/tensor/TensorArchive.h"
 
 #include <algorithm>
 #include <cstring>

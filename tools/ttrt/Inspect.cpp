@@ -1,7 +1,7 @@
 // The subcommands that run nothing: query, read and check.
 
-#include "runtime/core/ChipMatch.h"
-#include "runtime/core/KernelFiles.h"
+#include "runtime/binary/ChipMatch.h"
+#include "runtime/execution/KernelFiles.h"
 #include "schema/Chips.h"
 #include "tools/ttrt/Job.h"
 #include "tools/ttrt/Json.h"

@@ -1,13 +1,13 @@
 // A subcommand's work on one file.
 #pragma once
 
-#include "runtime/core/Commands.h"
+#include "runtime/binary/Commands.h"
 #include "tools/ttrt/Artifacts.h"
 #include "tools/ttrt/Console.h"
 #include "tools/ttrt/Options.h"
 #include "tools/ttrt/Outputs.h"
 #include "tools/ttrt/Report.h"
-#include "tools/ttrt/perf/Profile.h"
+#include "runtime/profile/Profile.h"
 
 #include <set>
 

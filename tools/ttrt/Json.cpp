@@ -1,6 +1,6 @@
 #include "tools/ttrt/Json.h"
 
-#include "runtime/core/Commands.h"
+#include "runtime/binary/Commands.h"
 #include "schema/Chips.h"
 
 #include <nlohmann/json.hpp>

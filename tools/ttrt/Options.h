@@ -1,8 +1,8 @@
 // What the command line asks for.
 #pragma once
 
-#include "runtime/core/LoadedProgram.h"
-#include "runtime/core/Sampling.h"
+#include "runtime/execution/LoadedProgram.h"
+#include "runtime/check/Sampling.h"
 
 namespace tilewright::ttrt {
 

@@ -1,7 +1,7 @@
 #include "tools/ttrt/Outputs.h"
 
-#include "runtime/core/Files.h"
-#include "runtime/core/Npy.h"
+#include "runtime/support/Files.h"
+#include "runtime/tensor/Npy.h"
 
 #include <unistd.h>
 

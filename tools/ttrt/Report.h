@@ -1,7 +1,7 @@
 // What happened to each file, as the result file records it.
 #pragma once
 
-#include "runtime/core/Memory.h"
+#include "runtime/binary/Memory.h"
 #include "runtime/public/Program.h"
 
 namespace tilewright::ttrt {

@@ -1,9 +1,9 @@
 // The `run` and `perf` subcommands.
 
-#include "runtime/core/ChipMatch.h"
-#include "runtime/core/Compiler.h"
+#include "runtime/binary/ChipMatch.h"
+#include "runtime/binary/Compiler.h"
 #include "schema/Chips.h"
-#include "tools/ttrt/Golden.h"
+#include "runtime/check/Golden.h"
 #include "tools/ttrt/Inputs.h"
 #include "tools/ttrt/Summary.h"
 

@@ -1,6 +1,6 @@
 #include "tools/ttrt/Summary.h"
 
-#include "runtime/core/Comparison.h"
+#include "runtime/check/Comparison.h"
 #include "tools/ttrt/Console.h"
 
 #include <algorithm>

@@ -1,0 +1,154 @@
+// What the executor needs of a back end. Everything here is resolved:
+// addresses are absolute, and kernels are text.
+#pragma once
+
+#include "runtime/devices/DebugEnvironment.h"
+#include "runtime/support/Status.h"
+#include "schema/Container.h"
+#include "schema/program_generated.h"
+
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace tilewright {
+
+/// A placed fb::Buffer, whose comment says where each page lies.
+struct DeviceBuffer {
+  fb::MemorySpace space = fb::MemorySpace::Dram;
+  uint64_t address = 0;
+  uint32_t pageSize = 0;
+  uint64_t pageCount = 0;
+  /// Zero when interleaved.
+  uint32_t shardGridRows = 0;
+  uint32_t shardGridCols = 0;
+};
+
+/// A header that kernels include by `path`.
+struct SupportHeader {
+  std::string path;
+  std::string text;
+};
+
+struct KernelCode {
+  std::string text;
+  std::vector<uint32_t> compileArgs;
+  std::vector<std::pair<std::string, std::string>> defines;
+  /// The file that messages and debuggers name, and the line of it on which
+  /// `text` starts. Neither is part of a cache key.
+  std::string path;
+  uint32_t firstLine = 1;
+  /// True for the compiler's own text; false once edited or if hand-written.
+  bool generated = false;
+};
+
+using KernelSettings =
+    std::variant<fb::NocConfigT, fb::TensixConfigT, fb::EthernetConfigT>;
+
+struct KernelLaunch {
+  KernelCode code;
+  KernelSettings config;
+  fb::CoreRange cores;
+  /// The same number of words for each core, in row-major order of the cores.
+  std::vector<uint32_t> runtimeArgs;
+};
+
+struct CircularBufferLaunch {
+  /// The dispatch's tensor in L1 that a CB lies over. It starts empty all the
+  /// same, but a kernel that knows what is there need not wait or reserve.
+  enum class Over { Nothing, Input, Output };
+
+  uint32_t index = 0;
+  fb::DataFormat format = fb::DataFormat::Float16_b;
+  uint32_t address = 0;
+  uint32_t pageSize = 0;
+  uint32_t pageCount = 0;
+  Over over = Over::Nothing;
+};
+
+/// An input or output of a dispatch.
+struct LaunchTensor {
+  std::string name;
+  fb::DataFormat format;
+  DeviceBuffer buffer;
+};
+
+/// One dispatch. CBs and semaphores are on every core that has a kernel.
+struct Launch {
+  std::vector<KernelLaunch> kernels;
+  std::vector<CircularBufferLaunch> circularBuffers;
+  /// Initial values, by semaphore id.
+  std::vector<uint32_t> semaphores;
+  std::shared_ptr<const std::vector<SupportHeader>> headers;
+  /// The compiler made the dispatch, and all its output tensors are bf16.
+  bool generatesOnlyBf16 = false;
+  /// Those of a hand-written dispatch, whose CBs' formats are held to them.
+  std::vector<LaunchTensor> tensors;
+  /// For a card, which programs with different limits may share.
+  std::optional<double> timeoutSeconds;
+};
+
+/// Totals since the device was opened. Only the simulator counts bytes.
+struct DeviceCounters {
+  uint64_t kernelsCompiled = 0;
+  double kernelCompileSeconds = 0;
+  uint64_t dramReadBytes = 0;
+  uint64_t dramWriteBytes = 0;
+  uint64_t nocBytes = 0;
+};
+
+struct LaunchTrace;
+
+struct DeviceOptions {
+  /// The chip to simulate. A card is whatever it is.
+  fb::Arch arch = fb::Arch::WormholeB0;
+  /// Host threads to use. Zero means all.
+  unsigned threads = 0;
+  DebugEnvironment debug;
+  /// Receives the simulator's events after each launch. Unset, none are kept.
+  std::function<void(const Launch &, LaunchTrace &&)> trace;
+};
+
+/// A launch whose kernels are compiled, valid while its device lives.
+class PreparedLaunch {
+public:
+  virtual ~PreparedLaunch() = default;
+};
+
+class Device {
+public:
+  virtual ~Device() = default;
+
+  virtual const fb::ChipDescT &chip() const = 0;
+  virtual DeviceCounters counters() const = 0;
+
+  /// Copy whole pages, laid end to end, starting at `firstPage`.
+  virtual Status write(const DeviceBuffer &buffer, uint64_t firstPage,
+                       Bytes pages) = 0;
+  virtual Status read(const DeviceBuffer &buffer, uint64_t firstPage,
+                      std::span<std::byte> pages) = 0;
+
+  /// Says that a buffer was just allocated, so that it holds nothing written.
+  virtual void discard(const DeviceBuffer &buffer) = 0;
+
+  /// The pages of which no byte has been written since `discard`. Only the
+  /// simulator can tell.
+  virtual std::vector<uint64_t> unwrittenPages(const DeviceBuffer &buffer) {
+    return {};
+  }
+
+  /// Compiles a program's kernels together, and returns one entry per launch.
+  virtual Result<std::vector<std::unique_ptr<PreparedLaunch>>>
+  prepare(std::vector<Launch> launches) = 0;
+
+  /// Runs to completion. After a failure the device is usable again, but its
+  /// memory is undefined. The caller adds the program and op to the message.
+  virtual Status run(PreparedLaunch &launch) = 0;
+};
+
+Result<std::unique_ptr<Device>> openSimulator(const DeviceOptions &options);
+Result<std::unique_ptr<Device>> openMetalium(const DeviceOptions &options);
+
+} // namespace tilewright

@@ -1,0 +1,82 @@
+// What each kernel thread did, in its own order, for a cost model to replay.
+#pragma once
+
+#include "runtime/devices/DebugEnvironment.h"
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace tilewright {
+
+struct TraceEvent {
+  enum class Kind : uint8_t {
+    /// `unit` is the CB and `amount` the pages.
+    ReserveBack,
+    PushBack,
+    WaitFront,
+    PopFront,
+    /// `amount` bytes, from or to bank `unit`.
+    DramRead,
+    DramWrite,
+    /// `amount` bytes, from or to the L1 of cores `first` to `last`.
+    L1Read,
+    L1Write,
+    ReadBarrier,
+    WriteBarrier,
+    WritesFlushed,
+    AtomicBarrier,
+    /// The local word at `address` is awaited to be, or is set to, `amount`.
+    SemaphoreWait,
+    SemaphoreWaitMin,
+    SemaphoreSet,
+    /// That word of cores `first` to `last` grows by, or becomes, `amount`.
+    SemaphoreIncrement,
+    SemaphoreSignal,
+    DstAcquire,
+    DstCommit,
+    DstWait,
+    DstRelease,
+    /// An init or a change of format.
+    Configure,
+    /// `amount` bytes of CB `unit`, for the Math event that follows.
+    Unpack,
+    /// `amount` tiles or tile products of the TwOp `unit`.
+    Math,
+    /// `amount` modelled cycles.
+    Sfpu,
+    /// `amount` bytes, into CB `unit`.
+    Pack,
+    /// About `amount` iterations of the kernel's own loops, since the last
+    /// such event.
+    Loops,
+    /// `amount` words, stored to L1 in one block.
+    Stores,
+  };
+
+  Kind kind;
+  uint8_t unit = 0;
+  /// The corners of a rectangle, as row-major indices of logical cores. A
+  /// multicast skips its sender unless `unit` is 1.
+  uint8_t first = 0;
+  uint8_t last = 0;
+  uint32_t amount = 0;
+  uint32_t address = 0;
+};
+
+struct CoreTrace {
+  /// Math has the unpacker's events too.
+  enum Stream : uint8_t { Noc0, Noc1, Math, Pack };
+
+  CoreCoord core;
+  std::array<std::vector<TraceEvent>, 4> streams;
+};
+
+/// One launch, with an entry for each core that had a kernel.
+struct LaunchTrace {
+  std::vector<CoreTrace> cores;
+  /// Of the launch's semaphores, by id.
+  std::vector<uint32_t> semaphoreAddresses;
+};
+
+} // namespace tilewright

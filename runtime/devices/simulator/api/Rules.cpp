@@ -1,0 +1,119 @@
+// Faults, warnings and events, and the calls that tell a kernel about itself.
+#include "runtime/devices/simulator/api/Rules.h"
+#include "runtime/devices/simulator/machine/Report.h"
+
+#include <csignal>
+#include <execinfo.h>
+#include <fstream>
+
+namespace tilewright::sim {
+
+namespace {
+
+bool isBeingDebugged() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "TracerPid:") {
+  }
+  return status >> word && word != "0";
+}
+
+/// Under a debugger, shows a fault while the kernel's frames are still there.
+void stopInDebugger(const Fault &fault) {
+  if (fault.place.thread->core->machine->options.debug.gdb &&
+      isBeingDebugged()) {
+    fmt::print(stderr, "{}\n", reportFault(fault).message());
+    std::raise(SIGTRAP);
+  }
+}
+
+} // namespace
+
+Place here(const Thread &thread) {
+  Place place = thread.at(thread.site);
+  // A call made by a header's own function has the kernel's line further out.
+  if (&thread == runningThread && thread.site) {
+    void *frames[24];
+    place.frames.insert(place.frames.end(), frames,
+                        frames + backtrace(frames, std::size(frames)));
+  }
+  return place;
+}
+
+void raise(Place place, std::optional<Remark> note, fmt::string_view format,
+           fmt::format_args args) {
+  Fault fault = {{std::move(place), fmt::vformat(format, args)}, {}};
+  if (note) {
+    fault.notes.push_back(std::move(*note));
+  }
+  stopInDebugger(fault);
+  throw fault;
+}
+
+void warnOnce(const Thread &thread, const char *text) {
+  Core &core = *thread.core;
+  if (std::ranges::find(core.warned, text) == core.warned.end()) {
+    core.warned.push_back(text);
+    core.warnings.push_back({here(thread), text});
+  }
+}
+
+void noteBlank(const Thread &thread, Site site, const char *text) {
+  if (!thread.core->firstBlank) {
+    thread.core->firstBlank = {thread.at(site), text};
+  }
+}
+
+void appendEvent(Thread &thread, TraceEvent event) {
+  std::vector<TraceEvent> &events =
+      thread.core->trace->streams[thread.kind + thread.onPackThread];
+  const int32_t loops = thread.fuelAtLastEvent - thread.fuel;
+  if (thread.kind != Thread::Compute && loops >= 16) {
+    events.push_back({.kind = EventKind::Loops, .amount = uint32_t(loops)});
+    thread.fuelAtLastEvent = thread.fuel;
+  }
+  events.push_back(event);
+}
+
+} // namespace tilewright::sim
+
+using namespace tilewright;
+using namespace tilewright::sim;
+
+static void checkArgument(const Thread &thread, int32_t index) {
+  if (uint32_t(index) >= thread.arguments.size()) {
+    fail(thread, "runtime argument {} is not set: the kernel was given {}",
+         index, thread.arguments.size());
+  }
+}
+
+uint32_t twArgument(int32_t index) {
+  const Thread &thread = enter();
+  checkArgument(thread, index);
+  return thread.arguments[index];
+}
+
+uint32_t twArgumentAddress(int32_t index) {
+  const Thread &thread = enter();
+  checkArgument(thread, index);
+  const uint32_t base = thread.core->machine->argumentBase(thread.kind);
+  const size_t size = thread.arguments.size_bytes();
+  std::memcpy(thread.core->l1.claim(base, size, kTwGuarded),
+              thread.arguments.data(), size);
+  return base + 4 * index;
+}
+
+uint32_t twCoordinate(uint32_t axis, bool relative) {
+  const Thread &thread = enter();
+  const fb::CoreRange &range = thread.launch->cores;
+  return axis == 0 ? thread.core->coord.x - (relative ? range.col() : 0)
+                   : thread.core->coord.y - (relative ? range.row() : 0);
+}
+
+void twWarnOnce(const char *text) { warnOnce(enter(), text); }
+
+void twExit() {
+  fail(enter(), "a kernel cannot end the process; return instead");
+}
+
+void twFail(const char *text) { fail(enter(), "{}", text); }

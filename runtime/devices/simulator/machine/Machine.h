@@ -1,0 +1,73 @@
+// The chip. Cores run in rounds, each until all its threads wait, and what they
+// send one another lands between rounds, in core order. So a run is the same on
+// any number of host threads, and what two cores do in one round is concurrent.
+#pragma once
+
+#include "runtime/devices/simulator/machine/Core.h"
+#include "runtime/support/WorkerPool.h"
+
+#include <chrono>
+#include <set>
+
+namespace tilewright::sim {
+
+class Machine {
+public:
+  static Result<std::unique_ptr<Machine>> create(const DeviceOptions &options);
+
+  /// `kernels` has an entry for each of the launch's.
+  Status run(const Launch &launch, std::span<const CompiledKernel> kernels);
+
+  DeviceOptions options;
+  fb::ChipDescT chip;
+  WorkerPool pool;
+  std::vector<Memory> dram;
+  std::vector<Core> cores;
+
+  // These change only between rounds.
+  const Launch *launch = nullptr;
+  uint64_t round = 0;
+
+  Core &coreAt(CoreCoord at) { return cores[at.y * chip.grid_cols + at.x]; }
+  /// The worker at a NoC coordinate below 64, if there is one.
+  Core *workerAt(uint32_t x, uint32_t y) const { return workers[y * 64 + x]; }
+
+  /// The firmware's part of L1 ends with the arguments and the semaphores.
+  uint32_t semaphoreBase() const {
+    return chip.l1_unreserved_base - kSemaphoreCount * kSemaphoreStride;
+  }
+  uint32_t argumentBase(uint32_t thread) const {
+    return semaphoreBase() - (3 - thread) * kMaxArguments * 4;
+  }
+  bool isSemaphore(uint32_t address) const {
+    return address - semaphoreBase() <
+           launch->semaphores.size() * kSemaphoreStride;
+  }
+  /// Whether kernels may write a range that is known to lie in L1.
+  bool isWritable(uint32_t address, uint32_t size) const {
+    return address >= chip.l1_unreserved_base ||
+           (isSemaphore(address) && isSemaphore(address + size - 1));
+  }
+
+  bool isOutOfTime() const {
+    return deadline && std::chrono::steady_clock::now() >= *deadline;
+  }
+
+private:
+  Machine(const DeviceOptions &options, unsigned threads)
+      : options(options), pool(threads) {}
+
+  Status runRounds();
+  /// Returns whether anything landed.
+  bool deliver();
+  /// Shows what the cores printed, and returns the first fault.
+  Status report();
+
+  std::vector<Mapping> mappings;
+  std::array<Core *, 64 * 64> workers = {};
+  std::vector<Core *> active;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  std::set<std::string> warned;
+};
+
+} // namespace tilewright::sim

@@ -1,0 +1,132 @@
+// What cores send one another, and what each has learnt from it.
+#pragma once
+
+#include "runtime/devices/simulator/include/tilewright/sim/abi.h"
+#include "runtime/devices/simulator/machine/CircularBuffer.h"
+
+namespace tilewright::sim {
+
+struct Core;
+
+/// A point in one core's run, which is its count of progress there.
+using Time = uint64_t;
+
+/// Local L1 that a transfer in flight reads or writes.
+struct Transfer {
+  uint32_t address;
+  uint32_t size;
+  Site site;
+};
+
+/// A rectangle of logical cores, with both corners inside.
+struct CoreRect {
+  CoreCoord first;
+  CoreCoord last;
+
+  bool contains(CoreCoord at) const {
+    return at.x >= first.x && at.x <= last.x && at.y >= first.y &&
+           at.y <= last.y;
+  }
+  bool meets(const CoreRect &other) const {
+    return first.x <= other.last.x && other.first.x <= last.x &&
+           first.y <= other.last.y && other.first.y <= last.y;
+  }
+  bool operator==(const CoreRect &) const = default;
+};
+
+/// A change to other cores' L1, which lands before the next round.
+struct Message {
+  enum class Kind : uint8_t { Data, Signal, Increment };
+  Kind kind;
+  bool multicast;
+  bool skipsSender;
+  CoreRect targets;
+  uint32_t address;
+  uint32_t size;
+  /// The word of a Signal or Increment, or the offset of Data in `payloads`.
+  uint32_t value;
+  const Thread *sender;
+  Site site;
+  Time time = 0;
+};
+
+/// A transfer this small may be a flag that its reader polls.
+constexpr uint32_t kFlagBytes = 16;
+
+/// Sums up transfers that are in flight, to tell when a core's answer proves
+/// that all of them are over.
+struct Unanswered {
+  /// Of the last one, or zero where there is none.
+  Time time = 0;
+  CoreRect targets;
+  /// They went to several places, so no one core can answer for them.
+  bool scattered = false;
+
+  void add(const Message &message) {
+    scattered |= time != 0 && targets != message.targets;
+    targets = message.targets;
+    time = message.time;
+  }
+  bool isAnsweredBy(CoreCoord core, Time heard) const {
+    return !scattered && time != 0 && time <= heard && targets.contains(core);
+  }
+};
+
+/// A read of memory that another core may be changing, done between rounds.
+struct RemoteRead {
+  const Core *source;
+  uint32_t sourceAddress;
+  Transfer destination;
+};
+
+/// What a data-movement thread has in flight.
+struct NocState {
+  std::vector<Transfer> reads;
+  std::vector<RemoteRead> remoteReads;
+  /// The sources of writes not yet flushed.
+  std::vector<Transfer> sends;
+  /// The destinations of unacknowledged writes to this core's own L1.
+  std::vector<Transfer> localWrites;
+  /// Unacknowledged writes into other cores' CBs.
+  std::vector<Message> cbWrites;
+  Site firstWrite = nullptr;
+  Site firstAtomic = nullptr;
+  /// Of `sends`, and of the increments since `firstAtomic`.
+  Unanswered sent;
+  Unanswered incremented;
+  /// The last round in which it sent a Message to its own core.
+  uint64_t loopbackRound = 0;
+  std::optional<Message> linked;
+  /// What the `_set_state` calls left, for reads and for writes.
+  std::array<TwNocState, 2> savedState = {};
+};
+
+/// A core's store to a word that other cores may update too.
+struct WordStore {
+  const Thread *thread;
+  Transfer word;
+  Time time;
+};
+
+/// What a core can know of the others, as a vector clock. It tells a race from
+/// an exchange that is ordered, whichever order this run gave it.
+struct Knowledge {
+  /// For each core, the latest time that signals have told this one of.
+  std::vector<Time> heard;
+  /// The same when this round's messages were sent.
+  std::vector<Time> told;
+
+  /// A signal from a core that had heard of this one's `time`.
+  struct Answer {
+    uint32_t address;
+    CoreCoord from;
+    Time time;
+  };
+  std::vector<Answer> answers;
+  /// Each core's last write into a CB here.
+  std::vector<Message> cbWrites;
+  /// The last store to each word.
+  std::vector<WordStore> stores;
+};
+
+} // namespace tilewright::sim

@@ -1,0 +1,53 @@
+// Modelled device time. None of it is measured on a card.
+#pragma once
+
+#include "runtime/devices/Device.h"
+#include "schema/Costs.h"
+
+#include <array>
+
+namespace tilewright::perf {
+
+/// What a launch may be bound by.
+enum class Resource { Launch, Dram, Noc, RiscV, Unpack, Math, Sfpu, Pack };
+constexpr std::array<std::string_view, 8> kResourceNames = {
+    "launch", "DRAM", "NoC", "RISC-V", "unpack", "math", "SFPU", "pack"};
+
+/// In the order of a trace's streams.
+constexpr std::array<std::string_view, 4> kThreadNames = {"NoC 0", "NoC 1",
+                                                          "compute", "pack"};
+
+struct Span {
+  double begin;
+  double end;
+};
+
+struct ThreadEstimate {
+  /// The cycles in which it waits for no other thread.
+  double busyCycles = 0;
+  /// Those cycles, with the shortest waits between them filled in.
+  std::vector<Span> spans;
+};
+
+struct CoreEstimate {
+  CoreCoord core;
+  std::array<ThreadEstimate, kThreadNames.size()> threads;
+};
+
+struct LaunchEstimate {
+  double cycles = 0;
+  /// The cycles for which the busiest unit of each Resource works.
+  std::array<double, kResourceNames.size()> busyCycles = {};
+  /// The ideal cycles of all its tile products, at their fidelity.
+  double matmulCycles = 0;
+  std::vector<CoreEstimate> cores;
+
+  /// The resource that is busy for longest.
+  std::string_view bound() const;
+};
+
+/// Replays the events of one launch on a Wormhole against the costs.
+Result<LaunchEstimate> estimate(const Launch &launch, const LaunchTrace &trace,
+                                const FittedCosts &costs = {});
+
+} // namespace tilewright::perf

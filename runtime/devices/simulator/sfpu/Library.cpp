@@ -1,0 +1,106 @@
+// Instantiates sfpu/tilewright on the host's sfpi. This is compiled for each
+// SIMD target, with and without TW_SFPI_ELEMENTWISE.
+
+#include "runtime/devices/simulator/sfpu/Precompiled.h"
+
+#include <algorithm>
+#include <utility>
+
+// Results are already rounded to bf16 where DST is 16-bit, so one copy serves.
+constexpr bool DST_ACCUM_MODE = true;
+
+#include "tilewright/sfpu/apply.h"
+
+namespace tilewright::sim {
+namespace {
+
+using tw::detail::Function;
+using tw::detail::Op;
+
+#ifdef TW_SFPI_ELEMENTWISE
+constexpr bool kCrossesLanes = false;
+#else
+constexpr bool kCrossesLanes = true;
+#endif
+
+constexpr int kTypes = tw::Bool + 1;
+constexpr int kFunctions = (int(Op::reduce_columns) + 1) * kTypes * kTypes;
+
+constexpr int indexOf(Function f) {
+  return (int(f.op) * kTypes + f.type) * kTypes + f.variant;
+}
+
+constexpr Function functionAt(int index) {
+  return {Op(index / kTypes / kTypes), tw::Type(index / kTypes % kTypes),
+          index % kTypes};
+}
+
+constexpr bool belongsHere(Function f) {
+  int variants = f.op == Op::typecast ? kTypes
+                 : isReduction(f.op)  ? tw::Prod + 1
+                                      : 1;
+  return accepts(f.op, f.type) && f.variant < variants &&
+         (f.op >= Op::mask) == kCrossesLanes &&
+         indexOf(f.canonical(true)) == indexOf(f);
+}
+
+/// tw::detail::multiplyTiles, with the same roundings in the same order. The
+/// shuffles that it needs on the SFPU would take most of a host's time.
+[[maybe_unused]] void multiplyRows(uint32_t slot, uint32_t rows,
+                                   uint32_t depth) {
+  using Row = float __attribute__((ext_vector_type(32), aligned(4)));
+  Row *sums = reinterpret_cast<Row *>(twSfpuState()->words) + slot % 16 * 32;
+  const Row *left = sums + 32;
+  const Row *right = sums + 64;
+  depth = std::min(depth, 32U);
+  for (uint32_t row = 0; row < std::min(rows, 32U); row += 4) {
+    for (uint32_t first = 0; first < depth; first += tw::detail::kStepsPerRun) {
+      Row run[4] = {};
+      for (uint32_t k = first;
+           k < std::min(first + tw::detail::kStepsPerRun, depth); ++k) {
+        for (uint32_t i = 0; i < 4; ++i) {
+          Row product =
+              reinterpret_cast<const float *>(left + row + i)[k] * right[k];
+          run[i] += product;
+        }
+      }
+      for (uint32_t i = 0; i < 4; ++i) {
+        sums[row + i] += run[i];
+      }
+    }
+  }
+}
+
+template <int Index> void run(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+  constexpr Function f = functionAt(Index);
+  // True already, but the optimiser needs to see it.
+  sfpi::host::enabled() = ~0u;
+  if constexpr (f.op == Op::matmul) {
+    multiplyRows(a, b, c);
+  } else {
+    tw::detail::apply<f.op, f.type, f.variant>(a, b, c, d);
+  }
+}
+
+template <int Index> constexpr TileFunction entry() {
+  if constexpr (belongsHere(functionAt(Index))) {
+    return run<Index>;
+  }
+  return nullptr;
+}
+
+template <int... Indices>
+TileFunction lookUp(int index, std::integer_sequence<int, Indices...>) {
+  static constexpr TileFunction entries[] = {entry<Indices>()...};
+  return entries[index];
+}
+
+} // namespace
+
+template <>
+TileFunction
+findLibraryFunction<SimdTarget::TW_SIMD_TARGET, kCrossesLanes>(Function f) {
+  return lookUp(indexOf(f), std::make_integer_sequence<int, kFunctions>());
+}
+
+} // namespace tilewright::sim

@@ -1,0 +1,237 @@
+// Writes profiles for Perfetto, and for the report's script.
+
+#include "runtime/profile/Profile.h"
+
+#include <nlohmann/json.hpp>
+
+#include <charconv>
+#include <cmath>
+#include <set>
+#include <sstream>
+
+namespace tilewright::ttrt {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Names from the model need not be UTF-8.
+std::string toText(const Json &json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Whole cycles keep the files small, and slices from overlapping by rounding.
+double microseconds(double cycles) {
+  return std::round(cycles) / (perf::kClockHz / 1e6);
+}
+
+/// Finds the lines of the model that locations name, where its file still is.
+class SourceLines {
+public:
+  std::string find(const std::string &location) {
+    // As in `name (model.mlir:3:10)`, or just `model.mlir:3:10`.
+    constexpr std::string_view kSuffix = ".mlir";
+    size_t end = location.rfind(".mlir:");
+    if (end == std::string::npos) {
+      return "";
+    }
+    size_t begin = location.find_last_of(" (", end) + 1;
+    end += kSuffix.size();
+    auto [entry, isNew] =
+        files.try_emplace(location.substr(begin, end - begin));
+    std::vector<std::string> &lines = entry->second;
+    if (std::error_code ignored;
+        isNew && std::filesystem::is_regular_file(entry->first, ignored)) {
+      Result<std::string> text = readFile(entry->first);
+      std::istringstream stream(text.ok() ? *text : "");
+      for (std::string line; std::getline(stream, line);) {
+        constexpr size_t kLongest = 1000;
+        lines.push_back(
+            line.erase(0, line.find_first_not_of(' ')).substr(0, kLongest));
+      }
+    }
+    size_t number = 0;
+    std::from_chars(&location[end + 1], location.data() + location.size(),
+                    number);
+    return number - 1 < lines.size() ? lines[number - 1] : "";
+  }
+
+private:
+  std::map<std::string, std::vector<std::string>> files;
+};
+
+std::string roleOf(const fb::KernelT &kernel) {
+  const fb::NocConfigT *mover = kernel.config.AsNocConfig();
+  return mover ? fmt::format("NoC {}", int(mover->noc)) : "compute";
+}
+
+Json describeDispatch(const ProgramProfile &profile,
+                      const DispatchProfile &dispatch,
+                      SourceLines &sourceLines) {
+  const fb::CommandT &command = *dispatch.command;
+  const perf::LaunchEstimate &estimate = dispatch.estimate;
+  Json json = {{"value", commandName(*profile.program, command)},
+               {"ops", opNames(command)},
+               {"start", microseconds(dispatch.start)},
+               {"time", microseconds(estimate.cycles)},
+               {"bound", estimate.bound()},
+               {"matmul", profile.matmulUtilisation(dispatch)},
+               {"sources", Json::array()}};
+  for (double cycles : estimate.busyCycles) {
+    json["busy"].push_back(microseconds(cycles));
+  }
+  for (const perf::CoreEstimate &core : estimate.cores) {
+    Json entry = {core.core.x, core.core.y};
+    for (const perf::ThreadEstimate &thread : core.threads) {
+      entry.push_back(microseconds(thread.busyCycles));
+    }
+    json["cores"].push_back(std::move(entry));
+  }
+  for (const auto &op : command.source_ops) {
+    json["sources"].push_back({{"op", op->name},
+                               {"location", op->location},
+                               {"line", sourceLines.find(op->location)}});
+  }
+  const auto &kernels = command.action.AsDispatch()->kernels;
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    auto own = profile.kernelTexts.find(
+        profile.binary.contents().kernel_sources[kernels[i]->source]->text);
+    bool edited =
+        own == profile.kernelTexts.end() || own->second != dispatch.texts[i];
+    json["kernels"].push_back(
+        {{"role", roleOf(*kernels[i]) + (edited ? " (edited)" : "")},
+         {"source", dispatch.texts[i]}});
+  }
+  return json;
+}
+
+Json describeProgram(const ProgramProfile &profile) {
+  const fb::ChipDescT &chip = profile.binary.chip();
+  MemoryProfile memory = profileMemory(*profile.program, chip);
+  std::map<const fb::CommandT *, MemoryUse> uses(memory.steps.begin(),
+                                                 memory.steps.end());
+  Json json = {{"file", profile.file},
+               {"name", profile.program->name},
+               {"time", microseconds(profile.cycles)},
+               {"rows", chip.grid_rows},
+               {"cols", chip.grid_cols},
+               {"dispatches", Json::array()},
+               {"kernelTexts", Json::array()}};
+  SourceLines sourceLines;
+  for (const DispatchProfile &dispatch : profile.dispatches) {
+    Json entry = describeDispatch(profile, dispatch, sourceLines);
+    entry["dram"] = uses[dispatch.command].dramBytes;
+    entry["l1"] = uses[dispatch.command].l1Bytes;
+    json["dispatches"].push_back(std::move(entry));
+  }
+  for (const auto &[text, number] : profile.kernelTexts) {
+    json["kernelTexts"][number] = text;
+  }
+  return json;
+}
+
+/// One process in the trace for each program. Track 0 holds its dispatches, and
+/// each of the others one thread of one core.
+class TraceWriter {
+public:
+  void add(const ProgramProfile &profile) {
+    ++process;
+    tracks.clear();
+    name("process_name", 0,
+         fmt::format("{} @{} (modelled)", profile.file, profile.program->name));
+    name("thread_name", 0, "dispatches");
+    for (const DispatchProfile &dispatch : profile.dispatches) {
+      const fb::CommandT &command = *dispatch.command;
+      slice(0, opNames(command), dispatch.start, {0, dispatch.estimate.cycles},
+            toText({{"value", commandName(*profile.program, command)},
+                    {"source", describeSourceOps(command)},
+                    {"bound by", dispatch.estimate.bound()}}));
+      for (const auto &[core, threads] : dispatch.estimate.cores) {
+        for (size_t i = 0; i < threads.size(); ++i) {
+          size_t track = 1 +
+                         (core.y * profile.binary.chip().grid_cols + core.x) *
+                             threads.size() +
+                         i;
+          if (!threads[i].spans.empty() && tracks.insert(track).second) {
+            name("thread_name", track,
+                 fmt::format("core ({},{}) {}", core.x, core.y,
+                             perf::kThreadNames[i]));
+          }
+          for (perf::Span span : threads[i].spans) {
+            slice(track, commandName(*profile.program, command), dispatch.start,
+                  span);
+          }
+        }
+      }
+    }
+  }
+
+  std::string finish() const {
+    return fmt::format(R"({{"displayTimeUnit":"ns","traceEvents":[{}]}})"
+                       "\n",
+                       events);
+  }
+
+private:
+  void name(std::string_view what, size_t track, const std::string &text) {
+    append(track, fmt::format(R"("ph":"M","name":"{}","args":{{"name":{}}})",
+                              what, toText(text)));
+  }
+
+  void slice(size_t track, const std::string &label, double origin,
+             perf::Span span, std::string_view arguments = "{}") {
+    double begin = std::round(origin + span.begin),
+           end = std::round(origin + span.end);
+    append(track,
+           fmt::format(R"("ph":"X","name":{},"ts":{},"dur":{},"args":{})",
+                       toText(label), microseconds(begin),
+                       microseconds(end - begin), arguments));
+  }
+
+  void append(size_t track, std::string_view fields) {
+    events += fmt::format("{}\n{{\"pid\":{},\"tid\":{},{}}}",
+                          events.empty() ? "" : ",", process, track, fields);
+  }
+
+  std::string events;
+  unsigned process = 0;
+  std::set<size_t> tracks;
+};
+
+void replace(std::string &text, std::string_view placeholder,
+             std::string_view with) {
+  text.replace(text.find(placeholder), placeholder.size(), with);
+}
+
+} // namespace
+
+std::string toPerfettoTrace(std::span<const ProgramProfile> profiles) {
+  TraceWriter writer;
+  for (const ProgramProfile &profile : profiles) {
+    writer.add(profile);
+  }
+  return writer.finish();
+}
+
+std::string toHtmlReport(std::span<const ProgramProfile> profiles) {
+  Json data = {{"resources", perf::kResourceNames},
+               {"threads", perf::kThreadNames},
+               {"programs", Json::array()}};
+  for (const ProgramProfile &profile : profiles) {
+    data["programs"].push_back(describeProgram(profile));
+  }
+  // With no `<` in it, nothing from the model can end the script element.
+  std::string escaped;
+  for (char c : toText(data)) {
+    escaped += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
+  }
+  std::string page =
+#include "embedded/runtime/profile/report.html.inc"
+      ;
+  replace(page, "/*SCRIPT*/",
+#include "embedded/runtime/profile/report.js.inc"
+  );
+  replace(page, "/*DATA*/", escaped);
+  return page;
+}
+
+} // namespace tilewright::ttrt

@@ -1,1 +1,0 @@
-tilewright_unit_test(perf-test EstimateTest.cpp)

@@ -1,0 +1,129 @@
+#include "runtime/binary/ChipMatch.h"
+#include "test/runtime/Support.h"
+
+#include <xxhash.h>
+
+#include <cstring>
+
+namespace tilewright::test {
+namespace {
+
+/// Values: 0 is the input, 1 its copy on the device, 2 the result, 3 a
+/// constant. Commands: allocate, write, dispatch, read.
+struct Sample : BinaryBuilder {
+  Sample() {
+    uint32_t onDevice = write(program.main, input("x"));
+    launch = &dispatch(onDevice);
+    program.outputs = {read(program.main, onDevice), splat(1)};
+  }
+  fb::DispatchT *launch;
+};
+
+TEST(Binary, EveryTruncationAndFlippedBitIsDamage) {
+  std::string file = Sample().bytes();
+  ASSERT_TRUE(parseBinary(file).ok());
+  for (size_t size = 0; size < file.size(); ++size) {
+    ASSERT_TRUE(
+        failsWith(parseBinary(file.substr(0, size)).status(), "damaged"));
+  }
+  for (size_t bit = 0; bit < 8 * file.size(); ++bit) {
+    std::string flipped = file;
+    flipped[bit / 8] ^= 1 << bit % 8;
+    ASSERT_TRUE(failsWith(parseBinary(flipped).status(), "damaged")) << bit;
+  }
+}
+
+TEST(Binary, ANewerFormatNamesBothVersions) {
+  constexpr size_t kVersionField = 8;
+  constexpr size_t kChecksumField = 32;
+  std::string file = Sample().bytes();
+  file[kVersionField] = 9;
+  std::memset(&file[kChecksumField], 0, sizeof(uint64_t));
+  uint64_t checksum = XXH3_64bits(file.data(), file.size());
+  std::memcpy(&file[kChecksumField], &checksum, sizeof checksum);
+  EXPECT_TRUE(failsWith(parseBinary(file).status(),
+                        "version 9, but this release reads up to version 2"));
+}
+
+TEST(Binary, RefusesAMisalignedVector) {
+  std::string file = Sample().bytes();
+  const fb::Binary *binary = fb::GetBinary(&file[kPayloadAlignment]);
+  const auto *value = reinterpret_cast<const flatbuffers::Table *>(
+      binary->programs()->Get(0)->values()->Get(0));
+  // Four bytes on, the first extent reads as the length.
+  *reinterpret_cast<uint32_t *>(
+      const_cast<uint8_t *>(value->GetAddressOf(fb::Value::VT_SHAPE))) += 4;
+  std::string sealed;
+  writeContainer(FileKind::Metal, asBytes(file).subspan(kPayloadAlignment), {},
+                 [&](Bytes part) { sealed += asText(part); });
+  EXPECT_TRUE(failsWith(parseBinary(sealed).status(), "does not verify"));
+}
+
+TEST(Binary, RefusesWhatVerifiesButMakesNoSense) {
+  using Damage = void (*)(Sample &);
+  const std::pair<Damage, const char *> cases[] = {
+      {[](Sample &s) { s.binary.system_desc->chips[0]->dram_banks = 0; },
+       "chip 0: its DRAM size"},
+      {[](Sample &s) { s.payload.pop_back(); }, "outside the file"},
+      {[](Sample &s) { s.program.transient_size = 1ULL << 40; },
+       "larger than DRAM"},
+      {[](Sample &s) { s.program.buffers[0]->address = 32; },
+       "buffer 0: it is misaligned or lies outside its arena"},
+      {[](Sample &s) { s.program.buffers[0]->arena = fb::Arena{9}; },
+       "arena is unknown"},
+      {[](Sample &s) { s.program.buffers[0]->page_size = 2048; },
+       "value 1: it needs 1 pages of 4096 bytes"},
+      {[](Sample &s) { s.program.values[0]->shape = {-1}; }, "its shape"},
+      {[](Sample &s) { s.program.values[0]->type = fb::ElementType{99}; },
+       "type or kind"},
+      {[](Sample &s) { s.program.values[1]->buffer = 1; }, "no buffer"},
+      {[](Sample &s) { s.program.values[1]->layout->row_strides[0] = 2; },
+       "outside its shards"},
+      {[](Sample &s) { s.program.values[2]->shape = {32}; }, "does not pair"},
+      {[](Sample &s) { s.program.values[3]->type = fb::ElementType::F64; },
+       "wrong size"},
+      {[](Sample &s) { s.program.main[1]->inputs = {2}; },
+       "nothing has written"},
+      {[](Sample &s) { s.program.main[2]->action.Reset(); },
+       "command 2: its action is missing"},
+      {[](Sample &s) { s.program.main[2]->device = 1; }, "second device"},
+      {[](Sample &s) { s.program.main.pop_back(); }, "an output is not"},
+      {[](Sample &s) { s.launch->kernels[0]->source = 1; }, "its source"},
+      {[](Sample &s) { s.launch->kernels[0]->config.Reset(); },
+       "configuration"},
+      {[](Sample &s) { *s.launch->kernels[0]->cores = {0, 7, 1, 2}; },
+       "outside the grid"},
+      {[](Sample &s) { s.launch->kernels[0]->relocations = {{2, 0}}; },
+       "a relocation"},
+      {[](Sample &s) { s.launch->circular_buffers[0]->page_count = 1000; },
+       "CB 0: it is misaligned or lies outside L1"},
+      {[](Sample &s) {
+         s.binary.support_headers.push_back(
+             std::make_unique<fb::SupportHeaderT>(
+                 fb::SupportHeaderT{{}, "a/../../b.h", ""}));
+       },
+       "header 0: its path"},
+  };
+  for (auto [damage, message] : cases) {
+    Sample sample;
+    damage(sample);
+    EXPECT_TRUE(failsWith(sample.build().status(), message)) << message;
+  }
+}
+
+TEST(Binary, RunsOnTheSameChipWithALargerGrid) {
+  fb::ChipDescT whole = builtinChip(fb::Arch::WormholeB0);
+  fb::ChipDescT part = whole;
+  part.worker_noc_y.resize(part.grid_rows = 7);
+  EXPECT_TRUE(checkChipMatches(part, whole).ok());
+  EXPECT_TRUE(failsWith(checkChipMatches(whole, part),
+                        "grid_rows is 8 in the binary and 7 on the device"));
+  part.worker_noc_y[0] = 1;
+  EXPECT_TRUE(failsWith(checkChipMatches(part, whole), "worker_noc_y is 1,19"));
+  EXPECT_TRUE(
+      failsWith(checkChipMatches(builtinChip(fb::Arch::Blackhole), whole),
+                "blackhole in the binary and wormhole_b0"));
+}
+
+} // namespace
+} // namespace tilewright::test
