@@ -53,11 +53,16 @@ template <typename T> T valueOf(Result<T> result) {
   throw py::error_already_set();
 }
 
+Result<bool> asResult(const Status &status) {
+  return status.ok() ? Result<bool>(true) : status;
+}
+template <typename T> Result<T> asResult(Result<T> result) { return result; }
+
 /// Does `work` without the GIL.
 template <typename Work> auto call(Work work) {
   return valueOf([&] {
     py::gil_scoped_release release;
-    return work();
+    return asResult(work());
   }());
 }
 
@@ -75,36 +80,77 @@ std::function<bool()> stopOnSignal() {
   };
 }
 
-/// Returns the outputs and then the updated inputs, as NumPy can hold them and
-/// in memory of their own.
-py::list run(Program &program, const std::vector<RawTensor> &arguments) {
-  std::vector<py::buffer_info> buffers;
-  std::vector<Tensor> inputs;
-  for (const auto &[type, shape, buffer] : arguments) {
+/// Views of Python's buffers, which cannot move or go while this lives.
+class Views {
+public:
+  Tensor of(const RawTensor &raw) {
+    const auto &[type, shape, buffer] = raw;
     const py::buffer_info &info = buffers.emplace_back(buffer.request());
-    inputs.push_back(
-        valueOf(Tensor::view(parseElementType(type).value(), shape,
-                             std::span(static_cast<std::byte *>(info.ptr),
-                                       info.size * info.itemsize))));
+    return valueOf(Tensor::view(parseElementType(type).value(), shape,
+                                std::span(static_cast<std::byte *>(info.ptr),
+                                          info.size * info.itemsize)));
   }
-  std::vector<Tensor> outputs =
-      call([&] { return program.run(inputs, stopOnSignal()); });
+
+private:
+  std::vector<py::buffer_info> buffers;
+};
+
+/// In memory of its own, with bf16 as f32.
+py::tuple toRaw(Tensor tensor) {
+  if (tensor.type() == ElementType::BF16) {
+    tensor = call([&] { return tensor.convert(ElementType::F32); });
+  }
+  std::span<const char> bytes = tensor.elements<char>();
+  return py::make_tuple(elementName(tensor.type()), tensor.shape(),
+                        py::bytearray(bytes.data(), bytes.size()));
+}
+
+/// Returns the outputs, and the updates of the inputs that are on the host.
+std::pair<py::list, py::dict> run(Program &program,
+                                  const std::vector<py::object> &arguments,
+                                  const std::vector<size_t> &donated,
+                                  bool onDevice) {
+  Views views;
+  std::vector<Argument> inputs;
+  for (const py::object &argument : arguments) {
+    inputs.push_back(py::isinstance<DeviceTensor>(argument)
+                         ? Argument(argument.cast<DeviceTensor>())
+                         : views.of(argument.cast<RawTensor>()));
+  }
+  RunOptions options;
+  options.stopWhen(stopOnSignal());
+  for (size_t input : donated) {
+    options.donate(input);
+  }
+  py::list outputs;
+  if (onDevice) {
+    outputs =
+        py::cast(call([&] { return program.runOnDevice(inputs, options); }));
+  } else {
+    for (const Tensor &output :
+         call([&] { return program.runToHost(inputs, options); })) {
+      outputs.append(toRaw(output));
+    }
+  }
+  py::dict updates;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (program.input(i).isUpdated) {
-      outputs.push_back(call([&] { return program.updatedInput(i); }));
+    if (program.input(i).isUpdated &&
+        std::holds_alternative<Tensor>(inputs[i])) {
+      updates[py::cast(i)] =
+          toRaw(call([&] { return program.updatedInput(i); }));
     }
   }
-  py::list results;
-  for (Tensor &output : outputs) {
-    if (output.type() == ElementType::BF16 ||
-        output.type() == ElementType::F16) {
-      output = call([&] { return output.convert(ElementType::F32); });
-    }
-    std::span<const char> bytes = output.elements<char>();
-    results.append(py::make_tuple(elementName(output.type()), output.shape(),
-                                  py::bytearray(bytes.data(), bytes.size())));
-  }
-  return results;
+  return {outputs, updates};
+}
+
+DeviceTensor toDevice(Executor &session, const RawTensor &raw,
+                      const std::string &type) {
+  Views views;
+  Tensor given = views.of(raw);
+  return call([&]() -> Result<DeviceTensor> {
+    TW_TRY_VALUE(tensor, given.convert(parseElementType(type).value()));
+    return session.toDevice(tensor);
+  });
 }
 
 template <auto count, auto specAt> py::list describe(const Program &program) {
@@ -118,31 +164,29 @@ template <auto count, auto specAt> py::list describe(const Program &program) {
   return list;
 }
 
-py::dict statisticsOf(const Program &program) {
-  RunStatistics last =
-      call([&]() -> Result<RunStatistics> { return *program.statistics(); });
+py::dict toDict(const RunStatistics &last) {
   using namespace py::literals;
   return py::dict("seconds"_a = last.seconds, "dispatches"_a = last.dispatches,
                   "cores_used"_a = last.coresUsed,
                   "cpu_ops"_a = py::tuple(py::cast(last.cpuOps)),
                   "dram_read_bytes"_a = last.dramReadBytes,
                   "dram_write_bytes"_a = last.dramWriteBytes,
-                  "noc_bytes"_a = last.nocBytes);
+                  "noc_bytes"_a = last.nocBytes,
+                  "host_to_device_bytes"_a = last.hostToDeviceBytes,
+                  "device_to_host_bytes"_a = last.deviceToHostBytes,
+                  "modelled_cycles"_a = last.modelledCycles);
 }
 
-Program loadProgram(const Binary &binary, size_t index, bool onMetalium,
-                    unsigned threads, std::optional<double> timeout) {
+Executor openSession(bool onMetalium, Arch arch, unsigned threads,
+                     std::optional<double> timeout) {
   ExecutorOptions options;
   options.setBackend(onMetalium ? Backend::Metalium : Backend::Simulator)
-      .setArch(binary.arch())
+      .setArch(arch)
       .setThreads(threads);
   if (timeout) {
     options.setTimeout(*timeout);
   }
-  return call([&]() -> Result<Program> {
-    TW_TRY_VALUE(executor, Executor::open(options));
-    return executor.load(binary, binary.programNames().at(index));
-  });
+  return call([&] { return Executor::open(options); });
 }
 
 Binary compile(const std::string &source, bool isPath,
@@ -156,10 +200,14 @@ Binary compile(const std::string &source, bool isPath,
 } // namespace
 
 PYBIND11_MODULE(_native, module) {
+  py::enum_<Arch>(module, "Arch")
+      .value("WORMHOLE_B0", Arch::WormholeB0)
+      .value("BLACKHOLE", Arch::Blackhole);
   py::class_<Binary>(module, "Binary")
       .def(py::init([](const std::string &path) {
         return call([&] { return Binary::load(path); });
       }))
+      .def("arch", &Binary::arch)
       .def("diagnostics",
            [](const Binary &binary) { return decode(binary.diagnostics()); })
       .def("program_names", [](const Binary &binary) {
@@ -169,24 +217,48 @@ PYBIND11_MODULE(_native, module) {
         }
         return names;
       });
-  py::class_<Executor>(module, "Card")
-      .def(py::init([] {
-        return call([] {
-          return Executor::open(
-              ExecutorOptions().setBackend(Backend::Metalium));
+  py::class_<DeviceTensor>(module, "DeviceTensor")
+      .def(
+          "element_type",
+          [](const DeviceTensor &tensor) { return elementName(tensor.type()); })
+      .def("shape", &DeviceTensor::shape)
+      .def("read", [](const DeviceTensor &tensor) {
+        return toRaw(call([&] { return tensor.read(); }));
+      });
+  py::class_<Executor>(module, "Session")
+      .def(py::init(&openSession))
+      .def("to_device", toDevice)
+      .def("dram_bytes", &Executor::dramBytes)
+      .def("save_system_desc",
+           [](const Executor &session, const std::string &path) {
+             call([&] { return session.saveSystemDesc(path); });
+           });
+  py::class_<Recording>(module, "Recording")
+      .def(py::init<bool>())
+      .def("start", &Recording::start)
+      .def("stop", &Recording::stop)
+      .def("runs",
+           [](const Recording &recording) {
+             py::list runs;
+             for (size_t i = 0; i < recording.runCount(); ++i) {
+               runs.append(toDict(*recording.statistics(i)));
+             }
+             return runs;
+           })
+      .def("report", [](const Recording &recording, const std::string &path) {
+        call([&] { return recording.writeReport(path); });
+      });
+  py::class_<Program>(module, "Program")
+      .def(py::init([](Executor &session, const Binary &binary, size_t index) {
+        return call([&] {
+          return session.load(binary, binary.programNames().at(index));
         });
       }))
-      .def("save_system_desc",
-           [](const Executor &card, const std::string &path) {
-             call([&]() -> Result<bool> {
-               TW_TRY(card.saveSystemDesc(path));
-               return true;
-             });
-           });
-  py::class_<Program>(module, "Program")
-      .def(py::init(&loadProgram))
       .def("run", run)
-      .def("statistics", statisticsOf)
+      .def("statistics",
+           [](const Program &program) {
+             return toDict(call([&] { return Result(*program.statistics()); }));
+           })
       .def("inputs", describe<&Program::inputCount, &Program::input>)
       .def("outputs", describe<&Program::outputCount, &Program::output>);
   module.def("compile", compile);

@@ -64,13 +64,14 @@ std::string describeForeign(Bytes file) {
 } // namespace
 
 void writeContainer(FileKind kind, Bytes flatbuffer, Bytes payload,
-                    const std::function<void(Bytes)> &sink) {
+                    const std::function<void(Bytes)> &sink, uint32_t version) {
   static constexpr std::array<std::byte, kPayloadAlignment> kZeros = {};
   uint64_t offset = payloadOffset(flatbuffer.size());
   Bytes padding(kZeros.data(), offset - sizeof(Header) - flatbuffer.size());
 
   Header header;
   header.kind = static_cast<uint32_t>(kind);
+  header.version = version;
   header.fileSize = offset + payload.size();
   header.flatbufferSize = flatbuffer.size();
   header.checksum = checksumOf(header, {flatbuffer, padding, payload});

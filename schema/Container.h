@@ -32,7 +32,8 @@ struct Container {
 
 /// Passes the bytes of a file to `sink`, in order.
 void writeContainer(FileKind kind, Bytes flatbuffer, Bytes payload,
-                    const std::function<void(Bytes)> &sink);
+                    const std::function<void(Bytes)> &sink,
+                    uint32_t version = kFormatVersion);
 
 /// Checks the header and the checksum, but not the FlatBuffer. The result
 /// points into `file`. On failure, `error` says what is wrong with the file.

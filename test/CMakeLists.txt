@@ -7,14 +7,13 @@ function(tilewright_unit_test name)
   target_compile_options(${name} PRIVATE -O0)
   target_compile_definitions(${name} PRIVATE
     TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  set_target_properties(${name} PROPERTIES
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
 endfunction()
 
-add_subdirectory(metalium)
-add_subdirectory(core)
-add_subdirectory(simulator)
-add_subdirectory(perf)
+if(TILEWRIGHT_BUILD_RUNTIME)
+  add_subdirectory(runtime)
+endif()
 if(TILEWRIGHT_BUILD_FUZZERS)
   add_subdirectory(fuzz)
 endif()

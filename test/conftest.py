@@ -2,13 +2,23 @@
 
 import os
 import signal
+import subprocess
 
 import pytest
+
+from harness.fixtures import shared  # noqa: F401
+from harness.tools import ROOT
 
 OPTIONAL = {
     "metalium": "also run the tests that need the vendor's packages",
     "slow": "also run the tests that take minutes",
 }
+
+
+def current_commit():
+    command = ["git", "rev-parse", "HEAD"]
+    in_git = (ROOT / ".git").exists()
+    return subprocess.check_output(command, cwd=ROOT, text=True).strip() if in_git else "0"
 
 
 def pytest_addoption(parser):
@@ -20,6 +30,11 @@ def pytest_addoption(parser):
         default=1,
         help="with --metalium, link only this share of the distinct kernels",
     )
+    parser.addoption(
+        "--link-seed",
+        default=current_commit(),
+        help="chooses that share; by default each commit links another",
+    )
     parser.addoption("--binary", choices=("ttm", "ttnn"), default="ttm", help="what to compile to")
 
 
@@ -27,6 +42,11 @@ def pytest_configure(config):
     # A shell's background job ignores Ctrl-C, and so would the tools that tests interrupt.
     if not hasattr(config, "workerinput"):
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_report_header(config):
+    if config.getoption("link_share") < 1:
+        return f"kernels are sampled by --link-seed {config.getoption('link_seed')}"
 
 
 def pytest_runtest_setup(item):

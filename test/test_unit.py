@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.tools import BIN, call
+from harness.tools import BIN, SHARED, call
 
 PROGRAMS = sorted((BIN.parent / "test/bin").glob("*"))
 
@@ -23,7 +23,8 @@ def test_programs_are_built():
 
 @pytest.mark.parametrize(("program", "case"), cases())
 def test_case(program, case, tmp_path):
-    output = call(program, f"--gtest_filter={case}", cwd=tmp_path).stdout
+    env = {"TILEWRIGHT_SHARED": str(SHARED)}
+    output = call(program, f"--gtest_filter={case}", cwd=tmp_path, env=env).stdout
     if "[  SKIPPED ]" in output:
         pytest.skip(output.partition("Skipped\n")[2].partition("\n")[0])
     assert "[  PASSED  ] 1 test." in output

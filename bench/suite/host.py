@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from harness.graph import Graph, to_mlir
-from harness.tools import ROOT
+from harness.tools import ROOT, SHARED
 from metalium import HOME
 from metalium.kernels import kernels_of
 from metalium.link import link_all
@@ -29,7 +29,6 @@ from .measure import (
     versus,
 )
 
-SHARED = ROOT.parent / "shared"
 ON_DEVICE = ["cpu-fallback=off"]
 
 

@@ -49,9 +49,10 @@ def test_text_a_path_and_a_binary_agree(layer, tmp_path):
 
 def test_the_manuals_example(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
-    exec(code, {})
-    assert capsys.readouterr().out.startswith("(8, 10) ")
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    exec("".join(blocks), {})
+    first, second = capsys.readouterr().out.splitlines()
+    assert first.startswith("(8, 10) ") and second == "(8, 10) 0"
 
 
 def test_arrays_of_any_layout(layer):

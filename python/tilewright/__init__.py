@@ -19,27 +19,36 @@ from ._errors import (
     InputError,
     KernelError,
 )
-from ._program import Device, Program, Statistics, TensorSpec
+from ._program import Program, TensorSpec
+from ._record import Record, Statistics, record
+from ._session import Device, DeviceArray, donate, dram_bytes, session_for, to_device
 
 __all__ = [
     "BinaryError",
     "CompileError",
     "CompileWarning",
     "Device",
+    "DeviceArray",
     "DeviceError",
     "Error",
     "InputError",
     "KernelError",
     "Program",
+    "Record",
     "Statistics",
     "TensorSpec",
     "compile",
+    "donate",
+    "dram_bytes",
     "load",
+    "record",
+    "to_device",
 ]
 __version__ = _native.version()
 
 # Tracebacks and pickles then hold the names that last.
-for _type in Error, *Error.__subclasses__(), CompileWarning, Program, Statistics, TensorSpec:
+_classes = CompileWarning, DeviceArray, Program, Record, Statistics, TensorSpec
+for _type in Error, *Error.__subclasses__(), *_classes:
     _type.__module__ = __name__
 
 
@@ -68,7 +77,7 @@ def compile(
     with contextlib.ExitStack() as stack:
         if device == "metalium" and not any("system_desc" in name for name in options):
             # The card stays open while this name lives, so the program need not open it again.
-            card = _native.Card()
+            card = session_for(device, threads, timeout)
             path = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "card.ttsys")
             card.save_system_desc(os.fsencode(path))
             flags.append(f"system-desc-path={path}")

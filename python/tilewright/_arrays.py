@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._errors import InputError
 
@@ -19,6 +19,20 @@ _NUMPY_NAMES = {
 }
 # An array of bfloat16 that was saved and loaded again has lost its type's name.
 _ELEMENT_TYPES = {numpy: ours for ours, numpy in _NUMPY_NAMES.items()} | {"void16": "bf16"}
+
+
+def element_type_of(dtype: str | DTypeLike) -> str:
+    """MLIR's spelling of a type. Where NumPy has the same word, as in `i8`, MLIR's holds."""
+    if isinstance(dtype, str) and dtype in _NUMPY_NAMES:
+        return dtype
+    try:
+        return _ELEMENT_TYPES[np.dtype(dtype).name]
+    except (KeyError, TypeError):
+        raise InputError(f"dtype={dtype!r} must be one of {list(_NUMPY_NAMES)}") from None
+
+
+def numpy_type(element_type: str) -> "np.dtype[Any]":
+    return np.dtype("float32" if element_type == "bf16" else _NUMPY_NAMES[element_type])
 
 
 def to_tensor(name: str, value: ArrayLike) -> tuple[str, tuple[int, ...], Array]:
@@ -36,8 +50,11 @@ def to_tensor(name: str, value: ArrayLike) -> tuple[str, tuple[int, ...], Array]
 def writable(name: str, element_type: str, value: ArrayLike) -> Array:
     """The caller's own array, for an input that the model updates in place."""
     if not isinstance(value, np.ndarray) or not value.flags.writeable:
-        raise InputError(f"the model updates {name} in place, so it must be a writable NumPy array")
-    needed = "float32" if element_type == "bf16" else _NUMPY_NAMES[element_type]
+        raise InputError(
+            f"the model updates {name} in place, so it must be a writable NumPy array or a "
+            "DeviceArray"
+        )
+    needed = numpy_type(element_type)
     if value.dtype.name != _NUMPY_NAMES[element_type] and not np.can_cast(needed, value.dtype):
         raise InputError(
             f"the model updates {name} with {element_type}, which {value.dtype} cannot hold"

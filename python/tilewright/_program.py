@@ -1,15 +1,16 @@
 """A function of a binary, loaded on a device."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, from_tensor, to_tensor, writable
 from ._errors import InputError
-
-Device = Literal["simulator", "metalium"]
+from ._record import Statistics
+from ._session import Device, DeviceArray, Donated, session_for
 
 
 @dataclass(frozen=True)
@@ -22,19 +23,6 @@ class TensorSpec:
     is_parameter: bool
     #: The model updates it in place, and so changes the array that a call is given.
     is_updated: bool = False
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """What one call did. Only the simulator counts bytes."""
-
-    seconds: float
-    dispatches: int
-    cores_used: int
-    cpu_ops: tuple[str, ...]
-    dram_read_bytes: int
-    dram_write_bytes: int
-    noc_bytes: int
 
 
 def _specs(rows: list[tuple[str, list[int], str, bool, bool]]) -> tuple[TensorSpec, ...]:
@@ -57,14 +45,8 @@ class Program:
             function = names[0]
         if function is None or function not in names:
             raise InputError(f"function={function!r} must name one of {names}")
-        if device not in ("simulator", "metalium"):
-            raise InputError(f"device={device!r} must be 'simulator' or 'metalium'")
-        for name, value in ("threads", threads), ("timeout", timeout):
-            if value is not None and not value > 0:
-                raise InputError(f"{name}={value!r} must be positive")
-        self._native = _native.Program(
-            binary, names.index(function), device == "metalium", threads or 0, timeout
-        )
+        self._session = session_for(device, threads, timeout, binary.arch())
+        self._native = _native.Program(self._session, binary, names.index(function))
         self.name = function
         self.inputs = _specs(self._native.inputs())
         self.outputs = _specs(self._native.outputs())
@@ -77,6 +59,15 @@ class Program:
         Keywords are matched by `ttir.name`, and `args` fill the other inputs in order. Work that
         depends on parameters alone stays on the device until their contents change.
         """
+        outputs = [from_tensor(*output) for output in self._call(args, named, on_device=False)]
+        return tuple(x.astype(np.float32) if x.dtype == np.float16 else x for x in outputs)
+
+    def run_on_device(self, /, *args: ArrayLike, **named: ArrayLike) -> tuple[DeviceArray, ...]:
+        """As `run`, but the outputs stay on the device."""
+        outputs = self._call(args, named, on_device=True)
+        return tuple(DeviceArray(self._session, output) for output in outputs)
+
+    def _call(self, args: tuple[Any, ...], named: dict[str, Any], on_device: bool) -> list[Any]:
         names = [spec.name for spec in self.inputs]
         if unknown := sorted(named.keys() - names):
             raise InputError(f"@{self.name} has no input {unknown[0]!r}; it has {names}")
@@ -85,16 +76,20 @@ class Program:
             raise InputError(f"@{self.name} needs {len(others)} arrays, {others}; got {len(args)}")
         rest = iter(args)
         given = [named[name] if name in named else next(rest) for name in names]
-        caches = [
+        donated = [index for index, value in enumerate(given) if isinstance(value, Donated)]
+        arguments = list(map(self._argument, self.inputs, given))
+        outputs, updates = self._native.run(arguments, donated, on_device)
+        for index, update in updates.items():
+            given[index][...] = from_tensor(*update)
+        return outputs
+
+    def _argument(self, spec: TensorSpec, value: Any) -> Any:
+        value = value.array if isinstance(value, Donated) else value
+        if isinstance(value, DeviceArray):
+            return value._on(self._session)
+        if spec.is_updated:
             writable(spec.name, spec.dtype, value)
-            for spec, value in zip(self.inputs, given, strict=True)
-            if spec.is_updated
-        ]
-        tensors = [to_tensor(name, value) for name, value in zip(names, given, strict=True)]
-        results = [from_tensor(*result) for result in self._native.run(tensors)]
-        for cache, updated in zip(caches, results[len(self.outputs) :], strict=True):
-            cache[...] = updated
-        return tuple(results[: len(self.outputs)])
+        return to_tensor(spec.name, value)
 
     def __call__(self, /, *args: ArrayLike, **named: ArrayLike) -> Array | tuple[Array, ...]:
         """As `run`, but a lone output is not put in a tuple."""

@@ -1,9 +1,12 @@
-// The one place where the core names its back ends.
+// The one place that names the back ends.
 
-#include "runtime/execution/Session.h"
+#include "runtime/api/State.h"
 
 namespace tilewright {
 namespace {
+
+constexpr unsigned kMaxThreads = 1024;
+constexpr double kMaxTimeoutSeconds = 1e9;
 
 Status checkOptions(const DeviceOptions &options) {
   if (options.threads > kMaxThreads) {
@@ -24,43 +27,36 @@ Status checkOptions(const DeviceOptions &options) {
 /// an opening never finds it half closed, and still locked.
 struct Card {
   std::mutex mutex;
-  std::shared_ptr<SharedDevice> device;
+  std::shared_ptr<Session> session;
   size_t users = 0;
 };
 
 } // namespace
 
-Result<std::shared_ptr<SharedDevice>>
-SharedDevice::open(Backend backend, const DeviceOptions &options) {
+Result<std::shared_ptr<Session>> openSession(Backend backend,
+                                             const DeviceOptions &options) {
   TW_TRY(checkOptions(options));
-  TW_TRY_VALUE(device, backend == Backend::Simulator ? openSimulator(options)
-                                                     : openMetalium(options));
-  return std::make_shared<SharedDevice>(std::move(device), options.debug);
-}
-
-Result<std::shared_ptr<SharedDevice>>
-SharedDevice::share(Backend backend, const DeviceOptions &options) {
-  if (backend != Backend::Metalium) {
-    return open(backend, options);
+  if (backend == Backend::Simulator) {
+    TW_TRY_VALUE(device, openSimulator(options));
+    return std::make_shared<Session>(std::move(device));
   }
-  TW_TRY(checkOptions(options));
   // Never destroyed, as a user's own static may outlive it.
   static Card &card = *new Card;
   std::lock_guard lock(card.mutex);
-  if (!card.device || card.device->isInherited()) {
-    TW_TRY_VALUE(opened, open(backend, {}));
-    card.device = opened;
+  if (!card.session || card.session->isInherited()) {
+    TW_TRY_VALUE(device, openMetalium(options));
+    card.session = std::make_shared<Session>(std::move(device));
     card.users = 0;
   }
   ++card.users;
-  auto release = [device = card.device](SharedDevice *) mutable {
+  auto release = [session = card.session](Session *) mutable {
     std::lock_guard lock(card.mutex);
-    if (device == card.device && --card.users == 0) {
-      card.device.reset();
+    if (session == card.session && --card.users == 0) {
+      card.session.reset();
     }
-    device.reset();
+    session.reset();
   };
-  return std::shared_ptr<SharedDevice>(card.device.get(), std::move(release));
+  return std::shared_ptr<Session>(card.session.get(), std::move(release));
 }
 
 } // namespace tilewright

@@ -1,16 +1,48 @@
 #include "runtime/api/State.h"
+#include "runtime/binary/ChipMatch.h"
 #include "runtime/binary/Compiler.h"
-#include "runtime/public/Runtime.h"
+#include "runtime/check/Sampling.h"
+#include "schema/Chips.h"
 
 namespace tilewright {
 
+namespace {
+
+std::vector<TensorSpec> specsOf(const fb::ProgramT &program,
+                                const std::vector<uint32_t> &indices) {
+  std::vector<TensorSpec> specs;
+  for (uint32_t index : indices) {
+    const fb::ValueT &value = *program.values[index];
+    specs.push_back({value.name, typeOf(value), value.shape,
+                     value.kind == fb::ValueKind::Parameter ||
+                         value.kind == fb::ValueKind::Constant});
+  }
+  return specs;
+}
+
+} // namespace
+
 std::string_view version() { return TILEWRIGHT_VERSION; }
+uint32_t formatVersion() { return kFormatVersion; }
+
+std::string_view archName(Arch arch) {
+  return archName(static_cast<fb::Arch>(arch));
+}
+
+Result<fb::ChipDescT> loadSystemDesc(const std::filesystem::path &path) {
+  TW_TRY_VALUE(file, readBytes(path));
+  std::string error;
+  if (std::optional<fb::ChipDescT> chip = readSystemDesc(file.bytes, error)) {
+    return *chip;
+  }
+  return makeError(ErrorKind::InvalidBinary, "{}: {}", path.string(), error);
+}
 
 Result<Binary> Binary::load(const std::filesystem::path &path) {
   return withoutExceptions([&]() -> Result<Binary> {
     TW_TRY_VALUE(file, readBytes(path));
     TW_TRY_VALUE(binary, CheckedBinary::parse(file).withContext(path.string()));
-    return Binary(std::make_shared<State>(binary));
+    return Binary(std::make_shared<State>(binary, path));
   });
 }
 
@@ -26,7 +58,8 @@ Result<Binary> Binary::compileFile(const std::filesystem::path &path,
                                    const std::vector<std::string> &options) {
   return withoutExceptions([&]() -> Result<Binary> {
     TW_TRY_VALUE(model, tilewright::compileFile(path, options));
-    return Binary(std::make_shared<State>(model.binary, model.diagnostics));
+    return Binary(
+        std::make_shared<State>(model.binary, path, model.diagnostics));
   });
 }
 
@@ -34,7 +67,8 @@ Result<Binary> Binary::compileText(std::string_view text,
                                    const std::vector<std::string> &options) {
   return withoutExceptions([&]() -> Result<Binary> {
     TW_TRY_VALUE(model, tilewright::compileText(text, options));
-    return Binary(std::make_shared<State>(model.binary, model.diagnostics));
+    return Binary(
+        std::make_shared<State>(model.binary, "<text>", model.diagnostics));
   });
 }
 
@@ -48,5 +82,56 @@ std::vector<std::string> Binary::programNames() const {
 }
 
 const std::string &Binary::diagnostics() const { return state->diagnostics; }
+
+Status Binary::checkSuits(const std::filesystem::path &systemDesc) const {
+  TW_TRY_VALUE(chip, loadSystemDesc(systemDesc));
+  return checkChipMatches(state->binary.chip(), chip);
+}
+
+ProgramInfo Binary::program(size_t index) const {
+  const fb::ProgramT &program = state->binary.program(index);
+  std::vector<TensorSpec> inputs = specsOf(program, program.inputs);
+  for (const fb::Update &update : program.updates) {
+    inputs[update.input()].isUpdated = true;
+  }
+  return Internals::make<ProgramInfo>(state->binary, program, std::move(inputs),
+                                      specsOf(program, program.outputs));
+}
+
+const std::string &ProgramInfo::name() const { return state->program.name; }
+size_t ProgramInfo::inputCount() const { return state->inputs.size(); }
+size_t ProgramInfo::outputCount() const { return state->outputs.size(); }
+const TensorSpec &ProgramInfo::input(size_t index) const {
+  return state->inputs[index];
+}
+const TensorSpec &ProgramInfo::output(size_t index) const {
+  return state->outputs[index];
+}
+
+std::string ProgramInfo::describeInput(size_t index) const {
+  return tilewright::describeInput(state->program, index);
+}
+
+Result<Tensor> ProgramInfo::conformInput(size_t index,
+                                         const Tensor &tensor) const {
+  return tilewright::conformInput(state->program, index, tensor);
+}
+
+Result<Tensor> ProgramInfo::makeInput(size_t index, Fill fill,
+                                      uint64_t seed) const {
+  const fb::ProgramT &program = state->program;
+  return makeSample(*program.values[program.inputs[index]], fill, seed, index);
+}
+
+std::vector<std::string> ProgramInfo::dispatchNames() const {
+  const DispatchNames names(state->program);
+  std::vector<std::string> list;
+  for (const fb::CommandT *command : allCommands(state->program)) {
+    if (command->action.AsDispatch()) {
+      list.push_back(names[*command]);
+    }
+  }
+  return list;
+}
 
 } // namespace tilewright

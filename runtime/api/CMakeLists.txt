@@ -1,7 +1,12 @@
-# The classes of runtime/public, as handles to those of runtime/core.
-target_sources(TilewrightRuntime PRIVATE Binary.cpp Executor.cpp Program.cpp)
-set_source_files_properties(Binary.cpp TARGET_DIRECTORY TilewrightRuntime
-  PROPERTIES COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")
+# The classes of runtime/public, as handles to those of the other folders.
+tilewright_runtime_part(Api
+  Backends.cpp Binary.cpp Checks.cpp Executor.cpp Program.cpp Recording.cpp
+  Sections.cpp)
+target_link_libraries(TilewrightApi PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(TilewrightApi PRIVATE
+  TILEWRIGHT_VERSION="${PROJECT_VERSION}")
+# These only pass calls on, and write a little JSON.
+target_compile_options(TilewrightApi PRIVATE -O0)
 
 # The interface only grows, so this number does not follow the release's.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)

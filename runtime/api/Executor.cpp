@@ -1,26 +1,10 @@
 #include "runtime/api/State.h"
-#include "runtime/support/Files.h"
+#include "runtime/binary/ChipMatch.h"
 #include "schema/Chips.h"
 
 #include <fmt/format.h>
 
 namespace tilewright {
-
-namespace {
-
-std::vector<TensorSpec> specsOf(const fb::ProgramT &program,
-                                const std::vector<uint32_t> &indices) {
-  std::vector<TensorSpec> specs;
-  for (uint32_t index : indices) {
-    const fb::ValueT &value = *program.values[index];
-    specs.push_back({value.name, typeOf(value), value.shape,
-                     value.kind == fb::ValueKind::Parameter ||
-                         value.kind == fb::ValueKind::Constant});
-  }
-  return specs;
-}
-
-} // namespace
 
 struct ExecutorOptions::State {
   Backend backend = Backend::Simulator;
@@ -28,7 +12,7 @@ struct ExecutorOptions::State {
 };
 
 struct Executor::State {
-  std::shared_ptr<SharedDevice> device;
+  std::shared_ptr<Session> session;
   DebugEnvironment debug;
 };
 
@@ -80,6 +64,16 @@ ExecutorOptions::loadKernels(const std::filesystem::path &folder) {
   return *this;
 }
 
+ExecutorOptions &ExecutorOptions::printFromCore(uint32_t x, uint32_t y) {
+  state->device.debug.dprintCores.push_back({x, y});
+  return *this;
+}
+
+ExecutorOptions &ExecutorOptions::setDebuggable(bool isDebuggable) {
+  state->device.debug.gdb = isDebuggable;
+  return *this;
+}
+
 ExecutorOptions &ExecutorOptions::onPrint(LineHandler handler) {
   state->device.debug.print = std::move(handler);
   return *this;
@@ -92,23 +86,39 @@ ExecutorOptions &ExecutorOptions::onNote(LineHandler handler) {
 
 Result<Executor> Executor::open(const ExecutorOptions &options) {
   return withoutExceptions([&]() -> Result<Executor> {
-    TW_TRY_VALUE(device, SharedDevice::share(options.state->backend,
-                                             options.state->device));
+    TW_TRY_VALUE(session,
+                 openSession(options.state->backend, options.state->device));
     return Executor(
-        std::make_shared<State>(device, options.state->device.debug));
+        std::make_shared<State>(session, options.state->device.debug));
   });
+}
+
+Arch Executor::arch() const {
+  return static_cast<Arch>(state->session->device->chip().arch);
+}
+
+std::string Executor::describe() const {
+  return chipToJson(state->session->device->chip());
+}
+
+Status Executor::checkRuns(const Binary &binary) const {
+  const CheckedBinary &checked = Internals::of(binary).binary;
+  for (const auto &library : checked.contents().cpu_libraries) {
+    TW_TRY(checkHostSuits(*library));
+  }
+  return checkChipMatches(checked.chip(), state->session->device->chip());
 }
 
 Status Executor::saveSystemDesc(const std::filesystem::path &path) const {
   return withoutExceptions([&] {
-    return writeFile(path, writeSystemDesc(state->device->device->chip()));
+    return writeFile(path, writeSystemDesc(state->session->device->chip()));
   });
 }
 
 Result<Program> Executor::load(const Binary &binary,
                                std::string_view programName) {
   return withoutExceptions([&]() -> Result<Program> {
-    const CheckedBinary &checked = binary.state->binary;
+    const CheckedBinary &checked = Internals::of(binary).binary;
     if (programName.empty() && checked.programCount() != 1) {
       return makeError(ErrorKind::InvalidInput,
                        "name the program to load; the binary has: {}",
@@ -116,15 +126,42 @@ Result<Program> Executor::load(const Binary &binary,
     }
     TW_TRY_VALUE(index, programName.empty() ? Result<size_t>(0)
                                             : checked.findProgram(programName));
-    TW_TRY_VALUE(loaded, LoadedProgram::load(state->device, checked, index,
-                                             &state->debug));
-    const fb::ProgramT &program = loaded->program;
-    std::vector<TensorSpec> inputs = specsOf(program, program.inputs);
-    for (const fb::Update &update : program.updates) {
-      inputs[update.input()].isUpdated = true;
+    TW_TRY_VALUE(loaded, LoadedProgram::load(state->session, checked, index,
+                                             state->debug));
+    return Internals::make<Program>(std::move(loaded), binary.program(index),
+                                    Internals::of(binary).origin);
+  });
+}
+
+Result<DeviceTensor> Executor::toDevice(const Tensor &tensor) {
+  return withoutExceptions([&]() -> Result<DeviceTensor> {
+    auto turn = state->session->takeTurn();
+    TW_TRY(turn.status());
+    TW_TRY_VALUE(stored, state->session->store(tensor));
+    return Internals::make<DeviceTensor>(state->session, tensor.type(),
+                                         tensor.shape(), stored);
+  });
+}
+
+uint64_t Executor::dramBytes() const {
+  return state->session->dram.bytesInUse();
+}
+
+ElementType DeviceTensor::type() const { return state->type; }
+const Shape &DeviceTensor::shape() const { return state->shape; }
+
+Result<Tensor> DeviceTensor::read() const {
+  return withoutExceptions([&]() -> Result<Tensor> {
+    auto turn = state->session->takeTurn();
+    TW_TRY(turn.status());
+    if (!state->tensor) {
+      return Status(ErrorKind::InvalidInput,
+                    "the tensor was donated to an earlier run");
     }
-    return Program(std::make_shared<Program::State>(
-        std::move(loaded), inputs, specsOf(program, program.outputs)));
+    TW_TRY_VALUE(elements, state->session->toHost(*state->tensor)
+                               .withContext("a tensor on the device"));
+    // An update has the type of the model's input, which may be another.
+    return elements.convert(state->type);
   });
 }
 

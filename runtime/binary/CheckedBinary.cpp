@@ -1,5 +1,6 @@
 #include "runtime/binary/CheckedBinary.h"
 
+#include "runtime/binary/Migration.h"
 #include "runtime/binary/Validation.h"
 
 #include <fmt/format.h>
@@ -32,15 +33,13 @@ bool wideVectorsAreAligned(const fb::Binary &binary) {
                               isAligned(layout->col_strides())));
     }
   }
+  for (size_t i = 0; binary.globals() && i < binary.globals()->size(); ++i) {
+    aligned &= isAligned(binary.globals()->Get(i)->shape());
+  }
   return aligned;
 }
 
 } // namespace
-
-Result<CheckedBinary> CheckedBinary::load(const std::filesystem::path &path) {
-  TW_TRY_VALUE(file, readBytes(path));
-  return parse(std::move(file));
-}
 
 Result<CheckedBinary> CheckedBinary::parse(SharedBytes file) {
   std::string error;
@@ -59,7 +58,9 @@ Result<CheckedBinary> CheckedBinary::parse(SharedBytes file) {
   const auto *data =
       reinterpret_cast<const uint8_t *>(container->flatbuffer.data());
   size_t size = container->flatbuffer.size();
-  constexpr size_t kMaxDepth = 64;
+  // A level of nesting is three tables. There is room for some too many, so
+  // that validation gets to say what is wrong.
+  constexpr size_t kMaxDepth = 8 * kMaxNesting;
   auto verify = [&] {
     flatbuffers::Verifier verifier(data, size, kMaxDepth, /*_max_tables=*/size);
     return fb::VerifyBinaryBuffer(verifier) &&
@@ -73,6 +74,7 @@ Result<CheckedBinary> CheckedBinary::parse(SharedBytes file) {
   state->file = std::move(file);
   state->container = *container;
   fb::GetBinary(data)->UnPackTo(&state->contents);
+  migrate(state->contents, getenv("TW_OLD") ? 1 : container->version);
   TW_TRY(validate(state->contents, container->payload.size())
              .withContext("the file is damaged"));
   return CheckedBinary(std::move(state));

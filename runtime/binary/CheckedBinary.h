@@ -1,15 +1,16 @@
 #pragma once
 
 #include "runtime/support/Files.h"
+#include "schema/Container.h"
 #include "schema/program_generated.h"
 
 namespace tilewright {
 
-/// A .ttm or .ttnn file, with every index, address and size in it checked.
+/// A .ttm or .ttnn file, in the newest format whatever it was stored in, with
+/// every index, address and size in it checked.
 /// Copies share the contents.
 class CheckedBinary {
 public:
-  static Result<CheckedBinary> load(const std::filesystem::path &path);
   static Result<CheckedBinary> parse(SharedBytes file);
 
   const Container &container() const { return state->container; }

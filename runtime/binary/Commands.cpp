@@ -5,6 +5,29 @@
 #include <algorithm>
 
 namespace tilewright {
+namespace {
+
+void appendCommands(const Commands &commands,
+                    std::vector<const fb::CommandT *> &list) {
+  for (const auto &command : commands) {
+    list.push_back(command.get());
+    for (const fb::BlockT *block : blocksOf(*command)) {
+      appendCommands(block->commands, list);
+    }
+  }
+}
+
+} // namespace
+
+std::vector<const fb::BlockT *> blocksOf(const fb::CommandT &command) {
+  if (const fb::IfT *branch = command.action.AsIf()) {
+    return {branch->then_block.get(), branch->else_block.get()};
+  }
+  if (const fb::WhileT *loop = command.action.AsWhile()) {
+    return {loop->before.get(), loop->after.get()};
+  }
+  return {};
+}
 
 std::string describeSourceOps(const fb::CommandT &command) {
   std::vector<std::string> ops;
@@ -25,19 +48,14 @@ std::string describeCommand(const fb::ProgramT &program,
                             const fb::CommandT &command) {
   std::string text;
   if (command.action.AsHostWrite()) {
-    uint32_t source = command.inputs[0];
-    auto input = std::ranges::find(program.inputs, source);
-    const fb::ValueT &value = *program.values[source];
-    text = "writing " +
-           (input != program.inputs.end()
-                ? describeInput(program, input - program.inputs.begin())
-                : (value.constant >= 0 ? "constant " : "") + value.name);
-  } else if (command.action.AsRepack()) {
-    text = "repacking " + program.values[command.inputs[0]]->name;
+    text = "writing " + describeValue(program, command.inputs[0]);
   } else if (command.action.AsHostRead()) {
     text = "reading " + program.values[command.inputs[0]]->name;
   } else {
-    text = (command.action.AsCpuCall() ? "CPU call " : "dispatch ") +
+    text = (command.action.AsCpuCall() ? "CPU call "
+            : command.action.AsIf()    ? "branch "
+            : command.action.AsWhile() ? "loop "
+                                       : "dispatch ") +
            commandName(program, command);
   }
   return command.source_ops.empty()
@@ -51,13 +69,20 @@ std::string describeInput(const fb::ProgramT &program, size_t position) {
                       : fmt::format("input {} ({})", position, name);
 }
 
+std::string describeValue(const fb::ProgramT &program, uint32_t index) {
+  auto input = std::ranges::find(program.inputs, index);
+  const fb::ValueT &value = *program.values[index];
+  return input != program.inputs.end()
+             ? describeInput(program, input - program.inputs.begin())
+             : (value.constant >= 0 ? "constant " : "") + value.name;
+}
+
 std::vector<const fb::CommandT *> allCommands(const fb::ProgramT &program) {
   std::vector<const fb::CommandT *> commands;
-  for (const auto *list : {&program.init, &program.main}) {
-    for (const auto &command : *list) {
-      commands.push_back(command.get());
-    }
+  for (const auto &initializer : program.initializers) {
+    appendCommands(initializer->body->commands, commands);
   }
+  appendCommands(program.main, commands);
   return commands;
 }
 

@@ -5,6 +5,11 @@
 
 namespace tilewright {
 
+using Commands = std::vector<std::unique_ptr<fb::CommandT>>;
+
+/// The two blocks of an If or a While, and none of any other command.
+std::vector<const fb::BlockT *> blocksOf(const fb::CommandT &command);
+
 /// As in `ttir.add at model.mlir:3:10`, for each of a command's source ops.
 std::string describeSourceOps(const fb::CommandT &command);
 
@@ -19,7 +24,11 @@ std::string describeCommand(const fb::ProgramT &program,
 /// As in `input 1 (weight)`.
 std::string describeInput(const fb::ProgramT &program, size_t position);
 
-/// The commands of `init`, and then those of `main`.
+/// A value's name, or as above if it is an input.
+std::string describeValue(const fb::ProgramT &program, uint32_t index);
+
+/// Those of the initializers and then of `main`, each followed by the commands
+/// inside it.
 std::vector<const fb::CommandT *> allCommands(const fb::ProgramT &program);
 
 } // namespace tilewright

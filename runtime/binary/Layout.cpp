@@ -154,6 +154,16 @@ std::optional<size_t> findElementIn(const fb::ValueT &value, size_t page) {
   return rows[0].offset + cols[0].offset;
 }
 
+uint64_t bytesPerBank(const fb::BufferT &buffer, const fb::ChipDescT &chip) {
+  uint64_t banks = chip.dram_banks;
+  if (buffer.memory_space == fb::MemorySpace::L1) {
+    banks = buffer.shard_grid_rows
+                ? buffer.shard_grid_rows * buffer.shard_grid_cols
+                : chip.grid_rows * chip.grid_cols;
+  }
+  return (buffer.page_count + banks - 1) / banks * buffer.page_size;
+}
+
 std::string checkLayout(const fb::LayoutT &layout, const Shape &shape,
                         const fb::BufferT &buffer) {
   if (layout.format > fb::DataFormat::MAX ||

@@ -74,6 +74,9 @@ Window windowOf(const fb::LayoutT &layout, size_t page, size_t count);
 /// The row-major position of an element in a page, unless it is all padding.
 std::optional<size_t> findElementIn(const fb::ValueT &value, size_t page);
 
+/// What a buffer takes of the fullest DRAM bank, or of the fullest core's L1.
+uint64_t bytesPerBank(const fb::BufferT &buffer, const fb::ChipDescT &chip);
+
 /// Returns what is impossible about a layout, or an empty string.
 std::string checkLayout(const fb::LayoutT &layout, const Shape &shape,
                         const fb::BufferT &buffer);

@@ -1,7 +1,7 @@
 #include "runtime/binary/Validation.h"
 
+#include "runtime/binary/Commands.h"
 #include "runtime/binary/Layout.h"
-#include "runtime/binary/Memory.h"
 #include "schema/Chips.h"
 
 #include <algorithm>
@@ -35,6 +35,24 @@ Status checkEach(std::string_view what, const List &list, Check check) {
   return {};
 }
 
+template <typename Table> Status checkTensor(const Table &table) {
+  TW_TRY(require(table.type <= fb::ElementType::MAX, "its type is unknown"));
+  return require(countElements(table.shape) && table.shape.size() <= kMaxRank,
+                 "its shape is impossible");
+}
+
+/// Of a value or a global that has passed checkTensor.
+template <typename Table>
+Status checkConstant(const fb::BinaryT &binary, const Table &table) {
+  TW_TRY(require(static_cast<size_t>(table.constant) < binary.constants.size(),
+                 "its constant does not exist"));
+  uint64_t size = binary.constants[table.constant].size();
+  uint64_t element = elementSize(typeOf(table));
+  return require(size == element ||
+                     size == element * *countElements(table.shape),
+                 "its constant has the wrong size");
+}
+
 class ProgramValidator {
 public:
   ProgramValidator(const fb::BinaryT &binary, const fb::ProgramT &program)
@@ -43,40 +61,79 @@ public:
 
   Status run() {
     auto checkOne = [this](const auto &table) { return check(table); };
-    TW_TRY(require(fits(program.persistent_size, program.transient_size,
-                        chip.dram_bank_size),
-                   "its arenas are larger than DRAM"));
+    TW_TRY(require(program.transient_size <= chip.dram_bank_size,
+                   "its arena is larger than DRAM"));
     TW_TRY(checkEach("buffer", program.buffers, checkOne));
     TW_TRY(checkEach("value", program.values, checkOne));
-    for (uint32_t input : program.inputs) {
-      TW_TRY(require(isOnHost(input) && !isDefined(input),
-                     "an input is not a host value of its own"));
-      defined[input] = true;
+    TW_TRY(checkEach("initializer", program.initializers, checkOne));
+    TW_TRY(
+        require(define(program.inputs), "an input is not a tensor of its own"));
+    for (const auto &initializer : program.initializers) {
+      TW_TRY(require(define(initializer->body->results),
+                     "an initializer's result is not a tensor of its own"));
     }
-    TW_TRY(checkEach("init command", program.init, checkOne));
+    TW_TRY(checkEach("global", program.globals, [&](const auto &use) {
+      return require(use.global < binary.globals.size() &&
+                         define({use.value}) &&
+                         program.values[use.value]->shape ==
+                             binary.globals[use.global]->shape,
+                     "it is missing, or its value is not a tensor like it");
+    }));
     TW_TRY(checkEach("command", program.main, checkOne));
-    for (uint32_t output : program.outputs) {
-      TW_TRY(require(isOnHost(output) && isDefined(output),
-                     "an output is not a host value that was written"));
-    }
+    TW_TRY(require(canRead(program.outputs),
+                   "an output is not a tensor that was written"));
     for (const fb::Update &update : program.updates) {
-      TW_TRY(
-          require(update.input() < program.inputs.size() &&
-                      isOnHost(update.value()) && isDefined(update.value()) &&
-                      program.values[update.value()]->shape ==
-                          program.values[program.inputs[update.input()]]->shape,
-                  "an update is not a host value like its input"));
+      TW_TRY(require(
+          update.input() < program.inputs.size() &&
+              canReplace(program.inputs[update.input()], update.value()),
+          "an update is not a tensor like its input"));
     }
+    TW_TRY(checkEach("global", program.globals, [&](const auto &use) {
+      return require(use.update < 0 || canReplace(use.value, use.update),
+                     "its update is not a tensor like it");
+    }));
     return checkEach("library op", program.library_ops, checkOne);
   }
 
 private:
+  using Values = std::span<const uint32_t>;
+
   bool exists(uint32_t value) const { return value < program.values.size(); }
-  bool isOnHost(uint32_t value) const {
+  bool isTensor(uint32_t value) const {
     return exists(value) && !program.values[value]->layout;
   }
   bool isDefined(uint32_t value) const {
     return defined[value] || program.values[value]->constant >= 0;
+  }
+  bool canRead(Values values) const {
+    return std::ranges::all_of(values, [&](uint32_t value) {
+      return isTensor(value) && isDefined(value);
+    });
+  }
+  bool canReplace(uint32_t old, uint32_t value) const {
+    return canRead({&value, 1}) &&
+           program.values[value]->shape == program.values[old]->shape;
+  }
+  bool define(const std::vector<uint32_t> &values) {
+    return std::ranges::all_of(values, [&](uint32_t value) {
+      if (!isTensor(value) || isDefined(value)) {
+        return false;
+      }
+      defined[value] = true;
+      definitions.push_back(value);
+      return true;
+    });
+  }
+  bool areAlike(Values a, Values b) const {
+    return std::ranges::equal(a, b, [&](uint32_t i, uint32_t j) {
+      return program.values[i]->type == program.values[j]->type &&
+             program.values[i]->shape == program.values[j]->shape;
+    });
+  }
+  bool startsWithCondition(Values values) const {
+    return !values.empty() &&
+           program.values[values[0]]->type == fb::ElementType::Bool &&
+           countElements(program.values[values[0]]->shape) == 1;
   }
   bool isBuffer(int64_t buffer) const {
     return buffer >= 0 && static_cast<size_t>(buffer) < program.buffers.size();
@@ -111,24 +168,16 @@ private:
                      "it is in L1, but its address is not absolute"));
       return checkInL1(buffer.address, size);
     }
-    bool absolute = buffer.arena == fb::Arena::Absolute;
-    uint64_t limit = absolute ? chip.dram_bank_size
-                     : buffer.arena == fb::Arena::Persistent
-                         ? program.persistent_size
-                         : program.transient_size;
-    return require(
-        buffer.address % alignment == 0 && fits(buffer.address, size, limit) &&
-            (!absolute || buffer.address >= chip.dram_unreserved_base),
-        "it is misaligned or lies outside its arena");
+    return require(buffer.arena == fb::Arena::Own ||
+                       (buffer.arena == fb::Arena::Transient &&
+                        buffer.address % alignment == 0 &&
+                        fits(buffer.address, size, program.transient_size)),
+                   "it is misaligned or lies outside its arena");
   }
 
   Status check(const fb::ValueT &value) const {
-    TW_TRY(require(value.type <= fb::ElementType::MAX &&
-                       value.kind <= fb::ValueKind::MAX,
-                   "its type or kind is unknown"));
-    std::optional<size_t> count = countElements(value.shape);
-    TW_TRY(require(count && value.shape.size() <= kMaxRank,
-                   "its shape is impossible"));
+    TW_TRY(checkTensor(value));
+    TW_TRY(require(value.kind <= fb::ValueKind::MAX, "its kind is unknown"));
     if (const fb::SampleT *sample = value.sample.get()) {
       TW_TRY(require(sample->distribution <= fb::Distribution::MAX &&
                          std::isfinite(sample->a) && std::isfinite(sample->b),
@@ -142,16 +191,30 @@ private:
       return require(problem.empty(), problem);
     }
     TW_TRY(require(value.buffer < 0, "it has a buffer, but no layout"));
-    if (value.constant < 0) {
-      return {};
+    return value.constant < 0 ? Status() : checkConstant(binary, value);
+  }
+
+  /// It sees nothing but its arguments, since those decide when it runs again.
+  Status check(const fb::InitializerT &initializer) {
+    for (uint32_t argument : initializer.body->arguments) {
+      TW_TRY(require(std::ranges::count(program.inputs, argument) != 0,
+                     "an argument is not an input of the program"));
     }
-    TW_TRY(
-        require(static_cast<size_t>(value.constant) < binary.constants.size(),
-                "its constant does not exist"));
-    uint64_t size = binary.constants[value.constant].size();
-    return require(size == elementSize(typeOf(value)) ||
-                       size == elementSize(typeOf(value)) * *count,
-                   "its constant has the wrong size");
+    return check(*initializer.body);
+  }
+
+  Status check(const fb::BlockT &block) {
+    const size_t outside = definitions.size();
+    TW_TRY(require(define(block.arguments),
+                   "an argument is not a tensor of its own"));
+    TW_TRY(checkEach("command", block.commands,
+                     [this](const auto &command) { return check(command); }));
+    TW_TRY(require(canRead(block.results),
+                   "a result is not a tensor that was written"));
+    for (; definitions.size() > outside; definitions.pop_back()) {
+      defined[definitions.back()] = false;
+    }
+    return {};
   }
 
   Status check(const fb::CommandT &command) {
@@ -159,66 +222,92 @@ private:
     TW_TRY(require(action.value, "its action is missing or unknown"));
     TW_TRY(require(command.device == 0, "it is for a second device"));
     for (uint32_t input : command.inputs) {
-      TW_TRY(require(exists(input) && (!isOnHost(input) || isDefined(input)),
+      TW_TRY(require(exists(input) && (!isTensor(input) || isDefined(input)),
                      "it reads a value that nothing has written"));
     }
+    for (const fb::BlockT *block : blocksOf(command)) {
+      TW_TRY(require(++nesting <= kMaxNesting,
+                     "its loops and branches are nested too deeply"));
+      TW_TRY(check(*block));
+      --nesting;
+    }
     for (uint32_t output : command.outputs) {
-      TW_TRY(require(exists(output) && !isDefined(output),
+      TW_TRY(require(exists(output) && (!isTensor(output) || define({output})),
                      "it writes a value that is missing or already written"));
-      defined[output] = isOnHost(output);
     }
-    auto countOnHost = [&](const std::vector<uint32_t> &values) -> size_t {
-      return std::ranges::count_if(values, [&](auto v) { return isOnHost(v); });
+
+    auto areTensors = [&](Values values, bool wanted) {
+      return std::ranges::all_of(
+          values, [&](uint32_t value) { return isTensor(value) == wanted; });
     };
-    size_t hostInputs = countOnHost(command.inputs);
-    size_t hostOutputs = countOnHost(command.outputs);
-    if (action.AsHostWrite() || action.AsHostRead()) {
-      auto count = [&](uint32_t value) {
-        return countElements(program.values[value]->shape);
-      };
-      return require(command.inputs.size() == 1 &&
-                         command.outputs.size() == 1 &&
-                         hostInputs + hostOutputs == 1 &&
-                         (action.AsHostWrite() ? hostInputs : hostOutputs) &&
-                         count(command.inputs[0]) == count(command.outputs[0]),
-                     "it does not pair a host value with a like device value");
-    }
-    if (const fb::RepackT *repack = action.AsRepack()) {
-      return require(hostInputs == command.inputs.size() && hostOutputs == 1 &&
-                         command.outputs.size() == 1 &&
-                         hasFittingTypes(*repack, command),
-                     "its values are not on the host, or do not fit");
-    }
-    if (const fb::CpuCallT *call = action.AsCpuCall()) {
-      return require(call->library < binary.cpu_libraries.size() &&
-                         hostInputs == command.inputs.size() &&
-                         hostOutputs == command.outputs.size(),
-                     "its library is missing, or a value is on the device");
-    }
-    TW_TRY(require(hostInputs + hostOutputs == 0, "a value is on the host"));
-    if (const fb::DispatchT *dispatch = action.AsDispatch()) {
-      return check(*dispatch);
-    }
-    return require(isBuffer(action.AsAllocate()
-                                ? action.AsAllocate()->buffer
-                                : action.AsDeallocate()->buffer),
-                   "its buffer does not exist");
+    const bool amongTensors =
+        action.AsCpuCall() || action.AsIf() || action.AsWhile();
+    TW_TRY(require(
+        areTensors(command.inputs, amongTensors || action.AsHostWrite()) &&
+            areTensors(command.outputs, amongTensors || action.AsHostRead()),
+        "it has pages in place of a tensor, or a tensor in place of pages"));
+    TW_TRY(require(fitsItsValues(command), "its values do not fit it"));
+    return checkAction(action);
   }
 
-  bool hasFittingTypes(const fb::RepackT &repack,
-                       const fb::CommandT &command) const {
-    auto width = [&](uint32_t value) {
-      return elementSize(typeOf(*program.values[value]));
+  bool fitsItsValues(const fb::CommandT &command) const {
+    const fb::ActionUnion &action = command.action;
+    const Values in = command.inputs;
+    const Values out = command.outputs;
+    auto areWords = [&](uint32_t wide, uint32_t word) {
+      return elementSize(typeOf(*program.values[wide])) == 8 &&
+             elementSize(typeOf(*program.values[word])) == 4;
     };
-    const std::vector<uint32_t> &in = command.inputs;
-    if (in.size() == 2) {
-      return width(in[0]) == 4 && width(in[1]) == 4 &&
-             width(command.outputs[0]) == 8 &&
-             program.values[in[0]]->shape == program.values[in[1]]->shape;
+    if (const fb::HostWriteT *write = action.AsHostWrite()) {
+      return in.size() == 1 && out.size() == 1 &&
+             (write->word < 0 || (write->word < 2 && areWords(in[0], out[0])));
     }
-    return in.size() == 1 &&
-           (repack.word < 0 || (repack.word < 2 && width(in[0]) == 8 &&
-                                width(command.outputs[0]) == 4));
+    if (action.AsHostRead()) {
+      return out.size() == 1 &&
+             (in.size() == 1 || (in.size() == 2 && areWords(out[0], in[0]) &&
+                                 areAlike(in.first(1), in.last(1))));
+    }
+    if (action.AsIf()) {
+      return in.size() == 1 && startsWithCondition(in) &&
+             std::ranges::all_of(blocksOf(command), [&](const auto *block) {
+               return block->arguments.empty() && areAlike(block->results, out);
+             });
+    }
+    if (const fb::WhileT *loop = action.AsWhile()) {
+      const Values given = loop->before->results;
+      return startsWithCondition(given) && areAlike(given.subspan(1), out) &&
+             areAlike(loop->after->arguments, out) &&
+             areAlike(loop->before->arguments, in) &&
+             areAlike(loop->after->results, in);
+    }
+    if (action.AsDispatch() && action.AsDispatch()->may_hand_over) {
+      if (in.size() != 1 || out.size() != 1) {
+        return false;
+      }
+      const fb::BufferT &from = *program.buffers[program.values[in[0]]->buffer];
+      const fb::BufferT &to = *program.buffers[program.values[out[0]]->buffer];
+      return &from != &to && from.arena == fb::Arena::Own &&
+             to.arena == fb::Arena::Own && from.page_size == to.page_size &&
+             from.page_count == to.page_count;
+    }
+    return true;
+  }
+
+  Status checkAction(const fb::ActionUnion &action) const {
+    if (const fb::CpuCallT *call = action.AsCpuCall()) {
+      return require(call->library < binary.cpu_libraries.size(),
+                     "its library does not exist");
+    }
+    if (const fb::AllocateT *allocate = action.AsAllocate()) {
+      return require(isBuffer(allocate->buffer) &&
+                         program.buffers[allocate->buffer]->arena !=
+                             fb::Arena::Own,
+                     "its buffer does not exist, or is in no arena");
+    }
+    if (const fb::DeallocateT *deallocate = action.AsDeallocate()) {
+      return require(isBuffer(deallocate->buffer), "its buffer does not exist");
+    }
+    return action.AsDispatch() ? check(*action.AsDispatch()) : Status();
   }
 
   Status check(const fb::DispatchT &dispatch) const {
@@ -285,8 +374,10 @@ private:
   const fb::BinaryT &binary;
   const fb::ChipDescT &chip;
   const fb::ProgramT &program;
-  /// The host values that hold data so far.
+  /// The tensors that a command can read here, as flags and as a stack.
   std::vector<bool> defined;
+  std::vector<uint32_t> definitions;
+  size_t nesting = 0;
 };
 
 /// Back ends write headers to a folder, which no path may leave.
@@ -319,6 +410,20 @@ Status validate(const fb::BinaryT &binary, uint64_t payloadSize) {
   TW_TRY(
       checkEach("CPU library", binary.cpu_libraries,
                 [&](const auto &library) { return checkBlob(*library.data); }));
+  TW_TRY(
+      checkEach("kernel source", binary.kernel_sources, [](const auto &source) {
+        return require(source.api <= fb::KernelApi::MAX &&
+                           source.body_offset <= source.text.size(),
+                       "its API is unknown, or its body lies outside it");
+      }));
+  TW_TRY(checkEach("global", binary.globals, [&](const auto &global) {
+    TW_TRY(checkTensor(global));
+    return checkConstant(binary, global);
+  }));
+  // These reach the compiler's command line.
+  for (const std::string &option : binary.ttir_options) {
+    TW_TRY(require(option == "fast-math", "its TTIR has an unknown option"));
+  }
   TW_TRY(checkEach("header", binary.support_headers, checkHeader));
   return checkEach("program", binary.programs, [&](const auto &program) {
     return ProgramValidator(binary, program).run();

@@ -8,9 +8,6 @@
 namespace tilewright {
 namespace {
 
-/// The least normal f32. The device may take anything smaller as zero.
-constexpr double kDenormalError = 0x1p-126;
-
 enum Kind : uint8_t {
   kFinite = 1,
   kNan = 2,

@@ -68,7 +68,7 @@ private:
 } // namespace
 
 Comparison compare(const Tensor &actual, const Tensor &reference,
-                   const Tolerance &tolerance) {
+                   const ErrorLimit &tolerance) {
   constexpr size_t kWorstKept = 5;
   bool exact = !isFloat(actual.type()) && !isFloat(reference.type());
   double floor = tolerance.absolute;

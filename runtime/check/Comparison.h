@@ -1,12 +1,16 @@
 // Judging a result against a reference, element by element.
 #pragma once
 
+#include "runtime/public/Checks.h"
 #include "runtime/tensor/Tensor.h"
 
 namespace tilewright {
 
+/// The least normal f32. The device may take anything smaller as zero.
+constexpr double kDenormalError = 0x1p-126;
+
 /// An element may be off by the sum of these three terms.
-struct Tolerance {
+struct ErrorLimit {
   double absolute = 0;
   /// Times the magnitude of its reference.
   double relative = 0;
@@ -29,20 +33,10 @@ struct Comparison {
 /// The tensors have as many elements. Two of integers must be equal. A NaN
 /// matches only a NaN, and an infinity only one of its sign.
 Comparison compare(const Tensor &actual, const Tensor &reference,
-                   const Tolerance &tolerance);
+                   const ErrorLimit &tolerance);
 
 /// A few lines on how many elements differ, and on the worst.
 std::string describeMismatch(const Comparison &comparison, const Tensor &actual,
                              const Tensor &reference);
-
-struct TensorSummary {
-  /// Of the finite elements.
-  double min = 0;
-  double max = 0;
-  double mean = 0;
-  size_t nonFinite = 0;
-};
-
-TensorSummary summarize(const Tensor &tensor);
 
 } // namespace tilewright

@@ -1,12 +1,13 @@
 #include "runtime/check/Golden.h"
 
 #include "runtime/check/Allowance.h"
+#include "runtime/check/Tolerances.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-namespace tilewright::ttrt {
+namespace tilewright {
 namespace {
 
 using Denormals = Reference::Denormals;
@@ -14,27 +15,32 @@ using Denormals = Reference::Denormals;
 /// One run on the CPU may round luckily, above all where results are few.
 constexpr int64_t kPerturbedRuns = 8;
 
-bool hasUserTolerance(const Options &options) {
-  return options.rtol || options.atol;
-}
-
 Status refuseSource(std::string_view function) {
   return makeError(ErrorKind::InvalidBinary,
                    "the source of @{} has other results than its code",
                    function);
 }
 
-/// A program's outputs, followed by the inputs that it updates.
-Result<std::vector<Tensor>> listResults(const fb::ProgramT &program,
-                                        const Reference::Results &results) {
-  std::vector<Tensor> tensors = results.outputs;
+/// A program's outputs, followed by the inputs and the globals that it updates.
+Result<std::vector<Tensor>> listResults(const LoadedProgram &loaded,
+                                        const Effects &effects) {
+  const fb::ProgramT &program = loaded.program;
+  std::vector<Tensor> tensors = effects.outputs;
   std::vector<uint32_t> values = program.outputs;
-  for (const fb::Update &update : program.updates) {
-    if (auto it = results.updates.find(update.input());
-        it != results.updates.end()) {
-      tensors.push_back(it->second);
+  auto add = [&](const auto &found, const auto &key, uint32_t value) {
+    if (found.contains(key)) {
+      tensors.push_back(found.at(key));
     }
-    values.push_back(update.value());
+    values.push_back(value);
+  };
+  for (const fb::Update &update : program.updates) {
+    add(effects.updates, update.input(), update.value());
+  }
+  for (const auto &use : program.globals) {
+    if (use->update >= 0) {
+      add(effects.globals, loaded.binary.contents().globals[use->global]->name,
+          use->update);
+    }
   }
   auto fits = [&](const Tensor &tensor, uint32_t index) {
     const fb::ValueT &value = *program.values[index];
@@ -49,110 +55,132 @@ Result<std::vector<Tensor>> listResults(const fb::ProgramT &program,
 }
 
 Result<std::vector<Tensor>> evaluate(Reference &reference,
-                                     const fb::ProgramT &program,
+                                     const Golden::Subject &subject,
                                      const std::vector<Tensor> &inputs,
                                      Denormals denormals = Denormals::Keep) {
-  TW_TRY_VALUE(results, reference.evaluate(program.name, inputs, denormals));
-  return listResults(program, results);
+  TW_TRY_VALUE(effects, reference.evaluate(subject.loaded.program.name, inputs,
+                                           subject.globalsBefore, denormals));
+  return listResults(subject.loaded, effects);
 }
 
-std::string describeResult(const fb::ProgramT &program, size_t index) {
-  size_t outputs = program.outputs.size();
-  return index < outputs
-             ? fmt::format("output {}", index)
-             : "the update of " +
-                   describeInput(program,
-                                 program.updates[index - outputs].input());
+/// In the order of listResults.
+std::vector<std::string> nameResults(const LoadedProgram &loaded) {
+  const fb::ProgramT &program = loaded.program;
+  std::vector<std::string> names;
+  while (names.size() < program.outputs.size()) {
+    names.push_back(fmt::format("output {}", names.size()));
+  }
+  for (const fb::Update &update : program.updates) {
+    names.push_back("the update of " + describeInput(program, update.input()));
+  }
+  for (const auto &use : program.globals) {
+    if (use->update >= 0) {
+      names.push_back("the update of @" +
+                      loaded.binary.contents().globals[use->global]->name);
+    }
+  }
+  return names;
 }
 
 } // namespace
 
 Result<std::optional<std::string>>
-GoldenCheck::checkDispatch(const fb::ProgramT &program, const Step &step,
-                           const std::vector<Tensor> &inputs) {
+Golden::checkDispatch(const RunStep &step, const std::vector<Tensor> &inputs) {
   const fb::CommandT &command = step.command;
   const std::string &function = command.action.AsDispatch()->source_function;
-  if (command.outputs.size() != 1) {
-    return refuseSource(function);
-  }
-  TW_TRY_VALUE(actual, step.read(command.outputs[0]));
-  std::vector<Bounds> bounds;
-  Comparison comparison;
-  for (Denormals denormals : {Denormals::Keep, Denormals::Flush}) {
-    TW_TRY_VALUE(results, dispatches.evaluate(function, inputs, denormals));
-    const std::vector<Tensor> &outputs = results.outputs;
-    if (outputs.size() != 2 || outputs[0].size() != actual.size()) {
-      return refuseSource(function);
+  // The reference gives a centre and then a radius for each output.
+  std::map<Denormals, std::vector<Tensor>> references;
+  for (size_t i = 0; i < command.outputs.size(); ++i) {
+    TW_TRY_VALUE(actual, step.read(command.outputs[i]));
+    std::vector<Bounds> bounds;
+    Comparison comparison;
+    for (Denormals denormals : {Denormals::Keep, Denormals::Flush}) {
+      std::vector<Tensor> &outputs = references[denormals];
+      if (outputs.empty()) {
+        TW_TRY_VALUE(effects,
+                     dispatches.evaluate(function, inputs, {}, denormals));
+        outputs = effects.outputs;
+      }
+      if (outputs.size() != 2 * command.outputs.size() ||
+          outputs[2 * i].size() != actual.size()) {
+        return refuseSource(function);
+      }
+      bounds.push_back({outputs[2 * i], outputs[2 * i + 1]});
+      comparison = setsLimit(tolerance)
+                       ? compare(actual, outputs[2 * i], limitOf(tolerance))
+                       : compareWithin(actual, bounds);
+      if (comparison.mismatches == 0) {
+        break;
+      }
     }
-    bounds.push_back({outputs[0], outputs[1]});
-    comparison = hasUserTolerance(job.options)
-                     ? compare(actual, outputs[0], userTolerance(job.options))
-                     : compareWithin(actual, bounds);
-    if (comparison.mismatches == 0) {
-      return std::optional<std::string>();
+    if (comparison.mismatches != 0) {
+      return std::optional(
+          describeCommand(step.loaded.program, command) + ": " +
+          describeMismatch(comparison, actual, bounds[0].centre));
     }
   }
-  return std::optional(describeCommand(program, command) + ": " +
-                       describeMismatch(comparison, actual, bounds[0].centre));
+  return std::optional<std::string>();
 }
 
 Result<std::optional<std::string>>
-GoldenCheck::checkDispatches(const Execution &execution) {
-  const fb::ProgramT &program = execution.description();
+Golden::checkDispatches(const Subject &subject) {
+  const fb::ProgramT &program = subject.loaded.program;
   std::optional<std::string> firstWrong;
   std::vector<Tensor> inputs;
-  auto hasSource = [](const Step &step) {
+  auto hasSource = [](const RunStep &step) {
     const fb::DispatchT *dispatch = step.command.action.AsDispatch();
     return dispatch && !dispatch->source_function.empty();
   };
 
   Observer observer;
-  observer.before = [&](const Step &step) -> Status {
+  observer.before = [&](const RunStep &step) -> Status {
     if (!hasSource(step)) {
       return {};
     }
-    job.console.progress(fmt::format("[{}%] Checking {}",
-                                     100 * step.position / step.count,
-                                     describeCommand(program, step.command)));
+    progress(fmt::format("[{:.0f}%] Checking {}",
+                         100 * step.loaded.progress.at(&step.command),
+                         describeCommand(program, step.command)));
     for (uint32_t value : step.command.inputs) {
       TW_TRY_VALUE(tensor, step.read(value));
       inputs.push_back(tensor);
     }
     return {};
   };
-  observer.after = [&](const Step &step) -> Status {
+  observer.after = [&](const RunStep &step) -> Status {
     if (!hasSource(step)) {
       return {};
     }
-    TW_TRY_VALUE(problem,
-                 checkDispatch(program, step, std::exchange(inputs, {})));
+    TW_TRY_VALUE(problem, checkDispatch(step, std::exchange(inputs, {})));
     firstWrong = problem;
     return problem ? Status(ErrorKind::Kernel, "it is wrong") : Status();
   };
 
-  execution.loaded.forgetParameters();
-  Status status = execution.loaded.run(execution.inputs, observer).status();
+  LoadedProgram &loaded = subject.loaded;
+  // The initializers are to be checked too.
+  if (auto turn = loaded.session->takeTurn(); turn.ok()) {
+    loaded.session->forgetParameters();
+  }
+  TW_TRY(loaded.writeGlobals(subject.globalsBefore));
+  Status status = loaded.run(subject.inputs, observer).status();
   if (!status.ok() && !firstWrong) {
     return status;
   }
   return firstWrong;
 }
 
-Result<GoldenCheck::Verdict>
-GoldenCheck::checkResults(const Execution &execution,
-                          const std::vector<Tensor> &actual,
-                          const std::vector<Tensor> &declared) {
-  const fb::ProgramT &program = execution.description();
-  Verdict verdict;
+Result<GoldenReport> Golden::checkResults(const Subject &subject,
+                                          const std::vector<Tensor> &actual,
+                                          const std::vector<Tensor> &declared) {
+  const std::vector<std::string> names = nameResults(subject.loaded);
+  GoldenReport verdict;
   auto note = [&](size_t index, const std::optional<std::string> &problem) {
     if (problem) {
-      verdict.findings.push_back(describeResult(program, index) + ": " +
-                                 *problem);
+      verdict.findings.push_back(names[index] + ": " + *problem);
     }
   };
 
-  if (!hasUserTolerance(job.options)) {
-    TW_TRY_VALUE(exact, evaluate(exactModel, program, execution.inputs));
+  if (!setsLimit(tolerance)) {
+    TW_TRY_VALUE(exact, evaluate(exactModel, subject, subject.inputs));
     std::vector<Allowance> allowances;
     for (size_t i = 0; i < actual.size(); ++i) {
       allowances.emplace_back(exact[i], declared[i]);
@@ -165,12 +193,12 @@ GoldenCheck::checkResults(const Execution &execution,
       if (verdict.findings.empty() || seed == kPerturbedRuns) {
         break;
       }
-      std::vector<Tensor> inputs = execution.inputs;
+      std::vector<Tensor> inputs = subject.inputs;
       TW_TRY_VALUE(last, Tensor::copyOf(ElementType::I64, {},
                                         std::as_bytes(std::span(&seed, 1))));
       inputs.push_back(last);
       TW_TRY_VALUE(perturbed,
-                   evaluate(perturbedModel, program, inputs, Denormals::Flush));
+                   evaluate(perturbedModel, subject, inputs, Denormals::Flush));
       for (size_t i = 0; i < actual.size(); ++i) {
         allowances[i].admit(perturbed[i]);
       }
@@ -185,32 +213,34 @@ GoldenCheck::checkResults(const Execution &execution,
   }
 
   for (size_t i = 0; i < actual.size(); ++i) {
-    Comparison comparison =
-        compare(actual[i], declared[i], userTolerance(job.options));
+    Comparison comparison = compare(actual[i], declared[i], limitOf(tolerance));
     // With no tolerance from the user, only --pcc is left to judge.
-    if (!hasUserTolerance(job.options)) {
+    if (!setsLimit(tolerance)) {
       comparison.mismatches = 0;
     }
-    note(i, judge(job.options, comparison, actual[i], declared[i]));
+    note(i, judge(tolerance, comparison, actual[i], declared[i]));
     verdict.relativeError =
         std::max(verdict.relativeError, comparison.relativeError);
   }
   return verdict;
 }
 
-Result<std::vector<Tensor>> GoldenCheck::check(const Execution &execution) {
-  const fb::ProgramT &program = execution.description();
+Result<GoldenReport> Golden::check(const Subject &subject,
+                                   const std::vector<Tensor> &outputs) {
+  LoadedProgram &loaded = subject.loaded;
   if (binary.contents().ttir.empty()) {
     return Status(ErrorKind::Unsupported, "the binary has no TTIR to compare "
                                           "with; pass --disable-golden");
   }
-  TW_TRY_VALUE(actual, listResults(program, {execution.outputs,
-                                             execution.loaded.updatedInputs}));
-  TW_TRY_VALUE(declared, evaluate(declaredModel, program, execution.inputs));
-  TW_TRY_VALUE(verdict, checkResults(execution, actual, declared));
+  TW_TRY_VALUE(globals, loaded.readGlobals());
+  TW_TRY_VALUE(actual,
+               listResults(loaded, {outputs, loaded.updatedInputs, globals}));
+  TW_TRY_VALUE(declared, evaluate(declaredModel, subject, subject.inputs));
+  TW_TRY_VALUE(verdict, checkResults(subject, actual, declared));
 
   std::vector<std::string> &findings = verdict.findings;
-  Result<std::optional<std::string>> wrong = checkDispatches(execution);
+  Result<std::optional<std::string>> wrong = checkDispatches(subject);
+  TW_TRY(loaded.writeGlobals(globals));
   if (!wrong.ok() && findings.empty()) {
     return wrong.status();
   }
@@ -226,22 +256,9 @@ Result<std::vector<Tensor>> GoldenCheck::check(const Execution &execution) {
         "product or attention, tag it {ttir.exact = true}");
   }
 
-  std::string context = "program @" + program.name + ": the golden check ";
-  if (!findings.empty()) {
-    job.fail(Outcome::TestError,
-             fmt::format("{}failed\n{}", context, fmt::join(findings, "\n")));
-  } else if (verdict.isInconclusive) {
-    job.fail(Outcome::Error, context +
-                                 "is inconclusive: on the CPU, the "
-                                 "results are mostly NaN; try other inputs");
-  } else {
-    job.console.say(fmt::format(
-        "  golden check passed: relative error {:.2g} against the CPU",
-        verdict.relativeError));
-  }
-  declared.erase(declared.begin() + std::ssize(program.outputs),
-                 declared.end());
-  return declared;
+  verdict.outputs.assign(declared.begin(),
+                         declared.begin() + std::ssize(outputs));
+  return verdict;
 }
 
-} // namespace tilewright::ttrt
+} // namespace tilewright

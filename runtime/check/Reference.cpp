@@ -4,7 +4,7 @@
 
 #include <pmmintrin.h>
 
-namespace tilewright::ttrt {
+namespace tilewright {
 namespace {
 
 /// `source`, with the large constants that it names but leaves out.
@@ -34,23 +34,21 @@ std::string withResources(const CheckedBinary &binary, std::string source) {
 } // namespace
 
 Status Reference::compile() {
-  job.console.progress("Compiling a reference for the CPU");
-  std::vector<std::string> options = {"cpu-fallback=all"};
+  progress("Compiling a reference for the CPU");
+  std::vector<std::string> options = binary.contents().ttir_options;
+  options.emplace_back("cpu-fallback=all");
   if (!kind.empty()) {
     options.push_back("reference=" + kind);
-  }
-  // That is what every program did before the option came.
-  if (binary.container().version == 1) {
-    options.emplace_back("fast-math");
   }
   TW_TRY_VALUE(model, compileText(withResources(binary, source), options));
   compiled = model.binary;
   return {};
 }
 
-Result<Reference::Results>
-Reference::evaluate(std::string_view function,
-                    const std::vector<Tensor> &inputs, Denormals denormals) {
+Result<Effects> Reference::evaluate(std::string_view function,
+                                    const std::vector<Tensor> &inputs,
+                                    const GlobalValues &globals,
+                                    Denormals denormals) {
   if (!compiled) {
     TW_TRY(compile());
   }
@@ -62,8 +60,9 @@ Reference::evaluate(std::string_view function,
                     "--disable-golden, and check the results with --expected");
     }
   }
-  TW_TRY_VALUE(loaded, LoadedProgram::load(std::make_shared<SharedDevice>(),
+  TW_TRY_VALUE(loaded, LoadedProgram::load(std::make_shared<Session>(),
                                            *compiled, index));
+  TW_TRY(loaded->writeGlobals(globals));
   // Code for the CPU runs on this thread.
   unsigned control = _mm_getcsr();
   if (denormals == Denormals::Flush) {
@@ -72,7 +71,8 @@ Reference::evaluate(std::string_view function,
   Result<std::vector<Tensor>> outputs = loaded->run(inputs);
   _mm_setcsr(control);
   TW_TRY(outputs.status());
-  return Results{*outputs, loaded->updatedInputs};
+  TW_TRY_VALUE(after, loaded->readGlobals());
+  return Effects{*outputs, loaded->updatedInputs, after};
 }
 
-} // namespace tilewright::ttrt
+} // namespace tilewright

@@ -49,12 +49,12 @@ private:
   uint64_t state;
 };
 
-fb::SampleT distributionFor(const fb::ValueT &value, Initializer initializer) {
+fb::SampleT distributionFor(const fb::ValueT &value, Fill fill) {
   fb::SampleT sample;
-  if (initializer == Initializer::Auto && value.sample) {
+  if (fill == Fill::Auto && value.sample) {
     return *value.sample;
   }
-  if (initializer == Initializer::Auto && !isFloat(typeOf(value))) {
+  if (fill == Fill::Auto && !isFloat(typeOf(value))) {
     sample.distribution = fb::Distribution::Uniform;
     sample.b = typeOf(value) == ElementType::Bool ? 2 : 10;
   }
@@ -80,19 +80,19 @@ void draw(Random &random, const fb::SampleT &sample, ElementType type,
 
 } // namespace
 
-Result<Tensor> makeSample(const fb::ValueT &value, Initializer initializer,
-                          uint64_t seed, uint64_t stream) {
+Result<Tensor> makeSample(const fb::ValueT &value, Fill fill, uint64_t seed,
+                          uint64_t stream) {
   Random random(seed, stream);
-  fb::SampleT sample = distributionFor(value, initializer);
+  fb::SampleT sample = distributionFor(value, fill);
   size_t size = elementSize(typeOf(value));
   return Tensor::create(typeOf(value), value.shape, [&](auto bytes) {
     Block block;
-    block.fill(initializer == Initializer::Ones ? 1 : 0);
+    block.fill(fill == Fill::Ones ? 1 : 0);
     size_t count = bytes.size() / size;
     for (size_t begin = 0; begin < count; begin += block.size()) {
-      if (initializer == Initializer::Arange) {
+      if (fill == Fill::Arange) {
         std::iota(block.begin(), block.end(), static_cast<double>(begin));
-      } else if (initializer <= Initializer::Randn) {
+      } else if (fill <= Fill::Randn) {
         draw(random, sample, typeOf(value), block);
       }
       convertElements(ElementType::F64, std::as_bytes(std::span(block)).data(),

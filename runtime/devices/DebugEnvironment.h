@@ -16,7 +16,7 @@ struct CoreCoord {
   auto operator<=>(const CoreCoord &) const = default;
 };
 
-/// Every debugging switch, for the executor and both back ends. By default
+/// Every debugging switch, for programs and both back ends. By default
 /// nothing is written.
 struct DebugEnvironment {
   /// Write each kernel to `kernelSourceDir`, or run the files found there.
@@ -29,8 +29,6 @@ struct DebugEnvironment {
   std::optional<double> timeoutSeconds;
   /// The cores whose DPRINT output is shown. Empty means all.
   std::vector<CoreCoord> dprintCores;
-  /// Where to write each dispatch's outputs. Empty means nowhere.
-  std::filesystem::path intermediatesDir;
   /// Receive one line of DPRINT output, and one warning or note. Unset, they
   /// go to standard output and standard error.
   std::function<void(std::string_view)> print;

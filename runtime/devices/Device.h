@@ -1,4 +1,4 @@
-// What the executor needs of a back end. Everything here is resolved:
+// What a session needs of a back end. Everything here is resolved:
 // addresses are absolute, and kernels are text.
 #pragma once
 
@@ -42,6 +42,9 @@ struct KernelCode {
   uint32_t firstLine = 1;
   /// True for the compiler's own text; false once edited or if hand-written.
   bool generated = false;
+  /// As in fb::KernelSource.
+  fb::KernelApi api = fb::KernelApi::Metalium059;
+  uint32_t bodyOffset = 0;
 };
 
 using KernelSettings =
@@ -97,6 +100,8 @@ struct DeviceCounters {
   uint64_t dramReadBytes = 0;
   uint64_t dramWriteBytes = 0;
   uint64_t nocBytes = 0;
+  /// The times that a failure took all of its memory with it.
+  uint64_t restarts = 0;
 };
 
 struct LaunchTrace;
@@ -107,14 +112,15 @@ struct DeviceOptions {
   /// Host threads to use. Zero means all.
   unsigned threads = 0;
   DebugEnvironment debug;
-  /// Receives the simulator's events after each launch. Unset, none are kept.
-  std::function<void(const Launch &, LaunchTrace &&)> trace;
 };
 
 /// A launch whose kernels are compiled, valid while its device lives.
-class PreparedLaunch {
-public:
+struct PreparedLaunch {
   virtual ~PreparedLaunch() = default;
+
+  /// Its runtime arguments, and its tensors' addresses, may change between
+  /// runs.
+  Launch launch;
 };
 
 class Device {
@@ -123,6 +129,8 @@ public:
 
   virtual const fb::ChipDescT &chip() const = 0;
   virtual DeviceCounters counters() const = 0;
+  /// Whether `run` fills a trace.
+  virtual bool canTrace() const { return false; }
 
   /// Copy whole pages, laid end to end, starting at `firstPage`.
   virtual Status write(const DeviceBuffer &buffer, uint64_t firstPage,
@@ -143,9 +151,10 @@ public:
   virtual Result<std::vector<std::unique_ptr<PreparedLaunch>>>
   prepare(std::vector<Launch> launches) = 0;
 
-  /// Runs to completion. After a failure the device is usable again, but its
-  /// memory is undefined. The caller adds the program and op to the message.
-  virtual Status run(PreparedLaunch &launch) = 0;
+  /// Runs to completion. After a failure the device is usable again, and its
+  /// counters say whether its memory survived. The caller adds the program and
+  /// op to the message.
+  virtual Status run(PreparedLaunch &launch, LaunchTrace *trace = nullptr) = 0;
 };
 
 Result<std::unique_ptr<Device>> openSimulator(const DeviceOptions &options);

@@ -113,11 +113,6 @@ std::string safeFileName(std::string_view text) {
 
 } // namespace
 
-fs::path kernelFolder(const DebugEnvironment &debug) {
-  return debug.kernelSourceDir.empty() ? systemTemporaryDirectory()
-                                       : debug.kernelSourceDir;
-}
-
 DispatchNames::DispatchNames(const fb::ProgramT &program) {
   std::map<std::string, int> uses;
   for (const fb::CommandT *command : allCommands(program)) {
@@ -177,6 +172,8 @@ KernelCode KernelFile::original(std::string path) const {
   code.path = std::move(path);
   code.firstLine = 1 + std::ranges::count(header, '\n');
   code.generated = source.path.empty();
+  code.api = source.api;
+  code.bodyOffset = source.body_offset;
   return code;
 }
 
@@ -184,8 +181,9 @@ Result<KernelCode> KernelFile::resolve(const DebugEnvironment &debug) const {
   fs::path path = fileName;
   if (debug.loadKernels || debug.dumpKernels) {
     std::error_code ignored;
-    path = fs::absolute(kernelFolder(debug) / fileName, ignored)
-               .lexically_normal();
+    fs::path folder = debug.kernelSourceDir.empty() ? systemTemporaryDirectory()
+                                                    : debug.kernelSourceDir;
+    path = fs::absolute(folder / fileName, ignored).lexically_normal();
   }
   if (debug.loadKernels) {
     return reload(path, debug);
@@ -231,6 +229,7 @@ Result<KernelCode> KernelFile::reload(const fs::path &path,
   code.text = std::move(file);
   code.firstLine = 1;
   code.generated = false;
+  code.bodyOffset = 0;
   return code;
 }
 

@@ -8,9 +8,6 @@
 
 namespace tilewright {
 
-/// Where kernels are dumped and loaded from.
-std::filesystem::path kernelFolder(const DebugEnvironment &debug);
-
 /// Names the files of one program's dispatches, as in `main_%5`.
 class DispatchNames {
 public:
@@ -18,8 +15,6 @@ public:
   const std::string &operator[](const fb::CommandT &command) const {
     return names.at(&command);
   }
-  auto begin() const { return names.begin(); }
-  auto end() const { return names.end(); }
 
 private:
   std::map<const fb::CommandT *, std::string> names;

@@ -1,22 +1,35 @@
 #include "runtime/execution/LoadedProgram.h"
 
 #include "runtime/binary/ChipMatch.h"
-#include "runtime/binary/Commands.h"
-#include "runtime/binary/Memory.h"
+
+#include <xxhash.h>
 
 #include <algorithm>
 
 namespace tilewright {
 namespace {
 
-/// Suits every chip's DRAM.
-constexpr uint64_t kArenaAlignment = 64;
-
-uint64_t alignDown(uint64_t address) {
-  return address / kArenaAlignment * kArenaAlignment;
-}
-uint64_t alignUp(uint64_t address) {
-  return alignDown(address + kArenaAlignment - 1);
+/// Makes the elements of a value's or a global's constant, which may be one
+/// element that fills it.
+template <typename Table>
+SessionTensor::Source constantSource(const CheckedBinary &binary,
+                                     const Table &table) {
+  return [data = binary.blob(binary.contents().constants[table.constant]),
+          type = typeOf(table), shape = table.shape] {
+    if (data.bytes.size() != elementSize(type)) {
+      return Tensor::share(type, shape, data.bytes, data.owner);
+    }
+    return Tensor::create(type, shape, [&](std::span<std::byte> bytes) {
+      // Each copy doubles what is filled.
+      Bytes source = data.bytes;
+      for (size_t done = 0; done < bytes.size(); source = bytes.first(done)) {
+        size_t count = std::min(source.size(), bytes.size() - done);
+        std::copy_n(source.data(), count, &bytes[done]);
+        done += count;
+      }
+      return Status();
+    });
+  };
 }
 
 KernelSettings settingsOf(const fb::KernelConfigUnion &config) {
@@ -31,110 +44,107 @@ KernelSettings settingsOf(const fb::KernelConfigUnion &config) {
 
 } // namespace
 
-LoadedProgram::LoadedProgram(std::shared_ptr<SharedDevice> shared,
+LoadedProgram::LoadedProgram(std::shared_ptr<Session> session,
                              CheckedBinary binary, size_t index)
-    : shared(std::move(shared)), binary(std::move(binary)),
-      program(this->binary.program(index)), dispatchNames(program) {}
+    : session(std::move(session)), binary(std::move(binary)),
+      program(this->binary.program(index)), dispatchNames(program),
+      lifetimes(program), prepared(program.initializers.size()) {}
 
 Result<std::unique_ptr<LoadedProgram>>
-LoadedProgram::load(std::shared_ptr<SharedDevice> shared,
+LoadedProgram::load(std::shared_ptr<Session> session,
                     const CheckedBinary &binary, size_t index,
-                    const DebugEnvironment *debug) {
+                    const DebugEnvironment &debug) {
   std::unique_ptr<LoadedProgram> loaded(
-      new LoadedProgram(std::move(shared), binary, index));
-  TW_TRY(loaded->prepare(debug ? *debug : loaded->shared->debug)
-             .withContext(loaded->context()));
+      new LoadedProgram(std::move(session), binary, index));
+  TW_TRY(loaded->prepare(debug).withContext(loaded->context()));
   return loaded;
 }
 
-LoadedProgram::~LoadedProgram() {
-  auto turn = shared->takeTurn();
-  launches.clear();
-  std::erase(shared->programs, this);
+Result<RunResults> LoadedProgram::run(std::span<const RunInput> inputs,
+                                      Destination destination,
+                                      const Observer &observer) {
+  auto turn = session->takeTurn();
+  TW_TRY(turn.status());
+  return runOnce(*this, inputs, destination, observer).withContext(context());
 }
 
 Result<std::vector<Tensor>> LoadedProgram::run(std::span<const Tensor> inputs,
                                                const Observer &observer) {
-  auto turn = shared->takeTurn();
-  TW_TRY(turn.status());
-  Result<std::vector<Tensor>> outputs = runOnce(*this, inputs, observer);
-  // A back end that fails starts afresh, with nothing in its memory.
-  if (outputs.status().kind() == ErrorKind::Device) {
-    shared->forgetAllParameters();
+  std::vector<RunInput> given;
+  for (const Tensor &input : inputs) {
+    given.push_back({input});
   }
-  return std::move(outputs).withContext(context());
+  TW_TRY_VALUE(results, run(given, Destination::Host, observer));
+  return results.onHost;
 }
 
-RunStatistics LoadedProgram::lastStatistics() const {
-  auto turn = shared->takeTurn();
-  return statistics;
-}
-
-void LoadedProgram::forgetParameters() {
-  auto turn = shared->takeTurn();
-  initializedFrom.reset();
-}
-
-Status LoadedProgram::prepare(const DebugEnvironment &debug) {
-  auto turn = shared->takeTurn();
+Result<GlobalValues> LoadedProgram::readGlobals() const {
+  auto turn = session->takeTurn();
   TW_TRY(turn.status());
-  TW_TRY(loadCpuCode());
-  if (shared->device) {
-    TW_TRY(checkChipMatches(binary.chip(), shared->device->chip()));
-    TW_TRY(reserveArenas());
-    return compileKernels(debug);
+  GlobalValues values;
+  for (const auto &use : program.globals) {
+    TW_TRY_VALUE(value, session->toHost(*(*globals)[use->global]));
+    values.emplace(binary.contents().globals[use->global]->name, value);
   }
-  bool hostOnly = std::ranges::all_of(allCommands(program), [](auto *command) {
-    return command->action.AsCpuCall() || command->action.AsRepack();
-  });
-  return hostOnly ? Status() : Status(ErrorKind::Device, "it needs a device");
+  return values;
 }
 
-Status LoadedProgram::reserveArenas() {
-  const fb::ChipDescT &chip = shared->device->chip();
-  transientBase = alignUp(chip.dram_unreserved_base);
-  transientEnd = transientBase + program.transient_size;
-  for (const auto &buffer : program.buffers) {
-    if (buffer->memory_space == fb::MemorySpace::Dram &&
-        buffer->arena == fb::Arena::Absolute) {
-      transientEnd =
-          std::max(transientEnd, buffer->address + bytesPerBank(*buffer, chip));
+Status LoadedProgram::writeGlobals(const GlobalValues &values) {
+  auto turn = session->takeTurn();
+  TW_TRY(turn.status());
+  for (const auto &use : program.globals) {
+    const fb::GlobalT &global = *binary.contents().globals[use->global];
+    if (auto value = values.find(global.name);
+        value != values.end() && value->second.shape() == global.shape) {
+      (*globals)[use->global] = std::make_shared<SessionTensor>(value->second);
     }
   }
-
-  // Take the highest gap between the other programs' persistent arenas.
-  std::vector<LoadedProgram *> &others = shared->programs;
-  std::ranges::sort(others, std::greater(), &LoadedProgram::persistentBase);
-  uint64_t size = alignUp(program.persistent_size);
-  uint64_t top = alignDown(chip.dram_bank_size);
-  uint64_t lowest = top;
-  uint64_t floor = transientEnd;
-  for (const LoadedProgram *other : others) {
-    uint64_t end = other->persistentBase + other->program.persistent_size;
-    if (other->persistentBase < top && end + size > top) {
-      top = other->persistentBase;
-    }
-    lowest = std::min(lowest, other->persistentBase);
-    floor = std::max(floor, other->transientEnd);
-  }
-  if (floor + size > top || floor > lowest) {
-    return makeError(ErrorKind::Device,
-                     "it needs {} bytes of each DRAM bank, which has no such "
-                     "room with {} other programs loaded",
-                     transientEnd + size, others.size());
-  }
-  persistentBase = top - size;
-  others.push_back(this);
   return {};
 }
 
-DeviceBuffer LoadedProgram::placed(uint32_t index) const {
-  const fb::BufferT &buffer = *program.buffers[index];
-  uint64_t base = buffer.arena == fb::Arena::Transient    ? transientBase
-                  : buffer.arena == fb::Arena::Persistent ? persistentBase
-                                                          : 0;
-  return {buffer.memory_space, base + buffer.address,  buffer.page_size,
-          buffer.page_count,   buffer.shard_grid_rows, buffer.shard_grid_cols};
+TensorRef LoadedProgram::constant(uint32_t index) {
+  const fb::ValueT &value = *program.values[index];
+  auto [identity, isNew] = constantIdentities.try_emplace(value.constant);
+  if (isNew) {
+    Bytes data = binary.blob(binary.contents().constants[value.constant]).bytes;
+    // Seeded unlike any tensor, whose source lasts for one run only.
+    identity->second =
+        XXH3_64bits_withSeed(data.data(), data.size(), ~uint64_t{0});
+  }
+  TensorRef tensor =
+      session->intern(identity->second, typeOf(value), value.shape);
+  if (!tensor->source) {
+    tensor->source = constantSource(binary, value);
+  }
+  return kept[index] = tensor;
+}
+
+Status LoadedProgram::prepare(const DebugEnvironment &debug) {
+  auto turn = session->takeTurn();
+  TW_TRY(turn.status());
+  TW_TRY(loadCpuCode());
+  const std::vector<const fb::CommandT *> commands = allCommands(program);
+  for (size_t i = 0; i < commands.size(); ++i) {
+    progress[commands[i]] = static_cast<double>(i) / commands.size();
+  }
+  globals = session->globals.find(binary.container().checksum);
+  if (!globals) {
+    globals = std::make_shared<TensorList>();
+    for (const auto &global : binary.contents().globals) {
+      globals->push_back(std::make_shared<SessionTensor>(
+          typeOf(*global), global->shape, constantSource(binary, *global)));
+    }
+    session->globals.add(binary.container().checksum, globals);
+  }
+  if (session->device) {
+    TW_TRY(checkChipMatches(binary.chip(), session->device->chip()));
+    return compileKernels(debug);
+  }
+  bool hostOnly = program.buffers.empty() &&
+                  std::ranges::none_of(commands, [](auto *command) {
+                    return command->action.AsDispatch() != nullptr;
+                  });
+  return hostOnly ? Status() : Status(ErrorKind::Device, "it needs a device");
 }
 
 Status LoadedProgram::loadCpuCode() {
@@ -162,24 +172,16 @@ Result<Launch> LoadedProgram::resolve(const fb::CommandT &command,
   Launch launch;
   launch.semaphores = dispatch.semaphores;
   launch.timeoutSeconds = debug.timeoutSeconds;
-  const bool handWritten = dispatch.source_function.empty();
   launch.generatesOnlyBf16 =
-      !handWritten && std::ranges::all_of(command.outputs, [&](uint32_t value) {
+      !dispatch.source_function.empty() &&
+      std::ranges::all_of(command.outputs, [&](uint32_t value) {
         return program.values[value]->type == fb::ElementType::BF16;
       });
   for (const auto &kernel : dispatch.kernels) {
     KernelFile file(binary, program, command, *kernel, dispatchNames[command]);
     TW_TRY_VALUE(code, file.resolve(debug));
-    std::vector<uint32_t> args = kernel->runtime_args;
-    size_t perCore =
-        args.size() / kernel->cores->rows() / kernel->cores->cols();
-    for (const auto &relocation : kernel->relocations) {
-      for (size_t i = relocation.argument(); i < args.size(); i += perCore) {
-        args[i] += placed(relocation.buffer()).address;
-      }
-    }
     launch.kernels.push_back({std::move(code), settingsOf(kernel->config),
-                              *kernel->cores, std::move(args)});
+                              *kernel->cores, kernel->runtime_args});
   }
   for (const auto &cb : dispatch.circular_buffers) {
     using Over = CircularBufferLaunch::Over;
@@ -191,15 +193,6 @@ Result<Launch> LoadedProgram::resolve(const fb::CommandT &command,
                                : Over::Output;
     launch.circularBuffers.push_back({cb->index, cb->format, cb->address,
                                       cb->page_size, cb->page_count, over});
-  }
-  for (const auto *values : {&command.inputs, &command.outputs}) {
-    for (uint32_t index : *values) {
-      if (const fb::ValueT &value = *program.values[index];
-          handWritten && value.layout) {
-        launch.tensors.push_back(
-            {value.name, value.layout->format, placed(value.buffer)});
-      }
-    }
   }
   return launch;
 }
@@ -223,19 +216,15 @@ Status LoadedProgram::compileKernels(const DebugEnvironment &debug) {
     resolved.push_back(std::move(launch));
   }
 
-  Device &device = *shared->device;
+  Device &device = *session->device;
   DeviceCounters before = device.counters();
-  auto prepared = device.prepare(std::move(resolved));
-  if (!prepared.ok()) {
-    shared->forgetAllParameters();
-    return prepared.status();
-  }
+  TW_TRY_VALUE(compiled, device.prepare(std::move(resolved)));
   DeviceCounters after = device.counters();
   kernelsCompiled = after.kernelsCompiled - before.kernelsCompiled;
   kernelCompileSeconds =
       after.kernelCompileSeconds - before.kernelCompileSeconds;
   for (size_t i = 0; i < commands.size(); ++i) {
-    launches[commands[i]] = std::move((*prepared)[i]);
+    launches[commands[i]] = std::move(compiled[i]);
   }
   return {};
 }

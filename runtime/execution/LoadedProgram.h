@@ -3,74 +3,75 @@
 
 #include "runtime/execution/CpuLibrary.h"
 #include "runtime/execution/KernelFiles.h"
+#include "runtime/execution/Lifetimes.h"
 #include "runtime/execution/Run.h"
-#include "runtime/execution/Session.h"
-
-#include <map>
-#include <unordered_map>
 
 namespace tilewright {
 
-/// Host tensors, by value index.
-using HostValues = std::unordered_map<uint32_t, Tensor>;
+/// By their names.
+using GlobalValues = std::map<std::string, Tensor>;
 
+/// Destroying one takes no turn, so it is safe while another program runs.
 struct LoadedProgram {
-  /// Checks the chip, reserves DRAM, and compiles the program's kernels.
-  /// `debug` takes the place of the device's.
+  /// Checks the chip, and compiles the program's kernels.
   static Result<std::unique_ptr<LoadedProgram>>
-  load(std::shared_ptr<SharedDevice> shared, const CheckedBinary &binary,
-       size_t index = 0, const DebugEnvironment *debug = nullptr);
-  ~LoadedProgram();
+  load(std::shared_ptr<Session> session, const CheckedBinary &binary,
+       size_t index = 0, const DebugEnvironment &debug = {});
 
-  /// These wait for their turn on the device.
+  /// These wait for the session's turn.
+  Result<RunResults> run(std::span<const RunInput> inputs,
+                         Destination destination,
+                         const Observer &observer = {});
   Result<std::vector<Tensor>> run(std::span<const Tensor> inputs,
                                   const Observer &observer = {});
-  RunStatistics lastStatistics() const;
-  /// Makes the next run redo the work that depends on parameters alone.
-  void forgetParameters();
+  /// Of the globals that the program uses.
+  Result<GlobalValues> readGlobals() const;
+  Status writeGlobals(const GlobalValues &values);
 
-  std::string context() const { return "program @" + program.name; }
-  DeviceBuffer placed(uint32_t buffer) const;
+  /// The session's tensor for a constant, which the program then keeps.
+  TensorRef constant(uint32_t value);
 
-  std::shared_ptr<SharedDevice> shared;
+  std::shared_ptr<Session> session;
   CheckedBinary binary;
   const fb::ProgramT &program;
   DispatchNames dispatchNames;
-
-  /// Programs take turns in a transient arena at the bottom of each DRAM bank,
-  /// and each has a persistent arena of its own near the top.
-  uint64_t transientBase = 0;
-  uint64_t transientEnd = 0;
-  uint64_t persistentBase = 0;
+  Lifetimes lifetimes;
 
   std::vector<std::unique_ptr<CpuLibrary>> libraries;
   std::unordered_map<const fb::CommandT *, CpuLibrary::Function> functions;
   std::unordered_map<const fb::CommandT *, std::unique_ptr<PreparedLaunch>>
       launches;
+  /// How far through the program's commands each lies, from 0 to 1.
+  std::unordered_map<const fb::CommandT *, double> progress;
 
-  /// The identities of the inputs from which `init` last ran, if its results
-  /// are still there, and those results that are on the host.
-  std::optional<std::vector<uint64_t>> initializedFrom;
-  HostValues initResults;
+  /// Its share of what the session finds again in the next run: parameters and
+  /// constants by value, the results of each initializer, and the globals.
+  std::unordered_map<uint32_t, TensorRef> kept;
+  std::vector<std::shared_ptr<TensorList>> prepared;
+  std::shared_ptr<TensorList> globals;
 
   /// What loading compiled, as the cache lacked it.
   uint64_t kernelsCompiled = 0;
   double kernelCompileSeconds = 0;
 
+  /// Of the last run, even if it failed.
   RunStatistics statistics;
-  /// What the last run made of the inputs that it updates, by their position.
+  /// What the last run made of the host tensors that it updates, by position.
   std::map<size_t, Tensor> updatedInputs;
 
 private:
-  LoadedProgram(std::shared_ptr<SharedDevice> shared, CheckedBinary binary,
+  LoadedProgram(std::shared_ptr<Session> session, CheckedBinary binary,
                 size_t index);
 
+  std::string context() const { return "program @" + program.name; }
   Status prepare(const DebugEnvironment &debug);
-  Status reserveArenas();
   Status loadCpuCode();
   Status compileKernels(const DebugEnvironment &debug);
   Result<Launch> resolve(const fb::CommandT &command,
                          const DebugEnvironment &debug) const;
+
+  /// Hashes of the binary's constants, by index.
+  std::unordered_map<uint32_t, uint64_t> constantIdentities;
 };
 
 } // namespace tilewright

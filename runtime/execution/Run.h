@@ -1,33 +1,56 @@
-// One run of a loaded program: its commands, in order.
+// One run of a loaded program.
 #pragma once
 
-#include "runtime/tensor/Tensor.h"
+#include "runtime/execution/Buffers.h"
+#include "runtime/public/Program.h"
 
 namespace tilewright {
 
 struct LoadedProgram;
 
 /// A dispatch, CPU call or transfer, as an observer sees it.
-struct Step {
+struct RunStep {
+  const LoadedProgram &loaded;
   const fb::CommandT &command;
-  /// Among the commands of this run.
-  size_t position;
-  size_t count;
+  bool isInInitializer;
   /// Fetches one of the command's inputs or, once it has run, outputs.
   std::function<Result<Tensor>(uint32_t value)> read;
+  MemoryUse memory = {};
+  /// Of a dispatch that has run, if the observer wants traces.
+  const LaunchTrace *trace = nullptr;
 };
 
-/// Called around each step of a run, which a failure stops. Its time is not
-/// counted in the run's.
+/// A failure of its callbacks stops the run, and their time is not counted.
 struct Observer {
-  std::function<Status(const Step &)> before;
-  std::function<Status(const Step &)> after;
+  using Callback = std::function<Status(const RunStep &)>;
+
+  /// Asked before each step, and each iteration of a loop.
+  std::function<bool()> shouldStop;
+  Callback before;
+  Callback after;
+  bool wantsTraces = false;
 };
 
-/// The caller has its turn on the device.
-Result<std::vector<Tensor>> runOnce(LoadedProgram &loaded,
-                                    std::span<const Tensor> inputs,
-                                    const Observer &observer);
+/// A host tensor, or the caller's hold on a tensor of the session. A run gives
+/// that the update of its input, and empties it if it is donated.
+struct RunInput {
+  std::variant<Tensor, TensorRef *> tensor;
+  bool isDonated = false;
+};
+
+enum class Destination { Host, Device };
+
+struct RunResults {
+  /// Whichever the destination asks for.
+  std::vector<Tensor> onHost;
+  TensorList onDevice;
+  RunStatistics statistics;
+};
+
+/// The caller has the session's turn.
+Result<RunResults> runOnce(LoadedProgram &loaded,
+                           std::span<const RunInput> inputs,
+                           Destination destination, const Observer &observer);
 
 /// `tensor` in the type of an input, unless its shape or a value does not fit.
 Result<Tensor> conformInput(const fb::ProgramT &program, size_t position,

@@ -1,37 +1,128 @@
 #include "runtime/execution/Session.h"
 
-#include "runtime/execution/LoadedProgram.h"
+#include "runtime/tensor/Repack.h"
 
 #include <unistd.h>
 
 namespace tilewright {
 
-SharedDevice::SharedDevice(std::unique_ptr<Device> device,
-                           DebugEnvironment debug)
-    : device(std::move(device)), debug(std::move(debug)), process(getpid()) {}
+Session::Session(std::unique_ptr<Device> opened)
+    : device(std::move(opened)),
+      dram(device ? device->chip() : fb::ChipDescT()), process(getpid()) {}
 
-SharedDevice::~SharedDevice() {
+Session::~Session() {
   // Closing it would wait for the parent's threads, or end the parent's worker.
   if (isInherited()) {
     std::ignore = device.release();
   }
 }
 
-bool SharedDevice::isInherited() const { return getpid() != process; }
+bool Session::isInherited() const { return getpid() != process; }
 
-Result<std::unique_lock<std::mutex>> SharedDevice::takeTurn() {
+Result<std::unique_lock<std::mutex>> Session::takeTurn() {
   if (isInherited()) {
     return Status(ErrorKind::Device,
                   "the device was opened before this process was forked; load "
                   "the program again in this process");
   }
-  return std::unique_lock(mutex);
+  std::unique_lock turn(mutex);
+  if (uint64_t now = device ? device->counters().restarts : 0;
+      now != restarts) {
+    restarts = now;
+    dram.loseAll();
+    forgetParameters();
+  }
+  return turn;
 }
 
-void SharedDevice::forgetAllParameters() {
-  for (LoadedProgram *program : programs) {
-    program->initializedFrom.reset();
+void Session::forgetParameters() {
+  interned.clear();
+  prepared.clear();
+}
+
+TensorRef Session::intern(uint64_t identity, ElementType type,
+                          const Shape &shape) {
+  const std::tuple key(identity, type, shape);
+  TensorRef tensor = interned.find(key);
+  if (!tensor) {
+    tensor = std::make_shared<SessionTensor>(type, shape);
+    interned.add(key, tensor);
   }
+  return tensor;
+}
+
+Result<TensorRef> Session::store(const Tensor &elements) {
+  const ElementType type = elements.type();
+  std::vector<Pages> origin;
+  for (const Form &form : Form::defaultsFor(type, elements.shape())) {
+    TW_TRY_VALUE(pages, allocate(form, {Holder::Placed,
+                                        "a " + formatType(type, form.shape)}));
+    TW_TRY(write(pages.buffer(), form, elements, Padding::Any));
+    origin.push_back(pages);
+  }
+  if (origin.empty()) {
+    TW_TRY_VALUE(copy, copyOf(elements));
+    return std::make_shared<SessionTensor>(copy);
+  }
+  return std::make_shared<SessionTensor>(type, elements.shape(),
+                                         std::move(origin));
+}
+
+TensorRef Session::convert(const TensorRef &tensor, ElementType type) {
+  if (tensor->type == type) {
+    return tensor;
+  }
+  TensorRef &converted = tensor->conversions[type];
+  if (!converted) {
+    // Every run that uses the conversion keeps the original alive.
+    converted = std::make_shared<SessionTensor>(
+        type, tensor->shape,
+        [this, &original = *tensor, type]() -> Result<Tensor> {
+          TW_TRY_VALUE(elements, toHost(original));
+          return elements.convert(type);
+        });
+  }
+  return converted;
+}
+
+Result<Tensor> Session::toHost(const SessionTensor &tensor) {
+  if (tensor.host) {
+    return *tensor.host;
+  }
+  if (tensor.source) {
+    return tensor.source();
+  }
+  std::vector<Tensor> words;
+  for (const Pages &pages : tensor.origin) {
+    if (pages.allocation->isLost) {
+      return Status(ErrorKind::Device, "its elements were lost when the device "
+                                       "restarted after a failure");
+    }
+    TW_TRY_VALUE(word, read(pages.buffer(), pages.form));
+    words.push_back(word);
+  }
+  return repack(words, -1, tensor.type, tensor.shape);
+}
+
+Result<Pages> Session::allocate(Form form, Holder holder) {
+  TW_TRY_VALUE(allocation,
+               dram.allocate(form.pageSize, form.pageCount, std::move(holder)));
+  Pages pages = {std::move(form), allocation};
+  device->discard(pages.buffer());
+  return pages;
+}
+
+Status Session::write(const DeviceBuffer &buffer, const Form &form,
+                      const Tensor &elements, Padding padding) {
+  TW_TRY_VALUE(packed,
+               repack({&elements, 1}, form.word, form.type, form.shape));
+  return writeToDevice(*device, buffer, form.layout, packed, padding,
+                       hostToDeviceBytes);
+}
+
+Result<Tensor> Session::read(const DeviceBuffer &buffer, const Form &form) {
+  return readFromDevice(*device, buffer, form.layout, form.type, form.shape,
+                        deviceToHostBytes);
 }
 
 } // namespace tilewright

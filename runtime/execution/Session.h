@@ -1,7 +1,8 @@
+// A device, its DRAM, and the tensors that the programs on it share.
 #pragma once
 
-#include "runtime/devices/Device.h"
-#include "runtime/public/Executor.h"
+#include "runtime/execution/SessionTensor.h"
+#include "runtime/execution/Transfer.h"
 
 #include <sys/types.h>
 
@@ -9,40 +10,78 @@
 
 namespace tilewright {
 
-struct LoadedProgram;
+/// Finds what programs have in common. It keeps nothing alive: they do.
+template <typename Key, typename Value> class WeakCache {
+public:
+  std::shared_ptr<Value> find(const Key &key) const {
+    auto entry = entries.find(key);
+    return entry == entries.end() ? nullptr : entry->second.lock();
+  }
+  void add(const Key &key, const std::shared_ptr<Value> &value) {
+    if (entries.size() >= sweepAt) {
+      std::erase_if(entries,
+                    [](auto &entry) { return entry.second.expired(); });
+      sweepAt = 2 * entries.size() + 1;
+    }
+    entries[key] = value;
+  }
+  void clear() { entries.clear(); }
 
-constexpr unsigned kMaxThreads = 1024;
-constexpr double kMaxTimeoutSeconds = 1e9;
+private:
+  std::map<Key, std::weak_ptr<Value>> entries;
+  size_t sweepAt = 1;
+};
 
-/// A device, and the programs that are loaded on it.
-struct SharedDevice {
-  static Result<std::shared_ptr<SharedDevice>>
-  open(Backend backend, const DeviceOptions &options);
+using TensorList = std::vector<TensorRef>;
 
-  /// As `open`, but all who ask for Metalium get the same device, since a
-  /// process has one card. Each passes its own `debug` to what it loads.
-  static Result<std::shared_ptr<SharedDevice>>
-  share(Backend backend, const DeviceOptions &options);
-
+/// But where it says otherwise, its members are for whoever has the turn.
+class Session {
+public:
   /// With no device, it runs programs that use the CPU alone.
-  explicit SharedDevice(std::unique_ptr<Device> device = nullptr,
-                        DebugEnvironment debug = {});
-  ~SharedDevice();
+  explicit Session(std::unique_ptr<Device> device = nullptr);
+  ~Session();
 
   /// A forked child has the device's memory, but none of its threads.
   bool isInherited() const;
 
-  /// Waits until no other thread uses the device or any of its programs.
+  /// Waits until no other thread uses the session or any of its programs.
   Result<std::unique_lock<std::mutex>> takeTurn();
 
-  /// Records that device memory no longer holds what programs left there.
-  void forgetAllParameters();
+  /// Makes programs redo what they keep of parameters and constants.
+  void forgetParameters();
 
+  /// The one tensor for all parameters and constants with these contents. The
+  /// caller gives it a source.
+  TensorRef intern(uint64_t identity, ElementType type, const Shape &shape);
+
+  /// A copy of `elements`, in the default forms if there are any.
+  Result<TensorRef> store(const Tensor &elements);
+  /// `tensor` in another type. The conversion lives as long as it does.
+  TensorRef convert(const TensorRef &tensor, ElementType type);
+  Result<Tensor> toHost(const SessionTensor &tensor);
+
+  /// New pages that hold nothing yet.
+  Result<Pages> allocate(Form form, Holder holder);
+  Status write(const DeviceBuffer &buffer, const Form &form,
+               const Tensor &elements, Padding padding);
+  /// In the form's own type and shape.
+  Result<Tensor> read(const DeviceBuffer &buffer, const Form &form);
+
+  /// Its chip may be asked for at any time.
   std::unique_ptr<Device> device;
-  DebugEnvironment debug;
-  std::vector<LoadedProgram *> programs;
+  Dram dram;
+  /// Totals since it was opened.
+  uint64_t hostToDeviceBytes = 0;
+  uint64_t deviceToHostBytes = 0;
+
+  /// By an initializer's key and the serial numbers of its arguments.
+  WeakCache<std::pair<std::string, std::vector<uint64_t>>, TensorList> prepared;
+  /// By the checksum of their binary.
+  WeakCache<uint64_t, TensorList> globals;
 
 private:
+  WeakCache<std::tuple<uint64_t, ElementType, Shape>, SessionTensor> interned;
+  uint64_t restarts = 0;
   std::mutex mutex;
   pid_t process;
 };

@@ -1,7 +1,7 @@
 #include "runtime/execution/Transfer.h"
 
-#include "runtime/execution/BlockFloat.h"
 #include "runtime/binary/Layout.h"
+#include "runtime/execution/BlockFloat.h"
 
 #include <algorithm>
 #include <array>
@@ -50,26 +50,33 @@ template <Direction direction> class Transfer {
       std::conditional_t<kToDevice, const std::byte *, std::byte *>;
 
 public:
-  Transfer(const fb::ValueT &value, const DeviceBuffer &buffer,
-           ElementType hostType, HostPointer host)
-      : shape(value.shape), layout(*value.layout), buffer(buffer), grid(layout),
+  Transfer(const fb::LayoutT &layout, const Shape &shape,
+           const DeviceBuffer &buffer, ElementType hostType, HostPointer host)
+      : shape(shape), layout(layout), buffer(buffer), grid(layout),
         rows(shape, layout.row_strides), cols(shape, layout.col_strides),
         hostType(hostType), hostSize(elementSize(hostType)), host(host),
         storedType(storageType(layout.format).value_or(ElementType::F32)),
         storedSize(elementSize(storedType)) {}
 
-  Status run(Device &device) {
+  Status run(Device &device, Padding padding, uint64_t &moved) {
     if (countElements(shape) == 0) {
       return {};
     }
     TW_TRY(checkSupported());
     size_t chunkPages = std::max<size_t>(kChunkBytes / buffer.pageSize, 1);
+    DeviceBuffer target = buffer;
+    if (padding == Padding::Any) {
+      target.pageSize = countUsedBytes(device.chip().dram_alignment);
+    }
     std::vector<std::byte> chunk;
     for (size_t first = 0; first < grid.count; first += chunkPages) {
       size_t end = std::min(first + chunkPages, grid.count);
       chunk.resize((end - first) * buffer.pageSize);
+      std::span crossing =
+          std::span(chunk).first((end - first) * target.pageSize);
+      moved += crossing.size();
       if constexpr (!kToDevice) {
-        TW_TRY(device.read(buffer, first, chunk));
+        TW_TRY(device.read(target, first, crossing));
       }
       for (size_t page = first; page < end;) {
         size_t count = std::min(end - page, grid.across - page % grid.across);
@@ -80,13 +87,32 @@ public:
         page += count;
       }
       if constexpr (kToDevice) {
-        TW_TRY(device.write(buffer, first, chunk));
+        TW_TRY(device.write(target, first, crossing));
       }
     }
     return {};
   }
 
 private:
+  /// Of each page. A scalar or a few indices take only the start of their one
+  /// tile, and they are all that a decode step exchanges with the host.
+  uint32_t countUsedBytes(uint32_t alignment) const {
+    if (grid.count != 1 || !layout.tiled || !storageType(layout.format)) {
+      return buffer.pageSize;
+    }
+    size_t row = 0;
+    size_t col = 0;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      row += (shape[axis] - 1) * layout.row_strides[axis];
+      col += (shape[axis] - 1) * layout.col_strides[axis];
+    }
+    size_t face = row / kFaceSide * 2 + col / kFaceSide;
+    size_t last =
+        (face * kFaceSide + row % kFaceSide) * kFaceSide + col % kFaceSide;
+    return std::min<size_t>((last * storedSize / alignment + 1) * alignment,
+                            buffer.pageSize);
+  }
+
   Status checkSupported() const {
     if (!storageType(layout.format) &&
         layout.format != fb::DataFormat::Bfp8_b) {
@@ -247,18 +273,19 @@ private:
 } // namespace
 
 Status writeToDevice(Device &device, const DeviceBuffer &buffer,
-                     const fb::ValueT &value, const Tensor &tensor) {
-  return Transfer<Direction::ToDevice>(value, buffer, tensor.type(),
-                                       tensor.bytes().data())
-      .run(device);
+                     const fb::LayoutT &layout, const Tensor &tensor,
+                     Padding padding, uint64_t &moved) {
+  return Transfer<Direction::ToDevice>(layout, tensor.shape(), buffer,
+                                       tensor.type(), tensor.bytes().data())
+      .run(device, padding, moved);
 }
 
 Result<Tensor> readFromDevice(Device &device, const DeviceBuffer &buffer,
-                              const fb::ValueT &value, ElementType type,
-                              const Shape &shape) {
+                              const fb::LayoutT &layout, ElementType type,
+                              const Shape &shape, uint64_t &moved) {
   return Tensor::create(type, shape, [&](std::span<std::byte> host) {
-    return Transfer<Direction::ToHost>(value, buffer, type, host.data())
-        .run(device);
+    return Transfer<Direction::ToHost>(layout, shape, buffer, type, host.data())
+        .run(device, Padding::Any, moved);
   });
 }
 

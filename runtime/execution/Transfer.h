@@ -6,14 +6,16 @@
 
 namespace tilewright {
 
-/// `value` has a checked layout and as many elements as `tensor`. Padding is
-/// written as zeros. An element that its format cannot hold is an error.
-Status writeToDevice(Device &device, const DeviceBuffer &buffer,
-                     const fb::ValueT &value, const Tensor &tensor);
+/// What a write leaves in the parts of its pages that hold no element.
+enum class Padding { Zeros, Any };
 
-/// Returns the elements of `value` as a tensor of the given type and shape.
+/// The layout is a checked one for the tensor's shape. An element that its
+/// format cannot hold is an error. Both add the bytes that cross to `moved`.
+Status writeToDevice(Device &device, const DeviceBuffer &buffer,
+                     const fb::LayoutT &layout, const Tensor &tensor,
+                     Padding padding, uint64_t &moved);
 Result<Tensor> readFromDevice(Device &device, const DeviceBuffer &buffer,
-                              const fb::ValueT &value, ElementType type,
-                              const Shape &shape);
+                              const fb::LayoutT &layout, ElementType type,
+                              const Shape &shape, uint64_t &moved);
 
 } // namespace tilewright

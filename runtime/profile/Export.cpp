@@ -9,7 +9,7 @@
 #include <set>
 #include <sstream>
 
-namespace tilewright::ttrt {
+namespace tilewright {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -106,9 +106,6 @@ Json describeDispatch(const ProgramProfile &profile,
 
 Json describeProgram(const ProgramProfile &profile) {
   const fb::ChipDescT &chip = profile.binary.chip();
-  MemoryProfile memory = profileMemory(*profile.program, chip);
-  std::map<const fb::CommandT *, MemoryUse> uses(memory.steps.begin(),
-                                                 memory.steps.end());
   Json json = {{"file", profile.file},
                {"name", profile.program->name},
                {"time", microseconds(profile.cycles)},
@@ -119,8 +116,8 @@ Json describeProgram(const ProgramProfile &profile) {
   SourceLines sourceLines;
   for (const DispatchProfile &dispatch : profile.dispatches) {
     Json entry = describeDispatch(profile, dispatch, sourceLines);
-    entry["dram"] = uses[dispatch.command].dramBytes;
-    entry["l1"] = uses[dispatch.command].l1Bytes;
+    entry["dram"] = dispatch.memory.dramBytes;
+    entry["l1"] = dispatch.memory.l1Bytes;
     json["dispatches"].push_back(std::move(entry));
   }
   for (const auto &[text, number] : profile.kernelTexts) {
@@ -204,20 +201,20 @@ void replace(std::string &text, std::string_view placeholder,
 
 } // namespace
 
-std::string toPerfettoTrace(std::span<const ProgramProfile> profiles) {
+std::string toPerfettoTrace(const Profiles &profiles) {
   TraceWriter writer;
-  for (const ProgramProfile &profile : profiles) {
-    writer.add(profile);
+  for (const auto &profile : profiles) {
+    writer.add(*profile);
   }
   return writer.finish();
 }
 
-std::string toHtmlReport(std::span<const ProgramProfile> profiles) {
+std::string toHtmlReport(const Profiles &profiles) {
   Json data = {{"resources", perf::kResourceNames},
                {"threads", perf::kThreadNames},
                {"programs", Json::array()}};
-  for (const ProgramProfile &profile : profiles) {
-    data["programs"].push_back(describeProgram(profile));
+  for (const auto &profile : profiles) {
+    data["programs"].push_back(describeProgram(*profile));
   }
   // With no `<` in it, nothing from the model can end the script element.
   std::string escaped;
@@ -234,4 +231,4 @@ std::string toHtmlReport(std::span<const ProgramProfile> profiles) {
   return page;
 }
 
-} // namespace tilewright::ttrt
+} // namespace tilewright

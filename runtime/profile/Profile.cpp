@@ -1,13 +1,12 @@
 #include "runtime/profile/Profile.h"
 
 #include "runtime/devices/Trace.h"
+#include "runtime/support/Text.h"
 #include "schema/Chips.h"
-#include "tools/ttrt/Console.h"
 
 #include <algorithm>
-#include <set>
 
-namespace tilewright::ttrt {
+namespace tilewright {
 
 double
 ProgramProfile::matmulUtilisation(const DispatchProfile &dispatch) const {
@@ -16,61 +15,33 @@ ProgramProfile::matmulUtilisation(const DispatchProfile &dispatch) const {
          (dispatch.estimate.cycles * chip.grid_rows * chip.grid_cols);
 }
 
-Profiler::Profiler() = default;
-Profiler::~Profiler() = default;
-
-Status Profiler::attach(DeviceOptions &options) {
-  if (options.arch != fb::Arch::WormholeB0) {
+Status checkModelled(const Device &device) {
+  if (fb::Arch arch = device.chip().arch; arch != fb::Arch::WormholeB0) {
     return makeError(ErrorKind::Unsupported,
                      "the cost model covers {}, but not {}",
-                     archName(fb::Arch::WormholeB0), archName(options.arch));
+                     archName(fb::Arch::WormholeB0), archName(arch));
   }
-  options.trace = [this](const Launch &launch, LaunchTrace &&trace) {
-    lastLaunch = &launch;
-    lastTrace = std::make_unique<LaunchTrace>(std::move(trace));
-  };
-  return {};
+  return device.canTrace()
+             ? Status()
+             : Status(ErrorKind::Unsupported,
+                      "the cost model needs the simulator's events");
 }
 
-std::function<Status(const Step &)>
-Profiler::begin(const std::string &file, const CheckedBinary &binary,
-                const fb::ProgramT &program) {
-  running = {file, binary, &program};
-  std::set<const fb::CommandT *> main;
-  for (const auto &command : program.main) {
-    main.insert(command.get());
-  }
-  return [this, main = std::move(main)](const Step &step) -> Status {
-    std::unique_ptr<LaunchTrace> trace = std::move(lastTrace);
-    if (step.command.action.AsDispatch() && main.contains(&step.command)) {
-      TW_TRY_VALUE(estimate, perf::estimate(*lastLaunch, *trace));
-      ProgramProfile &profile = *running;
-      std::vector<size_t> texts;
-      for (const KernelLaunch &kernel : lastLaunch->kernels) {
-        auto &known = profile.kernelTexts;
-        texts.push_back(
-            known.try_emplace(kernel.code.text, known.size()).first->second);
-      }
-      profile.dispatches.push_back(
-          {&step.command, profile.cycles, std::move(estimate), texts});
-      profile.cycles += profile.dispatches.back().estimate.cycles;
-    }
+Status ProgramProfile::add(const RunStep &step) {
+  if (!step.trace || step.isInInitializer) {
     return {};
-  };
-}
-
-const ProgramProfile &Profiler::finish() {
-  return profiles.emplace_back(std::move(*running));
-}
-
-Status Profiler::write(const std::string &reportFile,
-                       const std::string &traceFile) const {
-  if (!profiles.empty() && !reportFile.empty()) {
-    TW_TRY(writeFile(reportFile, asBytes(toHtmlReport(profiles))));
   }
-  if (!profiles.empty() && !traceFile.empty()) {
-    TW_TRY(writeFile(traceFile, asBytes(toPerfettoTrace(profiles))));
+  const Launch &launch = step.loaded.launches.at(&step.command)->launch;
+  TW_TRY_VALUE(estimate, perf::estimate(launch, *step.trace));
+  std::vector<size_t> texts;
+  for (const KernelLaunch &kernel : launch.kernels) {
+    texts.push_back(
+        kernelTexts.try_emplace(kernel.code.text, kernelTexts.size())
+            .first->second);
   }
+  dispatches.push_back(
+      {&step.command, cycles, std::move(estimate), step.memory, texts});
+  cycles += dispatches.back().estimate.cycles;
   return {};
 }
 
@@ -89,9 +60,12 @@ std::string formatProfile(const ProgramProfile &profile) {
   constexpr std::string_view kRow =
       "  {:>11}  {:>6}  {:<8}  {:>5}  {:>11}  {:<7} {}\n";
 
-  size_t once = std::ranges::count_if(profile.program->init, [](auto &command) {
-    return command->action.AsDispatch() != nullptr;
-  });
+  size_t once = 0;
+  for (const auto &initializer : profile.program->initializers) {
+    for (const auto &command : initializer->body->commands) {
+      once += command->action.AsDispatch() != nullptr;
+    }
+  }
   std::string text =
       fmt::format("@{}: {:.1f} us of modelled device time in {}, without the "
                   "host's work{}\n",
@@ -138,4 +112,4 @@ std::string formatProfile(const ProgramProfile &profile) {
   return text;
 }
 
-} // namespace tilewright::ttrt
+} // namespace tilewright

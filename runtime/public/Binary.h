@@ -1,6 +1,6 @@
 #pragma once
 
-#include "Status.h"
+#include "ProgramInfo.h"
 
 #include <cstddef>
 #include <filesystem>
@@ -11,6 +11,12 @@
 namespace tilewright {
 
 enum class Arch { WormholeB0, Blackhole };
+
+/// `wormhole_b0` or `blackhole`.
+std::string_view archName(Arch arch);
+
+/// The chip of a .ttsys file, as JSON.
+Result<std::string> describeSystemDesc(const std::filesystem::path &path);
 
 /// A compiled model, as a .ttm or .ttnn file holds it. Copies share it.
 class Binary {
@@ -34,12 +40,21 @@ public:
 
   /// The model's public functions.
   std::vector<std::string> programNames() const;
+  /// `index` must be below the number of names.
+  ProgramInfo program(size_t index) const;
+
+  /// What `ttrt read` shows of it: `version`, `system_desc`, `inputs`,
+  /// `outputs` or `op_stats` as JSON, or `mlir` or `cpp` as text.
+  Result<std::string> describe(std::string_view section) const;
+
+  /// Fails, with the differences, unless it suits the chip of a .ttsys file.
+  Status checkSuits(const std::filesystem::path &systemDesc) const;
 
   /// The compiler's warnings and remarks. Empty for a binary that was loaded.
   const std::string &diagnostics() const;
 
 private:
-  friend class Executor;
+  friend struct Internals;
   struct State;
   explicit Binary(std::shared_ptr<const State> state)
       : state(std::move(state)) {}

@@ -31,6 +31,12 @@ public:
   ExecutorOptions &dumpKernels(const std::filesystem::path &folder);
   ExecutorOptions &loadKernels(const std::filesystem::path &folder);
 
+  /// Shows DPRINT from the cores that this names, and not from all.
+  ExecutorOptions &printFromCore(uint32_t x, uint32_t y);
+  /// Compiles the simulator's kernels unoptimised, for a debugger to step
+  /// through.
+  ExecutorOptions &setDebuggable(bool isDebuggable);
+
   /// These receive the lines of DPRINT and the warnings, which otherwise go to
   /// standard output and standard error. They must not call the executor.
   ExecutorOptions &onPrint(LineHandler handler);
@@ -42,20 +48,34 @@ private:
   std::unique_ptr<State> state;
 };
 
-/// An open device. Copies share it, and each program loaded on it keeps it
-/// open. Calls from several threads take turns; a forked child must open its
-/// own. All of a process's executors on Metalium share the one card.
+/// A session: an open device, and the tensors in its DRAM, which the programs
+/// loaded on it share. Copies share it, and each program and DeviceTensor keeps
+/// it open. Calls from several threads take turns; a forked child must open its
+/// own. All of a process's executors on Metalium are the one card's session.
 class Executor {
 public:
   static Result<Executor> open(const ExecutorOptions &options = {});
 
+  Arch arch() const;
+  /// The chip, as JSON.
+  std::string describe() const;
   /// Writes a .ttsys file, with which the compiler's `system-desc-path`
   /// compiles for this very chip.
   Status saveSystemDesc(const std::filesystem::path &path) const;
 
-  /// Checks the chip, reserves DRAM, and compiles the program's kernels. A
-  /// binary of one program needs no name.
+  /// Fails unless a binary suits this chip, and its CPU code this host.
+  Status checkRuns(const Binary &binary) const;
+
+  /// Checks the chip, and compiles the program's kernels. A binary of one
+  /// program needs no name.
   Result<Program> load(const Binary &binary, std::string_view programName = {});
+
+  /// Copies a tensor to the device, in the layout that programs usually take.
+  Result<DeviceTensor> toDevice(const Tensor &tensor);
+
+  /// The DRAM that its tensors take: DeviceTensors, globals, and the parameters
+  /// and constants that its programs keep.
+  uint64_t dramBytes() const;
 
 private:
   struct State;

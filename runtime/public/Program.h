@@ -1,23 +1,14 @@
 #pragma once
 
-#include "Tensor.h"
+#include "DeviceTensor.h"
+#include "ProgramInfo.h"
+
+#include <variant>
 
 namespace tilewright {
 
-/// An input or output of a program.
-struct TensorSpec {
-  /// Its `ttir.name`, or else its name in the IR.
-  std::string name;
-  ElementType type = ElementType::F32;
-  Shape shape;
-  /// The model marks it as a parameter or a constant.
-  bool isParameter = false;
-  /// The model updates this input in place, and does not return it.
-  bool isUpdated = false;
-};
-
 struct RunStatistics {
-  /// Host tensors in to host tensors out.
+  /// From the inputs to the outputs, wherever those are.
   double seconds = 0;
   uint64_t dispatches = 0;
   /// The most in any dispatch.
@@ -28,7 +19,75 @@ struct RunStatistics {
   uint64_t dramReadBytes = 0;
   uint64_t dramWriteBytes = 0;
   uint64_t nocBytes = 0;
+  /// What crossed between the host and the device, with its padding.
+  uint64_t hostToDeviceBytes = 0;
+  uint64_t deviceToHostBytes = 0;
+  /// The most of Step::dramBytes and Step::l1Bytes.
+  uint64_t dramPeakBytes = 0;
+  uint64_t l1PeakBytes = 0;
+  /// Describes each buffer that the program never freed.
+  std::vector<std::string> leakedBuffers;
+  /// What loading the program compiled, as the kernel cache lacked it.
+  uint64_t kernelsCompiled = 0;
+  double kernelCompileSeconds = 0;
+  /// Only while a Recording models time.
+  std::optional<uint64_t> modelledCycles;
 };
+
+struct RunStep;
+
+/// A dispatch, CPU call or transfer. It is valid during a call of its handler.
+class Step {
+public:
+  /// As in `dispatch %5 (ttir.add at model.mlir:3:10)`.
+  std::string describe() const;
+  /// How far through the program's commands it lies, from 0 to 1.
+  double progress() const;
+  /// One of ProgramInfo::dispatchNames, or empty for any other step.
+  std::string dispatchName() const;
+
+  /// The DRAM in use by the executor and this run, and the fullest core's L1.
+  uint64_t dramBytes() const;
+  uint64_t l1Bytes() const;
+
+  /// Copies of its operands. Read inputs before the step, since it may update
+  /// them in place, and outputs after it.
+  Result<std::vector<Tensor>> readInputs() const;
+  Result<std::vector<Tensor>> readOutputs() const;
+
+private:
+  friend struct Internals;
+  explicit Step(const RunStep &step) : step(step) {}
+
+  const RunStep &step;
+};
+
+class RunOptions {
+public:
+  /// A failure stops the run. It must not call the executor.
+  using StepHandler = std::function<Status(const Step &)>;
+
+  RunOptions();
+  RunOptions(const RunOptions &other);
+  RunOptions &operator=(const RunOptions &other);
+  ~RunOptions();
+
+  /// Asked before each step, and each iteration of a loop.
+  RunOptions &stopWhen(std::function<bool()> shouldStop);
+  RunOptions &beforeStep(StepHandler handler);
+  RunOptions &afterStep(StepHandler handler);
+
+  /// Gives up the DeviceTensor that is this input, so that a result may take
+  /// its memory. Using it after the run is an error.
+  RunOptions &donate(size_t input);
+
+private:
+  friend struct Internals;
+  struct State;
+  std::unique_ptr<State> state;
+};
+
+using Argument = std::variant<Tensor, DeviceTensor>;
 
 /// One function of a binary, loaded on a device. Copies share it.
 class Program {
@@ -49,15 +108,24 @@ public:
   Result<std::vector<Tensor>> run(std::span<const Tensor> inputs,
                                   const std::function<bool()> &shouldStop = {});
 
-  /// What the last run made of an input that `isUpdated`. Tensors never change,
-  /// so pass this one to the next run.
+  /// As `run`, but inputs may be on the device. The model's update of one that
+  /// `isUpdated` goes into its DeviceTensor, and no other is changed. A run
+  /// that fails may have made some of those updates.
+  Result<std::vector<Tensor>> runToHost(std::span<const Argument> inputs,
+                                        const RunOptions &options = {});
+  /// The same, but the outputs stay on the device.
+  Result<std::vector<DeviceTensor>>
+  runOnDevice(std::span<const Argument> inputs, const RunOptions &options = {});
+
+  /// What the last run made of a host tensor that `isUpdated`. Those never
+  /// change, so pass this one to the next run.
   Result<Tensor> updatedInput(size_t index) const;
 
   /// Of the last run, or all zeros.
   std::shared_ptr<const RunStatistics> statistics() const;
 
 private:
-  friend class Executor;
+  friend struct Internals;
   struct State;
   explicit Program(std::shared_ptr<State> state) : state(std::move(state)) {}
 

@@ -3,13 +3,18 @@
 //
 // A program that was built against one release links and runs with every later
 // one. So each class keeps its state in the library, but for Status and Result,
-// which never change; enums gain values only at their end; and so do the
-// structs, which only the library creates.
+// which never change; and enums gain values only at their end. A struct that is
+// passed or returned by value never changes. The others, which only the library
+// creates, gain fields at their end.
 #pragma once
 
 #include "Binary.h"
+#include "Checks.h"
+#include "DeviceTensor.h"
 #include "Executor.h"
 #include "Program.h"
+#include "ProgramInfo.h"
+#include "Recording.h"
 #include "Status.h"
 #include "Tensor.h"
 #include "TensorFiles.h"
@@ -18,5 +23,8 @@ namespace tilewright {
 
 /// The release of the library that is loaded, as in `0.1.0`.
 std::string_view version();
+
+/// The newest format of binaries that it reads.
+uint32_t formatVersion();
 
 } // namespace tilewright

@@ -85,4 +85,11 @@ private:
   std::shared_ptr<const State> state;
 };
 
+/// As in `2x3xbf16`.
+std::string formatType(ElementType type, const Shape &shape);
+
+/// The element at a row-major position: an integer in full, a float to six
+/// digits.
+std::string formatElement(const Tensor &tensor, size_t position);
+
 } // namespace tilewright

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "runtime/support/Status.h"
-#include "schema/Container.h"
 
 #include <memory>
+#include <span>
 
 namespace tilewright {
+
+using Bytes = std::span<const std::byte>;
 
 /// What code compiled for the CPU assumes of a tensor's address.
 constexpr size_t kHostAlignment = 64;

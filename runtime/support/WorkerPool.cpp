@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace tilewright::sim {
+namespace tilewright {
 namespace {
 
 /// Waits for a change from `old`. Loops follow each other closely, so it looks
@@ -67,4 +67,4 @@ void WorkerPool::forEach(uint32_t count,
   }
 }
 
-} // namespace tilewright::sim
+} // namespace tilewright

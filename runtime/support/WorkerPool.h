@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-namespace tilewright::sim {
+namespace tilewright {
 
 /// Host threads that share out short loops. The caller works too, so a worker
 /// that is slow to wake delays nobody.
@@ -31,4 +31,4 @@ private:
   std::atomic<int32_t> unfinished = 0;
 };
 
-} // namespace tilewright::sim
+} // namespace tilewright

@@ -7,8 +7,8 @@
 namespace tilewright {
 
 /// The public enum repeats the schema's, so that embedders need no FlatBuffers.
-inline ElementType typeOf(const fb::ValueT &value) {
-  return static_cast<ElementType>(value.type);
+template <typename Table> ElementType typeOf(const Table &valueOrGlobal) {
+  return static_cast<ElementType>(valueOrGlobal.type);
 }
 
 bool isFloat(ElementType type);

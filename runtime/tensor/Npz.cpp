@@ -40,7 +40,7 @@ Result<SharedBytes> extract(zip_t *zip, const zip_stat_t &member) {
 
 } // namespace
 
-Result<TensorArchive> parseNpz(const SharedBytes &file) {
+Result<TensorTable> parseNpz(const SharedBytes &file) {
   zip_source_t *source = zip_source_buffer_create(
       file.bytes.data(), file.bytes.size(), /*freep=*/0, nullptr);
   zip_t *opened = zip_open_from_source(source, ZIP_RDONLY, nullptr);
@@ -51,7 +51,7 @@ Result<TensorArchive> parseNpz(const SharedBytes &file) {
   std::shared_ptr<zip_t> zip(
       opened, [owner = file.owner](zip_t *done) { zip_discard(done); });
 
-  TensorArchive archive;
+  TensorTable archive;
   for (int64_t i = 0; i < zip_get_num_entries(opened, 0); ++i) {
     // Deflate shrinks nothing by more than this.
     constexpr uint64_t kBestRatio = 1032;
@@ -69,7 +69,7 @@ Result<TensorArchive> parseNpz(const SharedBytes &file) {
       };
     }
   }
-  return file.bytes.empty() ? Result<TensorArchive>(damaged()) : archive;
+  return file.bytes.empty() ? Result<TensorTable>(damaged()) : archive;
 }
 
 } // namespace tilewright

@@ -42,7 +42,7 @@ Result<ElementType> typeNamed(const std::string &name) {
 
 } // namespace
 
-Result<TensorArchive> parseSafetensors(const SharedBytes &file) {
+Result<TensorTable> parseSafetensors(const SharedBytes &file) {
   Status damaged(ErrorKind::InvalidInput,
                  "it is not a .safetensors file, or is damaged");
   uint64_t headerSize = 0;
@@ -60,7 +60,7 @@ Result<TensorArchive> parseSafetensors(const SharedBytes &file) {
     return damaged;
   }
   Bytes data = rest.subspan(headerSize);
-  TensorArchive archive;
+  TensorTable archive;
   for (const auto &[name, entry] : header.items()) {
     if (name == "__metadata__") {
       continue;

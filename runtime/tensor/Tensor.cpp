@@ -64,12 +64,16 @@ std::string formatElement(const Tensor &tensor, size_t position) {
                        &tensor.bytes()[position * elementSize(tensor.type())]);
 }
 
+Result<Tensor> copyOf(const Tensor &tensor) {
+  return Tensor::copyOf(tensor.type(), tensor.shape(), tensor.bytes());
+}
+
 Result<Tensor> aligned(const Tensor &tensor) {
   if (reinterpret_cast<uintptr_t>(tensor.bytes().data()) % kHostAlignment ==
       0) {
     return tensor;
   }
-  return Tensor::copyOf(tensor.type(), tensor.shape(), tensor.bytes());
+  return copyOf(tensor);
 }
 
 struct Tensor::State {

@@ -1,7 +1,7 @@
 #include "runtime/tensor/TensorArchive.h"
 
-#include "runtime/support/Files.h"
 #include "runtime/public/TensorFiles.h"
+#include "runtime/support/Files.h"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ bool endsWith(const fs::path &path, std::string_view ending) {
   return name.ends_with(ending);
 }
 
-Result<TensorArchive> readOneFile(const fs::path &path) {
+Result<TensorTable> readOneFile(const fs::path &path) {
   TW_TRY_VALUE(file, mapFile(path));
   bool isZip = asText(file.bytes).starts_with("PK\3\4");
   return (isZip || endsWith(path, ".npz") ? parseNpz(file)
@@ -26,11 +26,11 @@ Result<TensorArchive> readOneFile(const fs::path &path) {
 }
 
 /// A shard is opened when one of its tensors is first read.
-Result<TensorArchive> readShards(const fs::path &path) {
+Result<TensorTable> readShards(const fs::path &path) {
   TW_TRY_VALUE(file, readBytes(path));
   TW_TRY_VALUE(index, parseShardIndex(file.bytes).withContext(path.string()));
-  auto opened = std::make_shared<std::map<fs::path, TensorArchive>>();
-  TensorArchive archive;
+  auto opened = std::make_shared<std::map<fs::path, TensorTable>>();
+  TensorTable archive;
   for (const auto &entry : index) {
     fs::path relative = fs::path(entry.second).lexically_normal();
     if (relative.empty() || relative.is_absolute() ||
@@ -46,7 +46,7 @@ Result<TensorArchive> readShards(const fs::path &path) {
         TW_TRY_VALUE(tensors, readOneFile(shard));
         opened->emplace(shard, std::move(tensors));
       }
-      const TensorArchive &tensors = opened->at(shard);
+      const TensorTable &tensors = opened->at(shard);
       if (!tensors.contains(name)) {
         return makeError(ErrorKind::InvalidInput,
                          "the index puts it in {}, which does not hold it",
@@ -93,34 +93,46 @@ Result<fs::path> findWeights(const fs::path &folder) {
 
 } // namespace
 
-bool namesTensorArchive(const fs::path &path) {
+struct TensorArchive::State {
+  fs::path path;
+  TensorTable tensors;
+};
+
+bool TensorArchive::isNamedBy(const fs::path &path) {
   std::error_code ignored;
   return endsWith(path, ".npz") || endsWith(path, ".safetensors") ||
          endsWith(path, ".json") || fs::is_directory(path, ignored);
 }
 
-Result<TensorArchive> readTensorArchive(const fs::path &path) {
+Result<TensorArchive> TensorArchive::open(const fs::path &path) {
   std::error_code ignored;
   TW_TRY_VALUE(file, fs::is_directory(path, ignored) ? findWeights(path)
                                                      : Result<fs::path>(path));
-  return endsWith(file, ".json") ? readShards(file) : readOneFile(file);
+  TW_TRY_VALUE(tensors,
+               endsWith(file, ".json") ? readShards(file) : readOneFile(file));
+  return TensorArchive(std::make_shared<State>(path, std::move(tensors)));
 }
 
-Result<std::vector<Tensor>> readTensors(const std::filesystem::path &path,
+bool TensorArchive::contains(const std::string &name) const {
+  return state->tensors.contains(name);
+}
+
+Result<Tensor> TensorArchive::read(const std::string &name) const {
+  if (!contains(name)) {
+    return makeError(ErrorKind::InvalidInput, "{} has no tensor '{}'",
+                     state->path.string(), name);
+  }
+  return state->tensors.at(name)().withContext(
+      fmt::format("{}: tensor '{}'", state->path.string(), name));
+}
+
+Result<std::vector<Tensor>> readTensors(const fs::path &path,
                                         const std::vector<std::string> &names) {
-  TW_TRY_VALUE(archive, readTensorArchive(path));
+  TW_TRY_VALUE(archive, TensorArchive::open(path));
   std::vector<Tensor> tensors;
   for (const std::string &name : names) {
-    auto entry = archive.find(name);
-    if (entry == archive.end()) {
-      return makeError(ErrorKind::InvalidInput, "{} has no tensor '{}'",
-                       path.string(), name);
-    }
-    TW_TRY_VALUE(tensor, entry->second().withContext(fmt::format(
-                             "{}: tensor '{}'", path.string(), name)));
-    // It may lie in the mapped file, which the caller is free to rewrite.
-    TW_TRY_VALUE(copy,
-                 Tensor::copyOf(tensor.type(), tensor.shape(), tensor.bytes()));
+    TW_TRY_VALUE(mapped, archive.read(name));
+    TW_TRY_VALUE(copy, copyOf(mapped));
     tensors.push_back(copy);
   }
   return tensors;

@@ -4,6 +4,7 @@ import json
 import struct
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,15 @@ def _settings(kernel: Any) -> dict[str, Any]:
     return config | {"unpack_to_dest": tuple(i for i, m in enumerate(modes) if m == "Fp32")}
 
 
+def dispatches_of(block: Any) -> Iterator[Any]:
+    """The dispatch commands of a program or a part of one, however deep they lie."""
+    if isinstance(block, dict) and block.get("action_type") == "Dispatch":
+        yield block
+    elif isinstance(block, dict | list):
+        for part in block.values() if isinstance(block, dict) else block:
+            yield from dispatches_of(part)
+
+
 def kernels_of(path: Path) -> list[Kernel]:
     """The distinct kernels of a binary, each named after its first use."""
     binary = read_binary(path)
@@ -73,9 +83,7 @@ def kernels_of(path: Path) -> list[Kernel]:
     headers = tuple((h["path"], h["text"]) for h in binary.get("support_headers", []))
     found = []
     for program in binary["programs"]:
-        for command in program.get("init", []) + program.get("main", []):
-            if command["action_type"] != "Dispatch":
-                continue
+        for command in dispatches_of(program):
             dispatch = command["action"]
             ops = ", ".join(op["name"] for op in command.get("source_ops", []))
             buffers = dispatch.get("circular_buffers", [])

@@ -40,6 +40,8 @@ def test_system_descriptor_serves_the_compiler(version, tmp_path):
 def declarations(schema):
     """The members of each table, struct, enum and union, by its heading."""
     text = " ".join(re.sub("//.*", "", schema.read_text()).split())
+    # The migration gives this value of version 1 its new meaning.
+    text = text.replace("Transient, Persistent,", "Transient, Own,")
     found = re.findall(r"\b((?:table|struct|enum|union) [^{]*){(.*?)}", text)
     return {head: re.findall(r"[^ ,;][^,;]*", body.strip()) for head, body in found}
 

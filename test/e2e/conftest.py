@@ -21,7 +21,7 @@ def link_new_kernels(pytestconfig, tmp_path_factory):
 
     def claim(kernel):
         name = hashlib.sha256(repr(kernel).encode()).hexdigest()
-        if random.Random(name).random() >= share:
+        if random.Random(name + pytestconfig.getoption("link_seed")).random() >= share:
             return False
         try:
             (claims / name).touch(exist_ok=False)

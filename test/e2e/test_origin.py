@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pytest
 
-from harness.tools import ROOT
+from harness.tools import SHARED
 
-ORIGIN = ROOT.parent / "shared/origin"
+ORIGIN = SHARED / "origin"
 
-pytestmark = pytest.mark.skipif(not ORIGIN.exists(), reason=f"{ORIGIN} is absent")
+pytestmark = pytest.mark.usefixtures("shared")
 
 PRELUDE = """
 #l1_ = #tt.memory_space<l1>

@@ -7,11 +7,10 @@ import re
 import pytest
 
 from harness.runner import Runner
-from harness.tools import BIN, ROOT, call
+from harness.tools import BIN, SHARED, call
 from metalium.kernels import kernels_of
 from metalium.link import link_all
 
-SHARED = ROOT.parent / "shared"
 QUICK = {"mnist", "llama_attention", "qwen_2_5_0_5b_decode_block", "segformer_vision_block"}
 NOT_TRANSFORMERS = {"mnist", "resnet50_xla"}
 MODELS = [
@@ -19,7 +18,7 @@ MODELS = [
     for name in sorted(QUICK | {path.stem for path in SHARED.glob("models/*.mlir")})
 ]
 
-pytestmark = pytest.mark.skipif(not (SHARED / "check").exists(), reason=f"{SHARED} is absent")
+pytestmark = pytest.mark.usefixtures("shared")
 
 
 def check(runner, name, option):
@@ -52,7 +51,8 @@ def test_kernels_link(tmp_path, pytestconfig, name):
     text = (SHARED / f"models/{name}.mlir").read_text()
     kernels = kernels_of(Runner(tmp_path).compile(text, ["cpu-fallback=off"]))
     count = math.ceil(len(kernels) * pytestconfig.getoption("link_share"))
-    failures, usage = link_all(random.Random(name).sample(kernels, count), jobs=1)
+    sample = random.Random(name + pytestconfig.getoption("link_seed")).sample(kernels, count)
+    failures, usage = link_all(sample, jobs=1)
     assert not failures, "\n".join(failures)
     assert any(part.segment == "code" and part.size for part in usage), "nothing was linked"
 

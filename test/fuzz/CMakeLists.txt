@@ -1,11 +1,13 @@
-find_package(fmt REQUIRED)
-
-target_compile_options(TilewrightCore PRIVATE -fsanitize=fuzzer-no-link)
+set(parts TilewrightSupport TilewrightTensor TilewrightBinary
+          TilewrightExecution TilewrightCheck)
+foreach(part IN LISTS parts)
+  target_compile_options(${part} PRIVATE -fsanitize=fuzzer-no-link)
+endforeach()
 
 add_custom_target(fuzzers)
 foreach(name FuzzBinary FuzzTensorFiles)
   add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE TilewrightCore TilewrightSchema fmt::fmt)
+  target_link_libraries(${name} PRIVATE ${parts})
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES

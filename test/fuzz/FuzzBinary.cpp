@@ -1,9 +1,8 @@
 // Fuzzes the readers of binaries and system descriptors, and the code that
 // trusts what they accept.
 
-#include "runtime/execution/LoadedProgram.h"
-#include "runtime/binary/Memory.h"
 #include "runtime/check/Sampling.h"
+#include "runtime/execution/LoadedProgram.h"
 #include "schema/Chips.h"
 
 #include <algorithm>
@@ -30,11 +29,14 @@ public:
   void discard(const DeviceBuffer &) override {}
   Result<std::vector<std::unique_ptr<PreparedLaunch>>>
   prepare(std::vector<Launch> launches) override {
-    std::vector<std::unique_ptr<PreparedLaunch>> prepared(launches.size());
-    std::ranges::generate(prepared, std::make_unique<PreparedLaunch>);
+    std::vector<std::unique_ptr<PreparedLaunch>> prepared;
+    for (Launch &launch : launches) {
+      prepared.emplace_back(std::make_unique<PreparedLaunch>())->launch =
+          std::move(launch);
+    }
     return prepared;
   }
-  Status run(PreparedLaunch &) override { return {}; }
+  Status run(PreparedLaunch &, LaunchTrace *) override { return {}; }
 
 private:
   fb::ChipDescT description;
@@ -42,6 +44,7 @@ private:
 
 /// Gives a mutated file a right header, or no input would pass the checksum.
 std::string reseal(Bytes file, FileKind kind) {
+  constexpr size_t kVersionField = 8;
   constexpr size_t kSizeField = 24;
   uint64_t size = 0;
   std::memcpy(&size, &file[kSizeField], sizeof size);
@@ -49,9 +52,10 @@ std::string reseal(Bytes file, FileKind kind) {
   size = std::min(size, body.size());
   size_t padded = size + -size % kPayloadAlignment;
   std::string sealed;
-  writeContainer(kind, body.first(size),
-                 body.subspan(std::min(padded, body.size())),
-                 [&](Bytes part) { sealed += asText(part); });
+  writeContainer(
+      kind, body.first(size), body.subspan(std::min(padded, body.size())),
+      [&](Bytes part) { sealed += asText(part); },
+      static_cast<uint32_t>(file[kVersionField]));
   return sealed;
 }
 
@@ -68,7 +72,6 @@ bool isSmall(const fb::ProgramT &program) {
 
 void execute(const CheckedBinary &binary, size_t index) {
   const fb::ProgramT &description = binary.program(index);
-  profileMemory(description, binary.chip());
   // Loading CPU code would run it.
   if (!isSmall(description) || !binary.contents().cpu_libraries.empty()) {
     return;
@@ -76,12 +79,16 @@ void execute(const CheckedBinary &binary, size_t index) {
   std::vector<Tensor> inputs;
   for (uint32_t value : description.inputs) {
     inputs.push_back(
-        *makeSample(*description.values[value], Initializer::Auto, 0, value));
+        *makeSample(*description.values[value], Fill::Auto, 0, value));
   }
-  auto device = std::make_shared<SharedDevice>(
-      std::make_unique<IdleDevice>(binary.chip()));
-  if (auto program = LoadedProgram::load(device, binary, index); program.ok()) {
-    (void)(*program)->run(inputs);
+  auto session =
+      std::make_shared<Session>(std::make_unique<IdleDevice>(binary.chip()));
+  if (auto program = LoadedProgram::load(session, binary, index);
+      program.ok()) {
+    // A loop may never end.
+    Observer observer;
+    observer.shouldStop = [left = 1000]() mutable { return left-- == 0; };
+    (void)(*program)->run(inputs, observer);
   }
 }
 

@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   use(parseNpy(file));
   (void)parseShardIndex(file.bytes);
   for (auto *parse : {parseNpz, parseSafetensors}) {
-    if (Result<TensorArchive> archive = parse(file); archive.ok()) {
+    if (Result<TensorTable> archive = parse(file); archive.ok()) {
       for (const auto &[name, read] : *archive) {
         use(read());
       }

@@ -7,6 +7,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("TILEWRIGHT_BIN", ROOT / "build/bin")).resolve()
+# Models, vectors and workloads that may lie beside the checkout.
+SHARED = ROOT.parent / "shared"
 
 
 def call(

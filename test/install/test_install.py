@@ -72,6 +72,12 @@ def test_the_cxx_interface(prefix, tmp_path):
     assert not [name for name in unused if not re.search("[CD]2E", name)]
 
 
+def test_ttrt_needs_only_the_public_interface():
+    imported = system("nm", "--dynamic", "--undefined-only", "--demangle", BIN / "ttrt")
+    assert "@TILEWRIGHT_2" in imported
+    assert not re.findall(r"U (tilewright::.*)@TILEWRIGHT_PRIVATE", imported)
+
+
 def test_the_embedding_example(prefix, tmp_path):
     assert len((ROOT / "examples/embed/embed.cpp").read_text().splitlines()) <= 30
     build_against(prefix, ROOT / "examples/embed", tmp_path / "embed")

@@ -1,5 +1,8 @@
-tilewright_unit_test(core-test
-  BinaryTest.cpp ComparisonTest.cpp LoadedProgramTest.cpp Support.cpp
-  SystemTest.cpp TransferTest.cpp)
-target_precompile_headers(core-test PRIVATE Support.h)
-target_link_libraries(core-test PRIVATE ${XXHASH_LIBRARY})
+tilewright_unit_test(runtime-test
+  Support.cpp binary/BinaryTest.cpp check/ComparisonTest.cpp
+  execution/LoadedProgramTest.cpp execution/SessionTest.cpp
+  execution/TransferTest.cpp support/SystemTest.cpp)
+target_link_libraries(runtime-test PRIVATE ${XXHASH_LIBRARY})
+
+add_subdirectory(devices/metalium)
+add_subdirectory(devices/simulator)

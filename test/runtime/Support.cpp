@@ -1,27 +1,9 @@
 #include "test/runtime/Support.h"
 
 namespace tilewright::test {
-namespace {
-
-template <typename T> T &append(std::vector<std::unique_ptr<T>> &list) {
-  return *list.emplace_back(std::make_unique<T>());
-}
-
-template <typename Action>
-fb::CommandT &appendCommand(BinaryBuilder::Commands &list, uint32_t from,
-                            uint32_t to) {
-  fb::CommandT &command = append(list);
-  command.action.Set(Action());
-  command.inputs = {from};
-  command.outputs = {to};
-  return command;
-}
-
-} // namespace
 
 Status MemoryDevice::write(const DeviceBuffer &buffer, uint64_t firstPage,
                            Bytes pages) {
-  TW_TRY(nextWrite);
   ++writes;
   std::vector<std::byte> &bytes = memory[buffer.address];
   bytes.resize(buffer.pageCount * buffer.pageSize);
@@ -38,13 +20,18 @@ Status MemoryDevice::read(const DeviceBuffer &buffer, uint64_t firstPage,
 
 Result<std::vector<std::unique_ptr<PreparedLaunch>>>
 MemoryDevice::prepare(std::vector<Launch> launches) {
-  TW_TRY(nextPrepare);
-  prepared = std::move(launches);
   std::vector<std::unique_ptr<PreparedLaunch>> result;
-  while (result.size() < prepared.size()) {
-    append(result);
+  for (Launch &launch : launches) {
+    append(result).launch = std::move(launch);
   }
   return result;
+}
+
+Status MemoryDevice::run(PreparedLaunch &prepared, LaunchTrace *) {
+  if (kernel) {
+    kernel(prepared.launch);
+  }
+  return nextRun;
 }
 
 BinaryBuilder::BinaryBuilder() : program(append(binary.programs)) {
@@ -74,50 +61,61 @@ uint32_t BinaryBuilder::splat(float value) {
   return index;
 }
 
-uint32_t BinaryBuilder::write(Commands &list, uint32_t from, fb::Arena arena) {
-  uint64_t &size = arena == fb::Arena::Persistent ? program.persistent_size
-                                                  : program.transient_size;
+uint32_t BinaryBuilder::pages(fb::Arena arena) {
   fb::BufferT &buffer = append(program.buffers);
   buffer.arena = arena;
-  buffer.address = size;
   buffer.page_size = 4096;
   buffer.page_count = 1;
-  size += buffer.page_size;
-  fb::AllocateT allocate;
-  allocate.buffer = program.buffers.size() - 1;
-  append(list).action.Set(allocate);
-
+  if (arena == fb::Arena::Transient) {
+    buffer.address =
+        std::exchange(program.transient_size, program.transient_size + 4096);
+  }
   uint32_t to = hostValue(fmt::format("%{}", program.values.size()));
   fb::ValueT &value = *program.values[to];
-  value.buffer = allocate.buffer;
+  value.buffer = program.buffers.size() - 1;
   value.layout = std::make_unique<fb::LayoutT>();
   value.layout->tiled = true;
   value.layout->row_strides = {1, 0};
   value.layout->col_strides = {0, 1};
   value.layout->shard_rows = value.layout->shard_cols = 32;
-  appendCommand<fb::HostWriteT>(list, from, to);
+  return to;
+}
+
+uint32_t BinaryBuilder::write(Commands &list, uint32_t from, fb::Arena arena) {
+  uint32_t to = pages(arena);
+  if (arena == fb::Arena::Transient || version == 1) {
+    appendCommand<fb::AllocateT>(list, {}, {}).buffer =
+        program.values[to]->buffer;
+  }
+  appendCommand<fb::HostWriteT>(list, {from}, {to});
   return to;
 }
 
 uint32_t BinaryBuilder::read(Commands &list, uint32_t from) {
-  return appendCommand<fb::HostReadT>(list, from, hostValue("%result"))
-      .outputs[0];
+  uint32_t to = hostValue("%result");
+  appendCommand<fb::HostReadT>(list, {from}, {to});
+  return to;
 }
 
-fb::DispatchT &BinaryBuilder::dispatch(uint32_t value) {
-  fb::CommandT &command =
-      appendCommand<fb::DispatchT>(program.main, value, value);
-  fb::SourceOpT &op = append(command.source_ops);
+void BinaryBuilder::release(Commands &list, uint32_t pages) {
+  appendCommand<fb::DeallocateT>(list, {}, {}).buffer =
+      program.values[pages]->buffer;
+}
+
+fb::DispatchT &BinaryBuilder::dispatch(Commands &list, uint32_t from,
+                                       uint32_t to) {
+  auto &dispatch = appendCommand<fb::DispatchT>(list, {from}, {to});
+  fb::SourceOpT &op = append(list.back()->source_ops);
   op.name = "ttir.exp";
   op.location = "model.mlir:3:10";
-  fb::DispatchT &dispatch = *command.action.AsDispatch();
   fb::KernelT &kernel = append(dispatch.kernels);
   kernel.source = binary.kernel_sources.size();
   append(binary.kernel_sources).text = "void kernel_main() {}\n";
   kernel.config.Set(fb::NocConfigT());
   kernel.cores = std::make_unique<fb::CoreRange>(0, 0, 1, 2);
-  kernel.runtime_args = {7, 100, 8, 200};
-  kernel.relocations.emplace_back(1, program.values[value]->buffer);
+  kernel.runtime_args = {7, 0, 0, 8, 0, 0};
+  kernel.relocations.emplace_back(1, program.values[from]->buffer);
+  kernel.relocations.emplace_back(2, program.values[to]->buffer);
   fb::CircularBufferT &cb = append(dispatch.circular_buffers);
   cb.address = 1 << 20;
   cb.page_size = 4096;
@@ -132,7 +130,7 @@ std::string BinaryBuilder::bytes() const {
   writeContainer(
       FileKind::Metal,
       std::as_bytes(std::span(builder.GetBufferPointer(), builder.GetSize())),
-      asBytes(payload), [&](Bytes part) { file += asText(part); });
+      asBytes(payload), [&](Bytes part) { file += asText(part); }, version);
   return file;
 }
 
@@ -143,6 +141,25 @@ Result<CheckedBinary> BinaryBuilder::build() const {
 Result<CheckedBinary> parseBinary(std::string file) {
   auto owner = std::make_shared<const std::string>(std::move(file));
   return CheckedBinary::parse({asBytes(*owner), owner});
+}
+
+OnMemory::Loaded OnMemory::load(const BinaryBuilder &builder, size_t index) {
+  Result<CheckedBinary> binary = builder.build();
+  if (!binary.ok()) {
+    throw std::runtime_error(binary.status().message());
+  }
+  return std::move(*LoadedProgram::load(session, *binary, index));
+}
+
+OnMemory::Floats OnMemory::run(const Loaded &program,
+                               const std::vector<RunInput> &inputs) {
+  Result<RunResults> results = program->run(inputs, Destination::Host);
+  EXPECT_EQ(results.status().message(), "");
+  Floats lasts;
+  for (size_t i = 0; results.ok() && i < results->onHost.size(); ++i) {
+    lasts.push_back(results->onHost[i].elements<float>().back());
+  }
+  return lasts;
 }
 
 testing::AssertionResult failsWith(const Status &status,

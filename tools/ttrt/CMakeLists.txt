@@ -3,14 +3,12 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(ttrt
   Artifacts.cpp Checks.cpp CommandLine.cpp Console.cpp Debugger.cpp Driver.cpp
-  Golden.cpp Inputs.cpp Inspect.cpp Job.cpp Json.cpp Outputs.cpp Reference.cpp
-  Run.cpp Summary.cpp main.cpp perf/Export.cpp perf/Profile.cpp)
-tilewright_embed(ttrt perf/report.html perf/report.js)
+  Inputs.cpp Inspect.cpp Job.cpp Json.cpp Outputs.cpp Run.cpp Summary.cpp
+  main.cpp)
+# It has its own copy of the helpers for files, so that it needs nothing of the
+# library but the public interface.
 target_link_libraries(ttrt PRIVATE
-  TilewrightRuntime CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(ttrt PRIVATE TILEWRIGHT_VERSION="${PROJECT_VERSION}")
+  TilewrightRuntime TilewrightSupport CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Every loop over elements is in the runtime, so optimising here buys nothing.
 target_compile_options(ttrt PRIVATE -O0)
-target_precompile_headers(ttrt PRIVATE
-  <algorithm> <filesystem> <functional> <map> <mutex> <variant>
-  <fmt/format.h> <schema/program_generated.h>)
+set_target_properties(ttrt PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

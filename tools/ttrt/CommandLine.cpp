@@ -1,8 +1,8 @@
-#include "schema/Chips.h"
 #include "tools/ttrt/ForeignFlags.h"
 #include "tools/ttrt/Options.h"
 
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include <charconv>
 
@@ -16,8 +16,10 @@ template <typename T> std::optional<T> parseNumber(std::string_view text) {
                                                    : std::nullopt;
 }
 
-std::optional<std::vector<CoreCoord>> parseCores(const std::string &text) {
-  std::vector<CoreCoord> cores;
+using Cores = decltype(Options::dprintCores);
+
+std::optional<Cores> parseCores(const std::string &text) {
+  Cores cores;
   if (text == "all") {
     return cores;
   }
@@ -53,9 +55,9 @@ public:
     choice("--device", options.backend,
            {{"simulator", Backend::Simulator}, {"metalium", Backend::Metalium}},
            "The back end (default: simulator)");
-    value("--arch", "wormhole_b0|blackhole",
-          "The chip to simulate (default: the binary's, or wormhole_b0)",
-          [&o = options](auto &text) { return !!(o.arch = parseArch(text)); });
+    choice("--arch", options.arch,
+           {{"wormhole_b0", Arch::WormholeB0}, {"blackhole", Arch::Blackhole}},
+           "The chip to simulate (default: the binary's, or wormhole_b0)");
     return *this;
   }
 
@@ -65,9 +67,9 @@ public:
   }
 
   Subcommand &read() {
-    std::vector<std::pair<std::string, std::string>> sections;
-    for (const char *name : {"all", "version", "system_desc", "mlir", "cpp",
-                             "inputs", "outputs", "op_stats"}) {
+    std::vector<std::pair<std::string, std::string>> sections = {
+        {"all", "all"}};
+    for (const char *name : kSections) {
       sections.emplace_back(name, name);
     }
     choice("--section", options.section, sections, "What to show");
@@ -93,7 +95,7 @@ public:
   }
 
   Subcommand &programs() {
-    number("--threads", options.threads, 1U, kMaxThreads,
+    number("--threads", options.threads, 1U, 1024U,
            "Host threads for the simulator (default: all)");
     group = "Programs";
     auto split = [&to = options.compileOptions](const std::string &text) {
@@ -123,12 +125,12 @@ public:
     text("--input-dir", "DIR", options.inputDir,
          "Read DIR/input_K.npy or DIR/<ttir.name>.npy")
         ->multi_option_policy(CLI::MultiOptionPolicy::Throw);
-    choice("--init", options.initializer,
-           {{"auto", Initializer::Auto},
-            {"randn", Initializer::Randn},
-            {"zeros", Initializer::Zeros},
-            {"ones", Initializer::Ones},
-            {"arange", Initializer::Arange}},
+    choice("--init", options.fill,
+           {{"auto", Fill::Auto},
+            {"randn", Fill::Randn},
+            {"zeros", Fill::Zeros},
+            {"ones", Fill::Ones},
+            {"arange", Fill::Arange}},
            "Data for inputs that no file gives; auto is random but fit for its "
            "use");
     number("--seed", options.seed, uint64_t{0}, UINT64_MAX, "For random data");
@@ -147,10 +149,12 @@ public:
          "Keep the CPU's outputs as artifacts");
     flag("--identity", options.identity, "Each output must match its input");
     flag("--non-zero", options.nonZero, "No output may be all zeros");
-    number("--rtol", options.rtol, 0.0, HUGE_VAL,
+    number("--rtol", options.tolerance.relative, 0.0, HUGE_VAL,
            "Relative tolerance (default: by type)");
-    number("--atol", options.atol, 0.0, HUGE_VAL, "Absolute tolerance");
-    number("--pcc", options.pcc, -1.0, 1.0, "Also require this correlation");
+    number("--atol", options.tolerance.absolute, 0.0, HUGE_VAL,
+           "Absolute tolerance");
+    number("--pcc", options.tolerance.correlation, -1.0, 1.0,
+           "Also require this correlation");
     flag("--check-memory-leak", options.checkMemoryLeak,
          "Every device buffer must be freed");
     return *this;
@@ -158,25 +162,24 @@ public:
 
   Subcommand &debugging() {
     group = "Debugging";
-    DebugEnvironment &debug = options.debug;
     CLI::Option *load =
-        flag("--load-kernels-from-disk,--load-kernels", debug.loadKernels,
+        flag("--load-kernels-from-disk,--load-kernels", options.loadKernels,
              "Run the dumped kernel files, with any edits");
-    flag("--dump-kernels", debug.dumpKernels,
+    flag("--dump-kernels", options.dumpKernels,
          "Write the kernel files (the default)")
         ->excludes(load);
-    text("--kernel-source-dir", "DIR", debug.kernelSourceDir,
+    text("--kernel-source-dir", "DIR", options.kernelDir,
          "The folder of kernel files (default: $TMPDIR or /tmp)");
-    number("--timeout", debug.timeoutSeconds, 1e-3, kMaxTimeoutSeconds,
+    number("--timeout", options.timeoutSeconds, 1e-3, 1e9,
            "The seconds that one dispatch may take");
-    flag("--gdb", debug.gdb, "Run under gdb, and stop in the first kernel");
+    flag("--gdb", options.gdb, "Run under gdb, and stop in the first kernel");
     value("--dprint-cores", "all|X,Y[;X,Y...]", "Show DPRINT from these cores",
-          [&debug](auto &text) {
+          [&to = options.dprintCores](auto &text) {
             auto cores = parseCores(text);
-            debug.dprintCores = cores.value_or(debug.dprintCores);
+            to = cores.value_or(to);
             return cores.has_value();
           });
-    text("--save-intermediates", "DIR", debug.intermediatesDir,
+    text("--save-intermediates", "DIR", options.intermediatesDir,
          "Write each dispatch's output as .npy");
     flag("--memory", options.memory, "Show device memory op by op");
     return *this;
@@ -310,9 +313,9 @@ void refuseIdleLimits(const Options &options) {
   if (options.golden || options.identity || !options.expected.empty()) {
     return;
   }
-  for (auto [flag, limit] : {std::pair("--rtol", options.rtol),
-                             {"--atol", options.atol},
-                             {"--pcc", options.pcc}}) {
+  for (auto [flag, limit] : {std::pair("--rtol", options.tolerance.relative),
+                             {"--atol", options.tolerance.absolute},
+                             {"--pcc", options.tolerance.correlation}}) {
     if (limit) {
       throw CLI::ValidationError(flag, "there is nothing to compare; add "
                                        "--expected, --enable-golden or "
@@ -344,7 +347,7 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
                "ttrt");
   app.set_version_flag("--version",
                        fmt::format("Tilewright {} (binary format {})",
-                                   TILEWRIGHT_VERSION, kFormatVersion));
+                                   version(), formatVersion()));
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);
   app.footer("Example:\n  ttrt run model.mlir --enable-golden\n\n"
@@ -395,7 +398,6 @@ std::variant<Options, ExitStatus> parseCommandLine(int argc, char **argv) {
     options.resultFile = options.subcommand + "_results.json";
   }
   noteIdleFlags(options);
-  options.debug.dumpKernels = !options.debug.loadKernels;
   return options;
 }
 

@@ -73,19 +73,4 @@ void Console::clearProgress() {
   }
 }
 
-std::string formatBytes(uint64_t bytes) {
-  if (bytes < 1024) {
-    return fmt::format("{} B", bytes);
-  }
-  int unit = bytes < (1 << 20) ? 1 : bytes < (1 << 30) ? 2 : 3;
-  return fmt::format("{:.1f} {}iB",
-                     static_cast<double>(bytes) / (1 << (10 * unit)),
-                     " KMG"[unit]);
-}
-
-std::string plural(size_t count, std::string_view noun) {
-  std::string_view ending = noun.ends_with("ch") ? "es" : "s";
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : ending);
-}
-
 } // namespace tilewright::ttrt

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/support/Files.h"
+#include "runtime/support/Text.h"
 
 #include <mutex>
 
@@ -34,11 +35,5 @@ private:
   bool showingProgress = false;
   Status failure;
 };
-
-/// As in `1.5 MiB`.
-std::string formatBytes(uint64_t bytes);
-
-/// As in `1 dispatch` and `2 dispatches`.
-std::string plural(size_t count, std::string_view noun);
 
 } // namespace tilewright::ttrt

@@ -4,6 +4,7 @@
 #include "tools/ttrt/Json.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace tilewright::ttrt {
@@ -117,14 +118,14 @@ Status performAll(const Options &options, Console &console,
       TW_TRY(clearTensorsOf(options, file, files.size() > 1, outputs));
     }
   }
-  Profiler profiler;
+  Recording recording(/*modelsTime=*/true);
   std::set<std::string> dispatchNames;
   for (const FoundFile &file : files) {
     Job job = {options,   console,   artifacts,       outputs,
                file.path, file.name, files.size() > 1};
     job.report.path = file.path;
     job.dispatchNames = &dispatchNames;
-    job.profiler = options.subcommand == "perf" ? &profiler : nullptr;
+    job.recording = options.subcommand == "perf" ? &recording : nullptr;
     if (Status status = perform(job); !status.ok()) {
       job.fail(Outcome::Error, status.message());
     }
@@ -136,7 +137,13 @@ Status performAll(const Options &options, Console &console,
     }
     reports.push_back(std::move(job.report));
   }
-  return profiler.write(options.reportFile, options.traceFile);
+  if (recording.runCount() != 0 && !options.reportFile.empty()) {
+    TW_TRY(recording.writeReport(options.reportFile));
+  }
+  if (recording.runCount() != 0 && !options.traceFile.empty()) {
+    TW_TRY(recording.writeTrace(options.traceFile));
+  }
+  return {};
 }
 
 } // namespace

@@ -1,36 +1,32 @@
 #include "tools/ttrt/Inputs.h"
 
-#include "runtime/tensor/Npy.h"
-#include "runtime/tensor/TensorArchive.h"
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 namespace tilewright::ttrt {
 namespace {
 
 class Gatherer {
 public:
-  Gatherer(const Job &job, const fb::ProgramT &program)
+  Gatherer(const Job &job, const ProgramInfo &program)
       : job(job), options(job.options), program(program),
-        slots(program.inputs.size()), sources(slots.size()) {}
+        slots(program.inputCount()), sources(slots.size()) {}
 
   Result<std::vector<Tensor>> gather() {
     for (const std::string &path : options.inputs) {
-      TW_TRY(namesTensorArchive(path) ? takeArchive(path) : Status());
+      TW_TRY(TensorArchive::isNamedBy(path) ? takeArchive(path) : Status());
     }
     for (const std::string &path : options.inputs) {
-      TW_TRY(namesTensorArchive(path) ? Status() : takeNext(path));
+      TW_TRY(TensorArchive::isNamedBy(path) ? Status() : takeNext(path));
     }
     TW_TRY(options.inputDir.empty() ? Status() : takeFolder(options.inputDir));
     return generateRest();
   }
 
 private:
-  const fb::ValueT &valueAt(size_t position) const {
-    return *program.values[program.inputs[position]];
-  }
-
   using Names = std::multimap<size_t, std::string>;
 
   /// Finds the names under which `source` holds each input, where it does.
@@ -39,7 +35,7 @@ private:
         const std::function<bool(const std::string &)> &holds) const {
     std::map<size_t, std::string> byName, byPosition;
     for (size_t position = 0; position < slots.size(); ++position) {
-      if (const std::string &name = valueAt(position).name; holds(name)) {
+      if (const std::string &name = program.input(position).name; holds(name)) {
         byName[position] = name;
       }
       if (std::string name = fmt::format("input_{}", position); holds(name)) {
@@ -58,8 +54,8 @@ private:
         std::erase_if(byPosition, clashes);
       } else if (std::ranges::any_of(byPosition, clashes)) {
         job.console.note(fmt::format(
-            "@{}: {} in {} is taken by its number, not as {}", program.name,
-            name, source, describeInput(program, position)));
+            "@{}: {} in {} is taken by its number, not as {}", program.name(),
+            name, source, program.describeInput(position)));
         continue;
       }
       names.emplace(position, name);
@@ -77,7 +73,7 @@ private:
   /// Converts at once, so that only one file is in memory at a time.
   Status fill(size_t position, const Tensor &tensor, std::string_view source) {
     TW_TRY_VALUE(input,
-                 conformInput(program, position, tensor).withContext(source));
+                 program.conformInput(position, tensor).withContext(source));
     if (!slots[position]) {
       slots[position] = input;
       sources[position] = source;
@@ -87,7 +83,7 @@ private:
       return makeError(ErrorKind::InvalidInput,
                        "{} is given twice, with different values: by {}, and "
                        "by {}",
-                       describeInput(program, position), sources[position],
+                       program.describeInput(position), sources[position],
                        source);
     }
     return {};
@@ -101,13 +97,13 @@ private:
 
   Status takeArchive(const std::string &path) {
     job.console.progress("Reading " + path);
-    TW_TRY_VALUE(archive, readTensorArchive(path));
+    TW_TRY_VALUE(archive, TensorArchive::open(path));
     TW_TRY_VALUE(
         names, match(path, [&](auto &name) { return archive.contains(name); }));
     for (const auto &[position, name] : names) {
-      std::string source = fmt::format("{}: tensor '{}'", path, name);
-      TW_TRY_VALUE(tensor, archive[name]().withContext(source));
-      TW_TRY(fill(position, tensor, source));
+      TW_TRY_VALUE(tensor, archive.read(name));
+      TW_TRY(
+          fill(position, tensor, fmt::format("{}: tensor '{}'", path, name)));
     }
     return {};
   }
@@ -145,13 +141,13 @@ private:
     std::vector<std::string> missing;
     for (size_t position = 0; position < slots.size(); ++position) {
       if (!slots[position]) {
-        missing.push_back(describeInput(program, position));
+        missing.push_back(program.describeInput(position));
       }
     }
     if (missing.empty() || missing.size() == slots.size()) {
       return {};
     }
-    if (!options.initializer) {
+    if (!options.fill) {
       return makeError(
           ErrorKind::InvalidInput,
           "no file gives {} of its {}: {}. Give each in a file (a tied weight "
@@ -161,20 +157,20 @@ private:
     }
     job.console.note(fmt::format(
         "@{}: no file gives {} of its {}, so --init fills in; the first is {}",
-        program.name, missing.size(), plural(slots.size(), "input"),
+        program.name(), missing.size(), plural(slots.size(), "input"),
         missing[0]));
     return {};
   }
 
   Result<std::vector<Tensor>> generateRest() {
     TW_TRY(checkNoneMissing());
-    Initializer initializer = options.initializer.value_or(Initializer::Auto);
     std::vector<Tensor> inputs;
     for (size_t position = 0; position < slots.size(); ++position) {
       if (!slots[position]) {
-        job.console.progress("Generating " + describeInput(program, position));
-        TW_TRY_VALUE(tensor, makeSample(valueAt(position), initializer,
-                                        options.seed, position));
+        job.console.progress("Generating " + program.describeInput(position));
+        TW_TRY_VALUE(tensor, program.makeInput(
+                                 position, options.fill.value_or(Fill::Auto),
+                                 options.seed));
         slots[position] = tensor;
       }
       inputs.push_back(*slots[position]);
@@ -184,7 +180,7 @@ private:
 
   const Job &job;
   const Options &options;
-  const fb::ProgramT &program;
+  const ProgramInfo &program;
   std::vector<std::optional<Tensor>> slots;
   /// Where each slot's tensor came from.
   std::vector<std::string> sources;
@@ -193,7 +189,7 @@ private:
 } // namespace
 
 Result<std::vector<Tensor>> gatherInputs(const Job &job,
-                                         const fb::ProgramT &program) {
+                                         const ProgramInfo &program) {
   return Gatherer(job, program).gather();
 }
 

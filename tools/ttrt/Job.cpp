@@ -1,7 +1,5 @@
 #include "tools/ttrt/Job.h"
 
-#include "schema/Chips.h"
-
 #include <algorithm>
 
 namespace tilewright::ttrt {
@@ -14,26 +12,32 @@ std::string extensionOf(const fs::path &path) {
 }
 
 void Job::fail(Outcome outcome, std::string_view reason) {
-  console.error(path.empty() ? std::string(reason)
-                             : fmt::format("{}: {}", path.string(), reason));
+  // The library names a file that it cannot read, and so does this.
+  const std::string prefix = path.empty() ? "" : path.string() + ": ";
+  reason.remove_prefix(reason.starts_with(prefix) ? prefix.size() : 0);
+  console.error(prefix + std::string(reason));
   report.outcome = std::max(report.outcome, outcome);
   report.exception.append(report.exception.empty() ? "" : "\n").append(reason);
 }
 
-Result<std::shared_ptr<SharedDevice>>
-Job::openDevice(fb::Arch arch, DebugEnvironment debug) const {
-  DeviceOptions device;
-  device.arch = options.arch.value_or(arch);
-  device.threads = options.threads;
-  device.debug = std::move(debug);
-  device.debug.print = [&to = console](auto line) { to.say(line); };
-  device.debug.note = [&to = console](auto line) { to.note(line); };
-  if (profiler) {
-    TW_TRY(profiler->attach(device));
+Result<Executor> Job::openDevice(Arch arch, const fs::path &kernelDir) const {
+  ExecutorOptions device;
+  device.setBackend(options.backend)
+      .setArch(options.arch.value_or(arch))
+      .setThreads(options.threads)
+      .setDebuggable(options.gdb)
+      .onPrint([&to = console](auto line) { to.say(line); })
+      .onNote([&to = console](auto line) { to.note(line); });
+  options.loadKernels ? device.loadKernels(kernelDir)
+                      : device.dumpKernels(kernelDir);
+  if (options.timeoutSeconds) {
+    device.setTimeout(*options.timeoutSeconds);
   }
-  TW_TRY_VALUE(opened, SharedDevice::open(options.backend, device));
-  if (fb::Arch found = opened->device->chip().arch;
-      found != options.arch.value_or(found)) {
+  for (auto [x, y] : options.dprintCores) {
+    device.printFromCore(x, y);
+  }
+  TW_TRY_VALUE(opened, Executor::open(device));
+  if (Arch found = opened.arch(); found != options.arch.value_or(found)) {
     return makeError(ErrorKind::Device, "--arch is {}, but the device is a {}",
                      archName(*options.arch), archName(found));
   }

@@ -1,13 +1,11 @@
 // A subcommand's work on one file.
 #pragma once
 
-#include "runtime/binary/Commands.h"
 #include "tools/ttrt/Artifacts.h"
 #include "tools/ttrt/Console.h"
 #include "tools/ttrt/Options.h"
 #include "tools/ttrt/Outputs.h"
 #include "tools/ttrt/Report.h"
-#include "runtime/profile/Profile.h"
 
 #include <set>
 
@@ -26,15 +24,14 @@ struct Job {
   /// The dispatches of the files so far, by the names of their kernel files.
   std::set<std::string> *dispatchNames = nullptr;
   /// Only for `perf`.
-  Profiler *profiler = nullptr;
+  Recording *recording = nullptr;
   FileReport report = {};
 
   /// Says and records why the file does not pass. The work may go on.
   void fail(Outcome outcome, std::string_view reason);
 
   /// The device that the options ask for; by default a simulated `arch`.
-  Result<std::shared_ptr<SharedDevice>>
-  openDevice(fb::Arch arch, DebugEnvironment debug = {}) const;
+  Result<Executor> openDevice(Arch arch, const fs::path &kernelDir = {}) const;
 };
 
 /// In lower case, as in `.npz`.

@@ -1,14 +1,17 @@
 // What the command line asks for.
 #pragma once
 
-#include "runtime/execution/LoadedProgram.h"
-#include "runtime/check/Sampling.h"
+#include "runtime/public/Runtime.h"
 
 namespace tilewright::ttrt {
 
 namespace fs = std::filesystem;
 
 enum ExitStatus { kPassed = 0, kError = 1, kBadUsage = 2, kCheckFailed = 42 };
+
+/// Of a binary, in the order that `read` shows them.
+constexpr const char *kSections[] = {"version", "system_desc", "mlir",    "cpp",
+                                     "inputs",  "outputs",     "op_stats"};
 
 struct Options {
   /// `query`, `read`, `check`, `run` or `perf`.
@@ -24,7 +27,7 @@ struct Options {
   std::string logFile;
 
   Backend backend = Backend::Simulator;
-  std::optional<fb::Arch> arch;
+  std::optional<Arch> arch;
   unsigned threads = 0;
 
   bool quiet = false;
@@ -36,7 +39,7 @@ struct Options {
   std::string programName;
   unsigned loops = 1;
 
-  std::optional<Initializer> initializer;
+  std::optional<Fill> fill;
   uint64_t seed = 0;
   std::vector<std::string> inputs;
   std::string inputDir;
@@ -45,13 +48,18 @@ struct Options {
   std::vector<std::string> expected;
   bool identity = false;
   bool nonZero = false;
-  std::optional<double> rtol;
-  std::optional<double> atol;
-  std::optional<double> pcc;
+  Tolerance tolerance;
   bool golden = false;
   bool saveGolden = false;
 
-  DebugEnvironment debug;
+  bool dumpKernels = false;
+  bool loadKernels = false;
+  std::string kernelDir;
+  bool gdb = false;
+  std::optional<double> timeoutSeconds;
+  /// Each as its x and y. Empty means all.
+  std::vector<std::pair<uint32_t, uint32_t>> dprintCores;
+  std::string intermediatesDir;
   bool memory = false;
   bool checkMemoryLeak = false;
 

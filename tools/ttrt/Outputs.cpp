@@ -1,7 +1,6 @@
 #include "tools/ttrt/Outputs.h"
 
 #include "runtime/support/Files.h"
-#include "runtime/tensor/Npy.h"
 
 #include <unistd.h>
 

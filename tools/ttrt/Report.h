@@ -1,7 +1,6 @@
 // What happened to each file, as the result file records it.
 #pragma once
 
-#include "runtime/binary/Memory.h"
 #include "runtime/public/Program.h"
 
 namespace tilewright::ttrt {
@@ -9,19 +8,16 @@ namespace tilewright::ttrt {
 struct ProgramReport {
   struct MemoryStep {
     std::string step;
-    MemoryUse use;
+    uint64_t dramBytes;
+    uint64_t l1Bytes;
   };
 
   std::string name;
-  uint64_t kernelsCompiled = 0;
-  double kernelCompileSeconds = 0;
   RunStatistics firstLoop;
+  RunStatistics lastLoop;
   std::vector<double> runSeconds;
-  MemoryUse peak;
   /// Only with --memory.
   std::vector<MemoryStep> memory;
-  /// Only from `perf`.
-  std::optional<uint64_t> modelledCycles;
 };
 
 /// From best to worst.

@@ -1,11 +1,10 @@
 // The `run` and `perf` subcommands.
 
-#include "runtime/binary/ChipMatch.h"
-#include "runtime/binary/Compiler.h"
-#include "schema/Chips.h"
-#include "runtime/check/Golden.h"
+#include "tools/ttrt/Checks.h"
 #include "tools/ttrt/Inputs.h"
 #include "tools/ttrt/Summary.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -13,9 +12,8 @@
 namespace tilewright::ttrt {
 namespace {
 
-/// A card is opened into `device`, to ask which chip to compile for.
-Result<CheckedBinary> loadOrCompile(Job &job,
-                                    std::shared_ptr<SharedDevice> &device) {
+/// Opens a `card`, if it has to ask which chip to compile for.
+Result<Binary> loadOrCompile(Job &job, std::optional<Executor> &card) {
   std::vector<std::string> options = job.options.compileOptions;
   std::string extension = extensionOf(job.path);
   if (extension != ".mlir" && extension != ".mlirbc" && job.path != "-") {
@@ -23,188 +21,205 @@ Result<CheckedBinary> loadOrCompile(Job &job,
       return Status(ErrorKind::InvalidInput,
                     "--compile-options needs a .mlir file, not a binary");
     }
-    return CheckedBinary::load(job.path);
+    return Binary::load(job.path);
   }
   bool namesChip = std::ranges::any_of(options, [](auto &option) {
     return option.find("system-desc") != std::string::npos;
   });
   std::optional<TemporaryDirectory> folder;
   if (!namesChip && job.options.backend == Backend::Metalium) {
-    TW_TRY_VALUE(opened, job.openDevice({}, job.options.debug));
-    device = opened;
+    TW_TRY_VALUE(opened, job.openDevice({}));
+    card = opened;
     TW_TRY_VALUE(created, TemporaryDirectory::create());
     fs::path path = folder.emplace(std::move(created)).path() / "card.ttsys";
-    TW_TRY(writeFile(path, writeSystemDesc(device->device->chip())));
+    TW_TRY(card->saveSystemDesc(path));
     options.push_back("system-desc-path=" + path.string());
   } else if (!namesChip && job.options.arch) {
     options.push_back(
         fmt::format("mock-system-desc-arch={}", archName(*job.options.arch)));
   }
   job.console.progress("Compiling " + job.path.string());
-  auto compileStandardInput = [&]() -> Result<CompiledModel> {
+  auto compileStandardInput = [&]() -> Result<Binary> {
     TW_TRY_VALUE(text, readFile("/dev/stdin"));
-    return compileText(text, options);
+    return Binary::compileText(text, options);
   };
-  TW_TRY_VALUE(model, job.path == "-" ? compileStandardInput()
-                                      : compileFile(job.path, options));
-  if (!model.diagnostics.empty()) {
-    job.console.complain(model.diagnostics);
+  TW_TRY_VALUE(binary, job.path == "-"
+                           ? compileStandardInput()
+                           : Binary::compileFile(job.path, options));
+  if (!binary.diagnostics().empty()) {
+    job.console.complain(binary.diagnostics());
   }
-  return model.binary;
+  return binary;
 }
 
-std::vector<std::string> inputNames(const CheckedBinary &binary) {
+std::vector<ProgramInfo> programsOf(const Binary &binary) {
+  std::vector<ProgramInfo> programs;
+  for (size_t index = 0, count = binary.programNames().size(); index < count;
+       ++index) {
+    programs.push_back(binary.program(index));
+  }
+  return programs;
+}
+
+std::vector<std::string> inputNames(const Binary &binary) {
   std::vector<std::string> names;
-  for (const auto &program : binary.contents().programs) {
-    for (uint32_t input : program->inputs) {
-      names.push_back(program->values[input]->name);
+  for (const ProgramInfo &program : programsOf(binary)) {
+    for (size_t i = 0; i < program.inputCount(); ++i) {
+      names.push_back(program.input(i).name);
     }
   }
   return names;
 }
 
 Result<std::vector<size_t>> selectPrograms(const Options &options,
-                                           const CheckedBinary &binary) {
+                                           const Binary &binary) {
+  const std::vector<std::string> names = binary.programNames();
+  size_t first = options.programIndex.value_or(0);
   if (!options.programName.empty()) {
-    TW_TRY_VALUE(index, binary.findProgram(options.programName));
-    return std::vector{index};
-  }
-  if (options.programIndex.value_or(0) >= binary.programCount()) {
+    first = std::ranges::find(names, options.programName) - names.begin();
+    if (first == names.size()) {
+      return makeError(ErrorKind::InvalidInput,
+                       "there is no program '{}'; the binary has: {}",
+                       options.programName, fmt::join(names, ", "));
+    }
+  } else if (first >= names.size()) {
     return makeError(ErrorKind::InvalidInput,
-                     "there is no program {}; the binary has {}",
-                     options.programIndex.value_or(0),
-                     plural(binary.programCount(), "program"));
+                     "there is no program {}; the binary has {}", first,
+                     plural(names.size(), "program"));
   }
-  std::vector<size_t> indices(options.programIndex ? 1 : binary.programCount());
-  std::iota(indices.begin(), indices.end(), options.programIndex.value_or(0));
+  bool all = !options.programIndex && options.programName.empty();
+  std::vector<size_t> indices(all ? names.size() : 1);
+  std::iota(indices.begin(), indices.end(), first);
   return indices;
 }
 
-/// Keeps the files that one binary dumps from replacing those of another.
-DebugEnvironment debugFor(Job &job, const CheckedBinary &binary) {
-  DebugEnvironment debug = job.options.debug;
-  if (job.oneOfSeveral && !debug.intermediatesDir.empty()) {
-    debug.intermediatesDir /= job.name;
-  }
+/// Keeps the kernels that one binary dumps from replacing those of another.
+fs::path kernelFolderFor(Job &job, const Binary &binary) {
+  fs::path folder = job.options.kernelDir.empty()
+                        ? systemTemporaryDirectory()
+                        : fs::path(job.options.kernelDir);
   bool clashes = false;
-  for (const auto &program : binary.contents().programs) {
-    for (const auto &[command, name] : DispatchNames(*program)) {
+  for (const ProgramInfo &program : programsOf(binary)) {
+    for (const std::string &name : program.dispatchNames()) {
       clashes |= !job.dispatchNames->insert(name).second;
     }
   }
   if (clashes) {
-    debug.kernelSourceDir =
-        kernelFolder(debug) / ("ttmlir_" + job.name.string());
+    folder /= "ttmlir_" + job.name.string();
     job.console.note(fmt::format(
         "the kernels of {} are in {}, as an earlier file's have the same names",
-        job.path.string(), debug.kernelSourceDir.string()));
+        job.path.string(), folder.string()));
   }
-  return debug;
+  return folder;
 }
 
-std::string updatedInputName(size_t position) {
-  return fmt::format("updated_input_{}.npy", position);
+/// The inputs that a program updates, and the names of their files.
+std::vector<std::pair<size_t, std::string>>
+updatedInputFiles(const ProgramInfo &program) {
+  std::vector<std::pair<size_t, std::string>> files;
+  for (size_t i = 0; i < program.inputCount(); ++i) {
+    if (program.input(i).isUpdated) {
+      files.emplace_back(i, fmt::format("updated_input_{}.npy", i));
+    }
+  }
+  return files;
 }
 
 /// Runs the programs of one binary on one device.
 class Runner {
 public:
-  Runner(Job &job, const CheckedBinary &binary,
-         std::shared_ptr<SharedDevice> shared, bool several)
+  Runner(Job &job, const Binary &binary, Executor device, bool several)
       : job(job), options(job.options), binary(binary),
-        shared(std::move(shared)), severalPrograms(several),
-        golden(job, binary) {}
+        device(std::move(device)), severalPrograms(several),
+        golden(binary, options.tolerance,
+               [&job](auto text) { job.console.progress(text); }) {}
 
   Status run(size_t index) {
-    const fb::ProgramT &description = binary.program(index);
-    std::string context = "program @" + description.name;
+    const ProgramInfo info = binary.program(index);
+    std::string context = "program @" + info.name();
     fs::path folder = fmt::format("program_{}", index);
 
     if (size_t files = options.expected.size();
-        files != 0 && files != description.outputs.size()) {
-      return makeError(ErrorKind::InvalidInput,
-                       "{}: it has {}, but --expected names {}", context,
-                       plural(description.outputs.size(), "output"),
-                       plural(files, "file"));
+        files != 0 && files != info.outputCount()) {
+      return makeError(
+          ErrorKind::InvalidInput, "{}: it has {}, but --expected names {}",
+          context, plural(info.outputCount(), "output"), plural(files, "file"));
     }
-    TW_TRY(checkUpdatesReplaceNoInput(description, folder));
-    TW_TRY_VALUE(inputs, gatherInputs(job, description).withContext(context));
+    TW_TRY(checkUpdatesReplaceNoInput(info, folder));
+    TW_TRY_VALUE(inputs, gatherInputs(job, info).withContext(context));
     if (options.saveArtifacts) {
       TW_TRY(saveArtifacts(folder, "input", inputs));
     }
-    job.console.progress("Compiling the kernels of @" + description.name);
-    TW_TRY_VALUE(loaded, LoadedProgram::load(shared, binary, index));
-    TW_TRY_VALUE(outputs, runLoops(*loaded, inputs));
+    job.console.progress("Compiling the kernels of @" + info.name());
+    TW_TRY_VALUE(program, device.load(binary, info.name()));
+    last = program;
+    TW_TRY_VALUE(outputs, runLoops(program, inputs));
     job.console.say(
         formatSummary(job.report.programs.back(), describeDevice(), outputs));
-    if (job.profiler) {
-      job.console.say(formatProfile(job.profiler->last()));
+    if (job.recording) {
+      TW_TRY_VALUE(table,
+                   job.recording->summarize(job.recording->runCount() - 1));
+      job.console.say(table);
     }
 
-    if (options.saveArtifacts) {
-      TW_TRY(saveArtifacts(folder, "output", outputs));
-      for (const auto &[position, tensor] : loaded->updatedInputs) {
-        TW_TRY(saveArtifact(folder / updatedInputName(position), tensor));
-      }
-    }
-    if (!options.outputDir.empty()) {
-      TW_TRY(saveOutputs(outputFolder(folder), outputs, *loaded));
-    }
-    Execution execution = {binary, *loaded, inputs, outputs};
+    Execution execution = {info, program, inputs, outputs};
+    TW_TRY(saveResults(folder, execution));
     TW_TRY(applyChecks(job, execution).withContext(context));
     if (!options.golden) {
       return {};
     }
-    TW_TRY_VALUE(references, golden.check(execution).withContext(
-                                 context + ": the golden check"));
+    TW_TRY_VALUE(references, applyGoldenCheck(job, golden, execution));
     return options.saveGolden ? saveArtifacts(folder, "golden", references)
                               : Status();
   }
 
 private:
   /// Adds the program's report to the job's, and returns the last outputs.
-  Result<std::vector<Tensor>> runLoops(LoadedProgram &loaded,
+  Result<std::vector<Tensor>> runLoops(Program &program,
                                        const std::vector<Tensor> &inputs) {
-    const fb::ProgramT &description = loaded.program;
     ProgramReport report;
-    report.name = description.name;
-    report.kernelsCompiled = loaded.kernelsCompiled;
-    report.kernelCompileSeconds = loaded.kernelCompileSeconds;
-    Observer observer;
-    observer.before = [&](const Step &step) {
-      size_t done = report.runSeconds.size() * step.count + step.position;
-      job.console.progress(fmt::format(
-          "[{}%] @{}: {}", 100 * done / (options.loops * step.count),
-          description.name, describeCommand(description, step.command)));
-      return Status();
-    };
+    report.name = program.name();
+    unsigned loop = 0;
+    RunOptions watching;
     // A debugger writes to the terminal too.
-    if (options.debug.gdb) {
-      observer.before = nullptr;
+    if (!options.gdb) {
+      watching.beforeStep([&](const Step &step) {
+        job.console.progress(fmt::format(
+            "[{:.0f}%] @{}: {}", 100 * (loop + step.progress()) / options.loops,
+            report.name, step.describe()));
+        return Status();
+      });
     }
-    if (job.profiler) {
-      observer.after = job.profiler->begin(job.path, binary, description);
-    }
-    std::vector<Tensor> outputs;
-    for (unsigned loop = 0; loop < options.loops; ++loop) {
-      outputs.clear();
-      TW_TRY_VALUE(results, loaded.run(inputs, observer));
-      observer.after = nullptr;
-      outputs = std::move(results);
-      RunStatistics statistics = loaded.lastStatistics();
-      report.runSeconds.push_back(statistics.seconds);
-      if (loop == 0) {
-        report.firstLoop = std::move(statistics);
+    watching.afterStep([&](const Step &step) {
+      if (options.memory && loop == 0) {
+        report.memory.push_back(
+            {step.describe(), step.dramBytes(), step.l1Bytes()});
       }
-    }
-    if (job.profiler) {
-      report.modelledCycles = job.profiler->finish().cycles;
-    }
-    MemoryProfile profile = profileMemory(description, binary.chip());
-    report.peak = profile.peak;
-    for (size_t i = 0; options.memory && i < profile.steps.size(); ++i) {
-      auto [command, use] = profile.steps[i];
-      report.memory.push_back({describeCommand(description, *command), use});
+      return saveIntermediates(step);
+    });
+
+    const std::vector<Argument> arguments(inputs.begin(), inputs.end());
+    std::vector<Tensor> outputs;
+    for (; loop < options.loops; ++loop) {
+      outputs.clear();
+      if (options.golden && loop + 1 == options.loops) {
+        TW_TRY(golden.prepare(program));
+      }
+      if (job.recording && loop == 0) {
+        job.recording->start();
+      }
+      Result<std::vector<Tensor>> results =
+          program.runToHost(arguments, watching);
+      if (job.recording) {
+        job.recording->stop();
+      }
+      TW_TRY(results.status());
+      outputs = std::move(*results);
+      report.lastLoop = *program.statistics();
+      report.runSeconds.push_back(report.lastLoop.seconds);
+      if (loop == 0) {
+        report.firstLoop = report.lastLoop;
+      }
     }
     job.report.programs.push_back(std::move(report));
     return outputs;
@@ -214,7 +229,22 @@ private:
     return fmt::format(options.backend == Backend::Simulator
                            ? fmt::runtime("a simulated {}")
                            : fmt::runtime("{} through Metalium"),
-                       archName(shared->device->chip().arch));
+                       archName(device.arch()));
+  }
+
+  Status saveIntermediates(const Step &step) const {
+    if (options.intermediatesDir.empty() || step.dispatchName().empty()) {
+      return {};
+    }
+    fs::path folder =
+        options.intermediatesDir / (job.oneOfSeveral ? job.name : "");
+    TW_TRY(createDirectories(folder));
+    TW_TRY_VALUE(outputs, step.readOutputs());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      std::string suffix = i == 0 ? ".npy" : fmt::format("#{}.npy", i);
+      TW_TRY(writeNpy(folder / (step.dispatchName() + suffix), outputs[i]));
+    }
+    return {};
   }
 
   Status saveArtifact(const fs::path &name, const Tensor &tensor) const {
@@ -237,10 +267,9 @@ private:
            (severalPrograms ? programFolder : "");
   }
 
-  Status checkUpdatesReplaceNoInput(const fb::ProgramT &program,
+  Status checkUpdatesReplaceNoInput(const ProgramInfo &program,
                                     const fs::path &folder) const {
-    for (const fb::Update &update : program.updates) {
-      const std::string name = updatedInputName(update.input());
+    for (const auto &[position, name] : updatedInputFiles(program)) {
       if (!options.outputDir.empty()) {
         TW_TRY(checkUnread(outputFolder(folder) / name));
       }
@@ -252,32 +281,46 @@ private:
     return {};
   }
 
-  Status saveOutputs(const fs::path &folder, const std::vector<Tensor> &outputs,
-                     const LoadedProgram &loaded) const {
-    TW_TRY(createDirectories(folder));
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      TW_TRY(job.outputs.write(folder / fmt::format("output_{}.npy", i),
-                               outputs[i]));
+  /// Writes the outputs and the updated inputs wherever they are asked for.
+  Status saveResults(const fs::path &folder, const Execution &execution) const {
+    std::vector<std::pair<std::string, Tensor>> files;
+    for (const Tensor &output : execution.outputs) {
+      files.emplace_back(fmt::format("output_{}.npy", files.size()), output);
     }
-    for (const auto &[position, tensor] : loaded.updatedInputs) {
-      TW_TRY(job.outputs.write(folder / updatedInputName(position), tensor));
+    for (const auto &[position, name] : updatedInputFiles(execution.info)) {
+      TW_TRY_VALUE(updated, execution.program.updatedInput(position));
+      files.emplace_back(name, updated);
+    }
+    if (!options.outputDir.empty()) {
+      TW_TRY(createDirectories(outputFolder(folder)));
+    }
+    for (const auto &[name, tensor] : files) {
+      if (options.saveArtifacts) {
+        TW_TRY(saveArtifact(folder / name, tensor));
+      }
+      if (!options.outputDir.empty()) {
+        TW_TRY(job.outputs.write(outputFolder(folder) / name, tensor));
+      }
     }
     return {};
   }
 
   Job &job;
   const Options &options;
-  const CheckedBinary &binary;
-  std::shared_ptr<SharedDevice> shared;
+  const Binary &binary;
+  Executor device;
   bool severalPrograms;
   GoldenCheck golden;
+  /// It stays loaded until the next one is, which so finds its globals.
+  std::optional<Program> last;
 };
 
 } // namespace
 
 Status run(Job &job) {
-  std::shared_ptr<SharedDevice> shared;
-  Result<CheckedBinary> loaded = loadOrCompile(job, shared);
+  // While it is open, opening the device again costs nothing.
+  std::optional<Executor> card;
+  Result<Binary> loaded = loadOrCompile(job, card);
   TW_TRY(job.outputs.clearInputFolder(
       loaded.ok() ? inputNames(*loaded) : std::vector<std::string>()));
   TW_TRY_VALUE(binary, std::move(loaded));
@@ -289,25 +332,10 @@ Status run(Job &job) {
     return {};
   }
   TW_TRY(selected.status());
-  DebugEnvironment debug = debugFor(job, binary);
-  if (shared) {
-    shared->debug.kernelSourceDir = debug.kernelSourceDir;
-    shared->debug.intermediatesDir = debug.intermediatesDir;
-  } else {
-    TW_TRY_VALUE(opened, job.openDevice(binary.chip().arch, debug));
-    shared = opened;
-  }
-  const fb::ChipDescT &chip = shared->device->chip();
-  TW_TRY(checkChipMatches(binary.chip(), chip));
-  for (CoreCoord core : job.options.debug.dprintCores) {
-    if (core.x >= chip.grid_cols || core.y >= chip.grid_rows) {
-      return makeError(
-          ErrorKind::InvalidInput,
-          "--dprint-cores names ({},{}), but the last core is ({},{})", core.x,
-          core.y, chip.grid_cols - 1, chip.grid_rows - 1);
-    }
-  }
-  Runner runner(job, binary, shared, selected->size() > 1);
+  TW_TRY_VALUE(device,
+               job.openDevice(binary.arch(), kernelFolderFor(job, binary)));
+  TW_TRY(device.checkRuns(binary));
+  Runner runner(job, binary, device, selected->size() > 1);
   for (size_t index : *selected) {
     if (Status status = runner.run(index); !status.ok()) {
       job.fail(Outcome::Error, status.message());

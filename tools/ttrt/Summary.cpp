@@ -1,6 +1,6 @@
 #include "tools/ttrt/Summary.h"
 
-#include "runtime/check/Comparison.h"
+#include "runtime/public/Checks.h"
 #include "tools/ttrt/Console.h"
 
 #include <algorithm>
@@ -36,9 +36,9 @@ std::string formatOutput(size_t index, const Tensor &tensor) {
 std::string formatMemory(const ProgramReport &report) {
   constexpr std::string_view kRow = "  {:>10}  {:>11}  {}\n";
   std::string text = fmt::format(kRow, "DRAM", "L1 per core", "during");
-  for (const auto &[step, use] : report.memory) {
-    text += fmt::format(kRow, formatBytes(use.dramBytes),
-                        formatBytes(use.l1Bytes), step);
+  for (const auto &[step, dramBytes, l1Bytes] : report.memory) {
+    text +=
+        fmt::format(kRow, formatBytes(dramBytes), formatBytes(l1Bytes), step);
   }
   return text;
 }
@@ -53,10 +53,10 @@ std::string formatSummary(const ProgramReport &report, std::string_view device,
   if (report.runSeconds.size() > 1) {
     text += fmt::format(" (the best of {} loops)", report.runSeconds.size());
   }
-  if (report.kernelsCompiled > 0) {
+  if (first.kernelsCompiled > 0) {
     text += fmt::format(", after {:.2f} s to compile {}",
-                        report.kernelCompileSeconds,
-                        plural(report.kernelsCompiled, "kernel"));
+                        first.kernelCompileSeconds,
+                        plural(first.kernelsCompiled, "kernel"));
   }
   text += "\n  " + plural(first.dispatches, "dispatch");
   if (first.dispatches > 0) {
@@ -64,8 +64,8 @@ std::string formatSummary(const ProgramReport &report, std::string_view device,
   }
   text += fmt::format(", {}; at most {} of DRAM and {} of a core's L1\n",
                       plural(first.cpuOps.size(), "CPU op"),
-                      formatBytes(report.peak.dramBytes),
-                      formatBytes(report.peak.l1Bytes));
+                      formatBytes(first.dramPeakBytes),
+                      formatBytes(first.l1PeakBytes));
   if (!report.memory.empty()) {
     text += formatMemory(report);
   }

@@ -27,7 +27,7 @@ int main(int argc, char **argv) {
     return *status;
   }
   const Options &options = std::get<Options>(parsed);
-  if (options.debug.gdb) {
+  if (options.gdb) {
     if (Status status = enterDebugger(argc, argv); !status.ok()) {
       Console().error(status.message());
       return kError;

@@ -3,9 +3,8 @@
 include(Protocol.cmake)
 tilewright_metalium_protocol(${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(TilewrightMetaliumProtocol DEPENDS protocol_generated.h)
-add_dependencies(TilewrightRuntime TilewrightMetaliumProtocol)
 
-target_sources(TilewrightRuntime PRIVATE
-  CardLock.cpp Channel.cpp Child.cpp KernelCache.cpp MetaliumDevice.cpp
-  Requests.cpp Session.cpp)
-target_link_libraries(TilewrightRuntime PRIVATE ${XXHASH_LIBRARY})
+tilewright_runtime_part(Metalium
+  CardLock.cpp Channel.cpp Child.cpp Connection.cpp KernelCache.cpp
+  MetaliumDevice.cpp Requests.cpp)
+add_dependencies(TilewrightMetalium TilewrightMetaliumProtocol)

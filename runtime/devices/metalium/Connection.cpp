@@ -1,8 +1,8 @@
 #include "runtime/devices/metalium/Connection.h"
 
-#include "runtime/support/Paths.h"
 #include "runtime/devices/metalium/CardLock.h"
 #include "runtime/devices/metalium/Channel.h"
+#include "runtime/support/Paths.h"
 
 #include <poll.h>
 #include <sys/wait.h>
@@ -93,10 +93,10 @@ Result<Installation> Installation::find() {
   return found;
 }
 
-Result<std::unique_ptr<Session>>
-Session::start(const Installation &installation, const fs::path &cache,
-               bool detectStalls) {
-  auto session = std::make_unique<Session>();
+Result<std::unique_ptr<Connection>>
+Connection::start(const Installation &installation, const fs::path &cache,
+                  bool detectStalls) {
+  auto connection = std::make_unique<Connection>();
   ProcessOptions options = workerOptions(installation, cache);
   if (!installation.ttsim.empty()) {
     std::vector<std::string> arguments = {installation.prefix / kBridge,
@@ -105,18 +105,18 @@ Session::start(const Installation &installation, const fs::path &cache,
       arguments.emplace_back("--detect-stalls");
     }
     TW_TRY_VALUE(bridge, Child::start(arguments, options));
-    session->bridge = std::move(bridge);
+    connection->bridge = std::move(bridge);
   }
   TW_TRY_VALUE(worker, Child::start({installation.prefix / kWorker,
                                      std::string(kProtocolVersion)},
-                                    options, session->bridge.get()));
-  session->worker = std::move(worker);
-  return session;
+                                    options, connection->bridge.get()));
+  connection->worker = std::move(worker);
+  return connection;
 }
 
-Result<rpc::ReplyT> Session::call(const rpc::RequestT &request,
-                                  std::optional<double> timeoutSeconds,
-                                  ErrorKind refusal) {
+Result<rpc::ReplyT> Connection::call(const rpc::RequestT &request,
+                                     std::optional<double> timeoutSeconds,
+                                     ErrorKind refusal) {
   auto start = std::chrono::steady_clock::now();
   Status interruption;
   // Metalium waits for ever on a dead simulator, so the bridge is watched too.

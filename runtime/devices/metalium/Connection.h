@@ -18,14 +18,14 @@ struct Installation {
 /// One life of the worker, which links Metalium, and of the bridge to ttsim.
 /// The vendor's code aborts, hangs and needs its own libstdc++, so none of it
 /// runs in this process.
-class Session {
+class Connection {
 public:
   /// With `detectStalls`, the bridge gives up on kernels that make no progress.
-  static Result<std::unique_ptr<Session>>
+  static Result<std::unique_ptr<Connection>>
   start(const Installation &installation, const std::filesystem::path &cache,
         bool detectStalls);
 
-  /// After a failure the session is of no more use. What Metalium itself
+  /// After a failure the connection is of no more use. What Metalium itself
   /// refuses is of the kind `refusal`.
   Result<rpc::ReplyT> call(const rpc::RequestT &request,
                            std::optional<double> timeoutSeconds,

@@ -2,9 +2,9 @@
 
 #include "runtime/devices/Device.h"
 #include "runtime/devices/metalium/CardLock.h"
+#include "runtime/devices/metalium/Connection.h"
 #include "runtime/devices/metalium/KernelCache.h"
 #include "runtime/devices/metalium/Requests.h"
-#include "runtime/devices/metalium/Connection.h"
 
 #include <algorithm>
 #include <chrono>
@@ -22,7 +22,6 @@ constexpr uint64_t kTransferBytes = 16 << 20;
 
 /// The worker keeps no launches, so these outlive a restart.
 struct MetaliumLaunch final : PreparedLaunch {
-  Launch launch;
   std::filesystem::path includeDirectory;
 };
 
@@ -34,15 +33,15 @@ public:
         cache(std::move(cache)), timeoutSeconds(timeoutSeconds) {}
 
   ~MetaliumDevice() override {
-    if (session) {
+    if (connection) {
       (void)call(rpc::CloseT(), kCloseTimeoutSeconds);
     }
   }
 
   Status open() {
-    TW_TRY_VALUE(started,
-                 Session::start(installation, cache.path(), !timeoutSeconds));
-    session = std::move(started);
+    TW_TRY_VALUE(started, Connection::start(installation, cache.path(),
+                                            !timeoutSeconds));
+    connection = std::move(started);
     TW_TRY_VALUE(reply, call(rpc::OpenT()));
     description = *reply.chip;
     return {};
@@ -97,7 +96,7 @@ public:
     return prepared;
   }
 
-  Status run(PreparedLaunch &prepared) override {
+  Status run(PreparedLaunch &prepared, LaunchTrace *) override {
     auto &compiled = static_cast<MetaliumLaunch &>(prepared);
     // A launch on ttsim may take hours, so the bridge looks for stalls instead.
     std::optional<double> limit = compiled.launch.timeoutSeconds
@@ -112,19 +111,20 @@ public:
   }
 
 private:
-  /// A failure ends the session, and the next call starts another.
+  /// A failure ends the connection, and the next call starts another.
   template <typename Action>
   Result<rpc::ReplyT> call(Action action,
                            std::optional<double> limit = kHostTimeoutSeconds,
                            ErrorKind refusal = ErrorKind::Device) {
-    if (!session) {
+    if (!connection) {
       TW_TRY(open());
     }
     rpc::RequestT request;
     request.action.Set(std::move(action));
-    Result<rpc::ReplyT> reply = session->call(request, limit, refusal);
+    Result<rpc::ReplyT> reply = connection->call(request, limit, refusal);
     if (!reply.ok()) {
-      session.reset();
+      connection.reset();
+      ++totals.restarts;
     }
     return reply;
   }
@@ -185,11 +185,11 @@ private:
   }
 
   Installation installation;
-  /// These two come before the session, to stay locked until that has ended.
+  /// These two come before the connection, to stay locked until that has ended.
   CardLock lock;
   KernelCache cache;
   std::optional<double> timeoutSeconds;
-  std::unique_ptr<Session> session;
+  std::unique_ptr<Connection> connection;
   fb::ChipDescT description;
   DeviceCounters totals;
 };

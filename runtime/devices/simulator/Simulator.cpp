@@ -1,6 +1,6 @@
 // The simulator as a Device: the host's view of its memory, and its launches.
 #include "runtime/devices/simulator/LaunchCheck.h"
-#include "runtime/devices/simulator/machine/Machine.h"
+#include "runtime/devices/simulator/Rounds.h"
 
 namespace tilewright::sim {
 namespace {
@@ -9,7 +9,6 @@ namespace {
 constexpr uint64_t kCopyBytes = 1 << 20;
 
 struct SimulatedLaunch final : PreparedLaunch {
-  Launch launch;
   std::vector<CompiledKernel> kernels;
 };
 
@@ -111,6 +110,7 @@ public:
         compiler(machine->chip, machine->options.debug, machine->pool) {}
 
   const fb::ChipDescT &chip() const override { return machine->chip; }
+  bool canTrace() const override { return true; }
 
   DeviceCounters counters() const override {
     DeviceCounters total = compileCounters;
@@ -179,9 +179,9 @@ public:
     return prepared;
   }
 
-  Status run(PreparedLaunch &prepared) override {
+  Status run(PreparedLaunch &prepared, LaunchTrace *trace) override {
     const auto &entry = static_cast<SimulatedLaunch &>(prepared);
-    return machine->run(entry.launch, entry.kernels);
+    return runLaunch(*machine, entry.launch, entry.kernels, trace);
   }
 
 private:

@@ -12,8 +12,8 @@ namespace {
 /// constant. Commands: allocate, write, dispatch, read.
 struct Sample : BinaryBuilder {
   Sample() {
-    uint32_t onDevice = write(program.main, input("x"));
-    launch = &dispatch(onDevice);
+    uint32_t onDevice = write(program.main, input("x"), fb::Arena::Transient);
+    launch = &dispatch(program.main, onDevice, onDevice);
     program.outputs = {read(program.main, onDevice), splat(1)};
   }
   fb::DispatchT *launch;
@@ -75,11 +75,12 @@ TEST(Binary, RefusesWhatVerifiesButMakesNoSense) {
        "value 1: it needs 1 pages of 4096 bytes"},
       {[](Sample &s) { s.program.values[0]->shape = {-1}; }, "its shape"},
       {[](Sample &s) { s.program.values[0]->type = fb::ElementType{99}; },
-       "type or kind"},
+       "its type is unknown"},
       {[](Sample &s) { s.program.values[1]->buffer = 1; }, "no buffer"},
       {[](Sample &s) { s.program.values[1]->layout->row_strides[0] = 2; },
        "outside its shards"},
-      {[](Sample &s) { s.program.values[2]->shape = {32}; }, "does not pair"},
+      {[](Sample &s) { s.program.main[1]->action.AsHostWrite()->word = 1; },
+       "do not fit it"},
       {[](Sample &s) { s.program.values[3]->type = fb::ElementType::F64; },
        "wrong size"},
       {[](Sample &s) { s.program.main[1]->inputs = {2}; },
@@ -88,12 +89,28 @@ TEST(Binary, RefusesWhatVerifiesButMakesNoSense) {
        "command 2: its action is missing"},
       {[](Sample &s) { s.program.main[2]->device = 1; }, "second device"},
       {[](Sample &s) { s.program.main.pop_back(); }, "an output is not"},
+      {[](Sample &s) { s.program.main[2]->inputs = {0}; },
+       "a tensor in place of pages"},
+      {[](Sample &s) { s.program.buffers[0]->arena = fb::Arena::Own; },
+       "in no arena"},
+      {[](Sample &s) { s.launch->may_hand_over = true; }, "do not fit it"},
+      {[](Sample &s) { s.binary.kernel_sources[0]->body_offset = 99; },
+       "its body lies outside"},
+      {[](Sample &s) { s.binary.kernel_sources[0]->api = fb::KernelApi{9}; },
+       "its API is unknown"},
+      {[](Sample &s) { s.binary.ttir_options = {"o=x"}; }, "unknown option"},
+      {[](Sample &s) { append(s.program.globals); }, "global 0: it is missing"},
+      {[](Sample &s) {
+         append(s.binary.globals).name = "g";
+         s.binary.globals[0]->constant = 1;
+       },
+       "global 0: its constant does not exist"},
       {[](Sample &s) { s.launch->kernels[0]->source = 1; }, "its source"},
       {[](Sample &s) { s.launch->kernels[0]->config.Reset(); },
        "configuration"},
       {[](Sample &s) { *s.launch->kernels[0]->cores = {0, 7, 1, 2}; },
        "outside the grid"},
-      {[](Sample &s) { s.launch->kernels[0]->relocations = {{2, 0}}; },
+      {[](Sample &s) { s.launch->kernels[0]->relocations = {{3, 0}}; },
        "a relocation"},
       {[](Sample &s) { s.launch->circular_buffers[0]->page_count = 1000; },
        "CB 0: it is misaligned or lies outside L1"},
@@ -108,6 +125,58 @@ TEST(Binary, RefusesWhatVerifiesButMakesNoSense) {
     Sample sample;
     damage(sample);
     EXPECT_TRUE(failsWith(sample.build().status(), message)) << message;
+  }
+}
+
+/// `depth` branches inside one another, which all give the program's input.
+struct Branches : BinaryBuilder {
+  explicit Branches(size_t depth) {
+    uint32_t x = input("x");
+    uint32_t condition = input("condition");
+    program.values[condition]->type = fb::ElementType::Bool;
+    program.values[condition]->shape = {};
+    Commands *list = &program.main;
+    for (std::vector<uint32_t> *results = &program.outputs; depth > 0;
+         --depth) {
+      *results = {hostValue("%result")};
+      last = &appendCommand<fb::IfT>(*list, {condition}, *results);
+      for (auto *block : {&last->then_block, &last->else_block}) {
+        *block = std::make_unique<fb::BlockT>();
+        (*block)->results = {x};
+      }
+      list = &last->then_block->commands;
+      results = &last->then_block->results;
+    }
+  }
+  fb::IfT *last = nullptr;
+};
+
+TEST(Binary, ChecksBlocks) {
+  EXPECT_TRUE(Branches(32).build().ok());
+  EXPECT_TRUE(failsWith(Branches(33).build().status(), "nested too deeply"));
+  EXPECT_TRUE(failsWith(Branches(200).build().status(), "does not verify"));
+
+  using Damage = void (*)(Branches &);
+  const std::pair<Damage, const char *> cases[] = {
+      {[](Branches &b) { b.last->else_block->results = {}; }, "do not fit it"},
+      {[](Branches &b) { b.last->else_block->results = {1}; }, "do not fit it"},
+      {[](Branches &b) { b.program.values[1]->shape = {2}; }, "do not fit it"},
+      {[](Branches &b) { b.last->else_block->results = {2}; },
+       "a result is not"},
+      {[](Branches &b) { b.last->else_block->arguments = {0}; },
+       "an argument is not"},
+      {[](Branches &b) { b.program.outputs = {3}; }, "an output is not"},
+      {[](Branches &b) {
+         auto &body = append(b.program.initializers).body =
+             std::make_unique<fb::BlockT>();
+         b.write(body->commands, 0);
+       },
+       "initializer 0: command 0: it reads a value that nothing has written"},
+  };
+  for (auto [damage, message] : cases) {
+    Branches branches(2);
+    damage(branches);
+    EXPECT_TRUE(failsWith(branches.build().status(), message)) << message;
   }
 }
 

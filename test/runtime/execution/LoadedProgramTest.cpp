@@ -1,118 +1,83 @@
-#include "runtime/binary/Memory.h"
 #include "test/runtime/Support.h"
 
 namespace tilewright::test {
 namespace {
 
-/// Returns its parameter by way of the persistent arena, and its input by way
-/// of a dispatch.
+/// Returns its parameter by way of its pages, and its input by way of a
+/// dispatch.
 struct Model : BinaryBuilder {
-  Model() {
-    uint32_t weight = write(program.init, input("w", fb::ValueKind::Parameter),
-                            fb::Arena::Persistent);
-    uint32_t x = write(program.main, input("x"));
-    dispatch(x);
+  explicit Model(uint32_t format = kFormatVersion) {
+    version = format;
+    uint32_t weight = write(version == 1 ? program.init : program.main,
+                            input("w", fb::ValueKind::Parameter));
+    uint32_t x = write(program.main, input("x"), fb::Arena::Transient);
+    dispatch(program.main, x, x);
     program.outputs = {read(program.main, weight), read(program.main, x)};
   }
 };
 
-using Loaded = std::unique_ptr<LoadedProgram>;
+class Execution : public OnMemory {};
 
-class Execution : public testing::Test {
-protected:
-  /// The last element of each output.
-  std::vector<float> run(Loaded &program, std::vector<Tensor> inputs) {
-    Result<std::vector<Tensor>> outputs = program->run(inputs);
-    EXPECT_EQ(outputs.status().message(), "");
-    std::vector<float> lasts;
-    for (size_t i = 0; outputs.ok() && i < outputs->size(); ++i) {
-      lasts.push_back((*outputs)[i].elements<float>().back());
-    }
-    return lasts;
+TEST_F(Execution, AParameterIsWrittenAgainOnlyWhenItChanges) {
+  for (uint32_t version : {1U, kFormatVersion}) {
+    Loaded program = load(Model(version));
+    device->writes = 0;
+    EXPECT_EQ(run(program, {one, two}), Floats({1, 2}));
+    EXPECT_EQ(device->writes, 2U);
+    EXPECT_EQ(run(program, {one, three}), Floats({1, 3}));
+    EXPECT_EQ(program->statistics.hostToDeviceBytes, 4096U);
+    EXPECT_EQ(run(program, {two, three}), Floats({2, 3}));
+    EXPECT_EQ(device->writes, 5U);
+    EXPECT_EQ(session->dram.bytesInUse(), 4096U);
   }
-  Loaded load(const BinaryBuilder &builder) {
-    return std::move(*LoadedProgram::load(shared, *builder.build()));
-  }
-
-  MemoryDevice *device = new MemoryDevice;
-  std::shared_ptr<SharedDevice> shared =
-      std::make_shared<SharedDevice>(std::unique_ptr<Device>(device));
-  Tensor one = filledTile(1), two = filledTile(2), three = filledTile(3);
-};
-
-using Floats = std::vector<float>;
-
-TEST_F(Execution, InitRunsAgainOnlyWhenAParameterChanges) {
-  Loaded program = load(Model());
-  EXPECT_EQ(run(program, {one, two}), Floats({1, 2}));
-  EXPECT_EQ(device->writes, 2U);
-  EXPECT_EQ(run(program, {one, three}), Floats({1, 3}));
-  EXPECT_EQ(device->writes, 3U);
-  EXPECT_EQ(run(program, {two, three}), Floats({2, 3}));
-  EXPECT_EQ(device->writes, 5U);
 }
 
-TEST_F(Execution, ProgramsKeepTheirOwnParameters) {
+TEST_F(Execution, ProgramsShareAParameterOrKeepTheirOwn) {
   Loaded first = load(Model());
   Loaded second = load(Model());
   run(first, {one, three});
+  run(second, {one, three});
+  EXPECT_EQ(session->dram.bytesInUse(), 4096U);
   run(second, {two, three});
+  EXPECT_EQ(session->dram.bytesInUse(), 2 * 4096U);
   EXPECT_EQ(run(first, {one, three}), Floats({1, 3}));
-  EXPECT_EQ(device->writes, 5U);
-}
-
-TEST_F(Execution, AnUnloadedProgramGivesItsArenaBack) {
-  Model large;
-  large.program.persistent_size = 600 << 20;
-  Loaded first = load(large);
-  EXPECT_TRUE(failsWith(LoadedProgram::load(shared, *large.build()).status(),
-                        "no such room"));
+  EXPECT_EQ(first->statistics.hostToDeviceBytes, 4096U);
   first.reset();
-  EXPECT_TRUE(LoadedProgram::load(shared, *large.build()).ok());
+  EXPECT_EQ(session->dram.bytesInUse(), 4096U);
 }
 
-TEST_F(Execution, RelocatesTheArgumentOfEveryCore) {
-  Loaded program = load(Model());
+TEST_F(Execution, RelocatesTheArgumentsOfEveryCore) {
+  std::vector<uint32_t> arguments;
+  device->kernel = [&](const Launch &launch) {
+    arguments = launch.kernels.at(0).runtimeArgs;
+  };
+  Model model;
+  model.program.main[3]->action.AsDispatch()->kernels[0]->runtime_args[4] = 100;
+  Loaded program = load(model);
   run(program, {one, two});
-  uint32_t address = device->memory.begin()->first;
-  EXPECT_GE(address, device->chip().dram_unreserved_base);
-  EXPECT_EQ(device->prepared.at(0).kernels.at(0).runtimeArgs,
-            (std::vector<uint32_t>{7, 100 + address, 8, 200 + address}));
-  EXPECT_EQ(program->lastStatistics().coresUsed, 2U);
+  run(program, {one, two});
+  uint32_t at = device->memory.begin()->first;
+  EXPECT_GE(at, device->chip().dram_unreserved_base);
+  EXPECT_EQ(arguments, (std::vector<uint32_t>{7, at, at, 8, 100 + at, at}));
+  EXPECT_EQ(program->statistics.coresUsed, 2U);
 }
 
 TEST_F(Execution, AFaultNamesItsOpAndVoidsTheParameters) {
   Loaded program = load(Model());
   device->nextRun = {ErrorKind::Kernel, "deadlock"};
   EXPECT_EQ(
-      program->run(std::vector{one, two}).status().message(),
+      program->run(std::vector{one, two}, Destination::Host).status().message(),
       "program @main: dispatch %3 (ttir.exp at model.mlir:3:10):\ndeadlock");
   device->nextRun = {};
   device->memory.clear();
   EXPECT_EQ(run(program, {one, two}), Floats({1, 2}));
 }
 
-TEST_F(Execution, AnyFailureOfTheBackEndVoidsTheParameters) {
-  Loaded program = load(Model());
-  for (Status *failure : {&device->nextWrite, &device->nextPrepare}) {
-    run(program, {one, two});
-    *failure = {ErrorKind::Device, "the worker died"};
-    Status status =
-        failure == &device->nextWrite
-            ? program->run(std::vector{one, two}).status()
-            : LoadedProgram::load(shared, *Model().build()).status();
-    EXPECT_TRUE(failsWith(status, "the worker died"));
-    *failure = {};
-    device->memory.clear();
-    EXPECT_EQ(run(program, {one, two}), Floats({1, 2}));
-  }
-}
-
 TEST_F(Execution, AViewOfAParameterIsKnownByItsContents) {
   Loaded program = load(Model());
   Floats weight(1024, 1);
-  Tensor view = *Tensor::view(ElementType::F32, {32, 32},
-                              std::as_bytes(std::span(weight)));
+  RunInput view = {*Tensor::view(ElementType::F32, {32, 32},
+                                 std::as_bytes(std::span(weight)))};
   run(program, {view, two});
   run(program, {view, two});
   EXPECT_EQ(device->writes, 3U);
@@ -122,10 +87,12 @@ TEST_F(Execution, AViewOfAParameterIsKnownByItsContents) {
 
 TEST_F(Execution, AnOutputMayBeAnInputAConstantOrARepeat) {
   BinaryBuilder builder;
+  builder.version = 1;
   uint32_t x = builder.input("x");
   uint32_t early =
       builder.read(builder.program.init,
-                   builder.write(builder.program.init, builder.splat(5)));
+                   builder.write(builder.program.init, builder.splat(5),
+                                 fb::Arena::Transient));
   builder.program.outputs = {x, builder.splat(7), early, x};
   Loaded program = load(builder);
   EXPECT_EQ(run(program, {one}), Floats({1, 7, 5, 1}));
@@ -134,11 +101,11 @@ TEST_F(Execution, AnOutputMayBeAnInputAConstantOrARepeat) {
 
 TEST_F(Execution, RefusesTheWrongInputs) {
   Loaded program = load(Model());
-  EXPECT_TRUE(failsWith(program->run(std::vector{one}).status(),
+  EXPECT_TRUE(failsWith(program->run(std::vector{filledTile(1)}).status(),
                         "takes 2 inputs, but was given 1"));
   Tensor flat = tensorOf(ElementType::F32, {1024}, Floats(1024));
   EXPECT_TRUE(failsWith(
-      program->run(std::vector{one, flat}).status(),
+      program->run(std::vector{filledTile(1), flat}).status(),
       "input 1 (x) must have the shape of 32x32xf32, but is 1024xf32"));
 }
 
@@ -151,7 +118,7 @@ TEST_F(Execution, RefusesCpuCodeForAnotherTarget) {
   builder.program.main.emplace_back(std::make_unique<fb::CommandT>())
       ->action.Set(fb::CpuCallT{{}, 0, "f"});
   auto status = [&] {
-    return LoadedProgram::load(shared, *builder.build()).status();
+    return LoadedProgram::load(session, *builder.build()).status();
   };
   library.triple = "aarch64-unknown-linux-gnu";
   EXPECT_TRUE(failsWith(status(), "is for aarch64"));
@@ -164,16 +131,20 @@ TEST_F(Execution, RefusesCpuCodeForAnotherTarget) {
   EXPECT_TRUE(failsWith(status(), "ABI version 99"));
 }
 
-TEST(Memory, CountsPeaksAndFindsLeaks) {
+TEST_F(Execution, CountsPeaksAndFindsLeaks) {
   Model model;
-  fb::ChipDescT chip = builtinChip(fb::Arch::WormholeB0);
-  MemoryProfile profile = profileMemory(model.program, chip);
-  EXPECT_EQ(profile.peak.dramBytes, 2 * 4096U);
-  EXPECT_EQ(profile.peak.l1Bytes, 2 * 4096U);
-  EXPECT_EQ(profile.leaked, std::vector<uint32_t>{1});
-  model.program.main.emplace_back(std::make_unique<fb::CommandT>())
-      ->action.Set(fb::DeallocateT{{}, 1});
-  EXPECT_TRUE(profileMemory(model.program, chip).leaked.empty());
+  Loaded program = load(model);
+  run(program, {one, two});
+  EXPECT_EQ(program->statistics.dramPeakBytes, 2 * 4096U);
+  EXPECT_EQ(program->statistics.l1PeakBytes, 2 * 4096U);
+  EXPECT_EQ(program->statistics.leakedBuffers,
+            (std::vector<std::string>{"the buffer of %1 (4.0 KiB of DRAM)",
+                                      "the buffer of %3 (4.0 KiB of DRAM)"}));
+  model.release(model.program.main, 1);
+  model.release(model.program.main, 3);
+  program = load(model);
+  run(program, {one, two});
+  EXPECT_TRUE(program->statistics.leakedBuffers.empty());
 }
 
 } // namespace

@@ -40,10 +40,12 @@ struct Stored {
       : Stored({{length}, {0}, {1}, 1, 1, 1, 32}, true, format) {}
 
   Status write(const Tensor &tensor) {
-    return writeToDevice(device, buffer, value, tensor);
+    return writeToDevice(device, buffer, *value.layout, tensor, Padding::Zeros,
+                         moved);
   }
   Tensor read(ElementType type) {
-    return *readFromDevice(device, buffer, value, type, value.shape);
+    return *readFromDevice(device, buffer, *value.layout, type, value.shape,
+                           moved);
   }
   template <typename T> T at(size_t byte) {
     T result;
@@ -76,6 +78,7 @@ struct Stored {
   fb::ValueT value;
   DeviceBuffer buffer;
   size_t down, across;
+  uint64_t moved = 0;
 };
 
 template <typename T> std::vector<T> valuesOf(const Tensor &tensor) {
@@ -106,6 +109,19 @@ TEST(Transfer, PutsEachElementWhereTheSchemaSays) {
       }
       EXPECT_EQ(valuesOf<int32_t>(stored.read(ElementType::I32)), values);
     }
+  }
+}
+
+TEST(Transfer, ReadsALoneTileOnlyAsFarAsItsLastElement) {
+  for (auto [length, bytes] :
+       {std::pair(1, 32U), {8, 32U}, {9, 64U}, {17, 1056U}}) {
+    Stored stored(length, fb::DataFormat::Int32);
+    std::vector<int32_t> values(length);
+    std::iota(values.begin(), values.end(), 1);
+    ASSERT_TRUE(
+        stored.write(tensorOf(ElementType::I32, {length}, values)).ok());
+    EXPECT_EQ(valuesOf<int32_t>(stored.read(ElementType::I32)), values);
+    EXPECT_EQ(stored.moved, 4096 + bytes);
   }
 }
 

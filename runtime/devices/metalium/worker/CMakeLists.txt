@@ -6,7 +6,7 @@ project(TilewrightMetalium LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../../..)
 set(backend ${root}/runtime/devices/metalium)
 
 # The time goes to the vendor's libraries, so optimising only slows the build.

@@ -1,5 +1,5 @@
-// What the implementations of the kernel API share, and what the machine asks
-// of them.
+// What the implementations of the calls in abi.h share, and the rules of theirs
+// that apply between calls.
 #pragma once
 
 #include "runtime/devices/simulator/machine/Machine.h"

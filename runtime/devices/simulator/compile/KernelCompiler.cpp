@@ -3,7 +3,6 @@
 #include "runtime/devices/simulator/compile/KernelCache.h"
 #include "runtime/devices/simulator/compile/KernelSource.h"
 #include "runtime/devices/simulator/compile/Toolchain.h"
-#include "runtime/support/WorkerPool.h"
 #include "runtime/devices/simulator/sfpu/HostHeader.h"
 
 #include <algorithm>
@@ -35,21 +34,23 @@ void appendField(std::string &text, std::string_view field) {
   text.append(std::to_string(field.size())).append(":").append(field);
 }
 
-/// All that a launch's kernels can include. A later entry replaces an earlier.
-std::vector<KernelHeader> headersOf(const Launch &launch) {
+/// All that a kernel of a launch can include. A later entry replaces an
+/// earlier.
+std::vector<KernelHeader> headersOf(const Launch &launch, fb::KernelApi api) {
   std::vector<KernelHeader> headers;
   if (launch.headers) {
     for (const SupportHeader &header : *launch.headers) {
       headers.push_back({header.path, hostHeaderText(header, *launch.headers)});
     }
   }
-  headers.insert(headers.end(), builtinHeaders().begin(),
-                 builtinHeaders().end());
+  for (auto ours : {machineHeaders(), generationOf(api).headers}) {
+    headers.insert(headers.end(), ours.begin(), ours.end());
+  }
   return headers;
 }
 
-Status writeHeaders(const fs::path &folder, const Launch &launch) {
-  for (const auto &[name, text] : headersOf(launch)) {
+Status writeHeaders(const fs::path &folder, const Job &job) {
+  for (const auto &[name, text] : headersOf(*job.launch, job.code->api)) {
     const fs::path path = name;
     if (path.is_absolute() || !path.has_filename() ||
         std::find(path.begin(), path.end(), "..") != path.end()) {
@@ -114,15 +115,16 @@ public:
     std::vector<CompiledKernel> kernels;
     std::vector<std::string> keys;
     std::set<std::string> wanted;
-    // Launches that share their headers, which is usually all, build together.
+    // Kernels that share their headers, which is usually all, build together.
     std::map<std::string, std::vector<Job>> jobs;
-    std::map<const void *, std::string> headerHashes;
+    std::map<std::pair<const void *, fb::KernelApi>, std::string> headerHashes;
     for (const Launch &launch : launches) {
-      std::string &headers = headerHashes[launch.headers.get()];
-      if (headers.empty()) {
-        headers = hashHeaders(launch);
-      }
       for (const KernelLaunch &kernel : launch.kernels) {
+        std::string &headers =
+            headerHashes[{launch.headers.get(), kernel.code.api}];
+        if (headers.empty()) {
+          headers = hashHeaders(launch, kernel.code.api);
+        }
         KernelSource source = describe(kernel, launch, headers);
         kernels.push_back({nullptr, source.fileName, displayPath(kernel.code),
                            kernel.code.firstLine - source.firstLine});
@@ -167,9 +169,9 @@ private:
   }
 
   /// Covers all that a launch's kernels have in common.
-  std::string hashHeaders(const Launch &launch) const {
+  std::string hashHeaders(const Launch &launch, fb::KernelApi api) const {
     std::string text = toolchain.identity() + translationUnit(chip, {});
-    for (const auto &[path, contents] : headersOf(launch)) {
+    for (const auto &[path, contents] : headersOf(launch, api)) {
       appendField(text, path);
       appendField(text, contents);
     }
@@ -227,7 +229,7 @@ private:
   Status build(std::span<const Job> jobs) {
     TW_TRY_VALUE(scratch, TemporaryDirectory::create(cache->folder()));
     const fs::path includes = scratch.path() / "include";
-    TW_TRY(writeHeaders(includes, *jobs.front().launch));
+    TW_TRY(writeHeaders(includes, jobs.front()));
     const std::vector<Batch> batches = makeBatches(jobs, pool.size());
     std::vector<Status> results(batches.size());
     pool.forEach(batches.size(), [&](uint32_t i) {

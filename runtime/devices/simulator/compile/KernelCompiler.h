@@ -2,10 +2,9 @@
 #pragma once
 
 #include "runtime/devices/Device.h"
+#include "runtime/support/WorkerPool.h"
 
 namespace tilewright::sim {
-
-class WorkerPool;
 
 /// A loaded kernel, valid while its compiler lives.
 struct CompiledKernel {

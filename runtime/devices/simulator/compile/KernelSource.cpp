@@ -6,10 +6,6 @@
 namespace tilewright::sim {
 namespace {
 
-constexpr KernelHeader kHeaders[] = {
-#include "runtime/devices/simulator/KernelHeaders.inc"
-};
-
 template <typename Numbers> std::string join(const Numbers &numbers) {
   std::string text;
   for (const uint32_t number : numbers) {
@@ -37,24 +33,6 @@ std::string formatTable(const Launch &launch) {
   return "#define TW_CB_FORMATS " + join(codes) + "\n";
 }
 
-/// Moves the leading includes out of `text`, and leaves their lines empty.
-std::string takeIncludes(std::string &text) {
-  std::string includes;
-  for (size_t at = 0; at < text.size();) {
-    const size_t end = std::min(text.find('\n', at), text.size());
-    const std::string_view line(text.data() + at, end - at);
-    if (line.starts_with("#include")) {
-      includes.append(line) += '\n';
-      text.erase(at++, line.size());
-    } else if (line.empty() || line.starts_with("//")) {
-      at = end + 1;
-    } else {
-      break;
-    }
-  }
-  return includes;
-}
-
 std::string quote(std::string_view text) {
   std::string quoted = "\"";
   for (const unsigned char letter : text) {
@@ -67,55 +45,35 @@ std::string quote(std::string_view text) {
 
 } // namespace
 
-std::span<const KernelHeader> builtinHeaders() { return kHeaders; }
-
 KernelSource::KernelSource(const KernelLaunch &kernel, const Launch &launch,
-                           bool alone)
-    : body(kernel.code.text) {
+                           bool alone) {
   const KernelCode &code = kernel.code;
-  auto mentions = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) {
-      return body.find(word) != std::string::npos;
-    });
-  };
-  // Generated kernels take all that they need from their arguments, so equal
-  // ones compile once, and many can compile together.
-  const bool usesFormats =
-      !code.defines.empty() || mentions({"get_tile_size", "get_dataformat"});
-  standsAlone = alone || !code.generated || usesFormats ||
-                mentions({"noc_index", "NOC_INDEX", "DPRINT"});
-  if (!standsAlone) {
-    includes = takeIncludes(body);
-    if (mentions({"#"})) {
-      standsAlone = true;
-      includes.clear();
-      body = code.text;
-    }
-  }
+  standsAlone = alone || code.bodyOffset == 0 || !code.defines.empty();
+  includes = code.text.substr(0, standsAlone ? 0 : code.bodyOffset);
+  // Empty lines take the place of the includes, to keep the others' numbers.
+  body = std::string(std::ranges::count(includes, '\n'), '\n') +
+         code.text.substr(includes.size());
 
+  const Generation &generation = generationOf(code.api);
   const auto *config = std::get_if<fb::TensixConfigT>(&kernel.config);
-  isCompute = config != nullptr;
+  firmware = config ? generation.compute : generation.dataMovement;
   if (config) {
     settings = computeSettings(*config);
   } else if (standsAlone) {
-    settings = fmt::format("#define NOC_INDEX {}\n",
-                           int(std::get<fb::NocConfigT>(kernel.config).noc));
-  }
-  if (usesFormats && !isCompute) {
-    settings += formatTable(launch);
+    settings = fmt::format("#define NOC_INDEX {}\n{}",
+                           int(std::get<fb::NocConfigT>(kernel.config).noc),
+                           formatTable(launch));
   }
   for (const auto &[name, value] : code.defines) {
     settings += fmt::format("#define {} {}\n", name, value);
   }
-  if (standsAlone || mentions({"get_compile_time_arg_val"})) {
-    preamble = fmt::format(
-        "template <uint32_t index> constexpr uint32_t twCompileArgument() {{\n"
-        "  static_assert(index < {}, \"this compile-time argument is not "
-        "set\");\n"
-        "  constexpr uint32_t values[] = {{{}0}};\n"
-        "  return values[index];\n}}\n",
-        code.compileArgs.size(), join(code.compileArgs));
-  }
+  preamble = fmt::format(
+      "template <uint32_t index> constexpr uint32_t twCompileArgument() {{\n"
+      "  static_assert(index < {}, \"this compile-time argument is not "
+      "set\");\n"
+      "  constexpr uint32_t values[] = {{{}0}};\n"
+      "  return values[index];\n}}\n",
+      code.compileArgs.size(), join(code.compileArgs));
 }
 
 std::string translationUnit(const fb::ChipDescT &chip,
@@ -129,8 +87,8 @@ std::string translationUnit(const fb::ChipDescT &chip,
       isBlackhole ? "BLACKHOLE" : "WORMHOLE", isBlackhole ? 16384 : 8192,
       chip.dram_banks, chip.dram_alignment, chip.l1_alignment,
       join(chip.worker_noc_x), join(chip.worker_noc_y));
-  std::set<std::string_view> seen;
-  auto addOnce = [&](std::string_view part) {
+  std::set<std::string> seen;
+  auto addOnce = [&](const std::string &part) {
     text += seen.insert(part).second ? part : "";
   };
   for (const KernelSource *kernel : kernels) {
@@ -138,8 +96,7 @@ std::string translationUnit(const fb::ChipDescT &chip,
   }
   text += "#ifndef NOC_INDEX\n#define NOC_INDEX 0\n#endif\n";
   for (const KernelSource *kernel : kernels) {
-    addOnce(kernel->isCompute ? "#include \"compute_kernel_api/common.h\"\n"
-                              : "#include \"dataflow_api.h\"\n");
+    addOnce(fmt::format("#include \"{}\"\n", kernel->firmware.prelude));
     addOnce(kernel->includes);
   }
   for (const KernelSource *kernel : kernels) {
@@ -150,8 +107,7 @@ std::string translationUnit(const fb::ChipDescT &chip,
                         quote(kernel->fileName), kernel->body);
     text += space.empty() ? "" : "}\n";
     text += fmt::format("TW_SIM_API void {}() {{ {}::{}(); }}\n",
-                        kernel->entryName(), space,
-                        kernel->isCompute ? "chlkc::math_main" : "kernel_main");
+                        kernel->entryName(), space, kernel->firmware.entry);
   }
   return text;
 }

@@ -2,16 +2,9 @@
 #pragma once
 
 #include "runtime/devices/Device.h"
+#include "runtime/devices/simulator/compile/Generations.h"
 
 namespace tilewright::sim {
-
-struct KernelHeader {
-  std::string_view path;
-  std::string_view text;
-};
-
-/// The simulator's version of Metalium's kernel headers.
-std::span<const KernelHeader> builtinHeaders();
 
 /// One kernel, cut into the parts of a translation unit.
 struct KernelSource {
@@ -23,7 +16,7 @@ struct KernelSource {
   /// The compile-time arguments.
   std::string preamble;
   std::string body;
-  bool isCompute = false;
+  Generation::Firmware firmware;
   /// It needs a translation unit to itself.
   bool standsAlone = false;
 

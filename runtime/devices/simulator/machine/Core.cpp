@@ -1,30 +1,10 @@
 #include "runtime/devices/simulator/machine/Core.h"
 
-#include "runtime/devices/simulator/api/Rules.h"
+#include "runtime/devices/simulator/machine/Machine.h"
 
 namespace tilewright::sim {
 
 constinit thread_local Thread *runningThread = nullptr;
-
-namespace {
-
-void threadBody() {
-  Thread &thread = *runningThread;
-  guard(*thread.core, [&] {
-    thread.kernel->entry();
-    thread.site = nullptr;
-    if (thread.kind == Thread::Compute) {
-      checkDstHandedOver(thread);
-    } else {
-      checkNothingInFlight(thread);
-    }
-  });
-  flushPrint(thread);
-  ++thread.core->progress;
-  thread.block({Wait::Kind::Finished});
-}
-
-} // namespace
 
 void Thread::block(Wait reason) {
   wait = reason;
@@ -58,34 +38,7 @@ bool Thread::isReady() const {
   return false;
 }
 
-void Core::finish() {
-  // A launch leaves guards behind, and transfers too if it failed.
-  for (CircularBuffer *cb : cbList) {
-    l1.mark(cb->address, cb->bytes(), 0, kTwGuarded);
-    *cb = {};
-  }
-  cbList.clear();
-  for (Thread &thread : threads) {
-    abandonTransfers(thread);
-    thread.kernel = nullptr;
-    thread.wait = {};
-  }
-  engine.packer.queue.clear();
-  engine.packer.holdsDst = false;
-  outbox.clear();
-  payloads.clear();
-  forget(*this);
-  firstBlank.reset();
-  sentBegin = sentEnd = 0;
-  spins = 0;
-  warned.clear();
-  fault.reset();
-  trace.reset();
-  const uint32_t firmwareData = machine->argumentBase(0);
-  l1.reset(firmwareData, machine->chip.l1_unreserved_base - firmwareData);
-}
-
-void Core::configure(const Launch &launch) {
+void Core::configure(const Launch &launch, bool isTraced) {
   for (const CircularBufferLaunch &config : launch.circularBuffers) {
     CircularBuffer &cb = cbs[config.index];
     static_cast<CircularBufferLaunch &>(cb) = config;
@@ -101,12 +54,13 @@ void Core::configure(const Launch &launch) {
     std::memcpy(l1.claim(address, 4, kTwGuarded), &value, 4);
     address += kSemaphoreStride;
   }
-  if (machine->options.trace) {
+  if (isTraced) {
     trace.emplace().core = coord;
   }
 }
 
-void Core::start(const KernelLaunch &launch, const CompiledKernel &kernel) {
+Thread &Core::start(const KernelLaunch &launch, const CompiledKernel &kernel,
+                    void (*body)()) {
   const auto *mover = std::get_if<fb::NocConfigT>(&launch.config);
   Thread &thread = threads[mover ? Thread::Kind(mover->noc) : Thread::Compute];
   const fb::CoreRange &range = launch.cores;
@@ -123,44 +77,8 @@ void Core::start(const KernelLaunch &launch, const CompiledKernel &kernel) {
   thread.fuel = thread.fuelAtLastEvent = Thread::kFuel;
   thread.progressAtRefuel = progress;
   thread.print = {};
-  thread.fiber.start(threadBody);
-  if (!mover) {
-    resetEngine(*this, launch);
-  }
-}
-
-void Core::run() {
-  catchCrashes();
-  for (uint32_t turn = 1;; ++turn) {
-    bool ran = false;
-    for (Thread &thread : threads) {
-      if (thread.kind == Thread::Compute && !engine.packer.queue.empty()) {
-        guard(*this, [&] { ran |= runPackQueue(thread); });
-      }
-      if (!fault && thread.isReady()) {
-        thread.wait.kind = Wait::Kind::Nothing;
-        runningThread = &thread;
-        thread.fiber.resume();
-        runningThread = nullptr;
-        ran = true;
-      }
-      if (fault) {
-        return;
-      }
-    }
-    if (!ran || (turn % 256 == 0 && machine->isOutOfTime())) {
-      return;
-    }
-  }
-}
-
-void Core::receive() {
-  guard(*this, [&] {
-    for (const Message *message : inbox) {
-      receiveMessage(*this, *message);
-    }
-  });
-  inbox.clear();
+  thread.fiber.start(body);
+  return thread;
 }
 
 bool Core::isFinished() const {

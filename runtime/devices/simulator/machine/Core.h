@@ -146,15 +146,11 @@ struct Core {
   std::optional<CoreTrace> trace;
 
   /// Sets up a launch's CBs and semaphores.
-  void configure(const Launch &launch);
-  void start(const KernelLaunch &launch, const CompiledKernel &kernel);
-  /// Runs its threads until none can go on in this round.
-  void run();
-  /// Applies the messages in its inbox.
-  void receive();
+  void configure(const Launch &launch, bool isTraced);
+  /// Readies the thread of a kernel, which is to run `body`.
+  Thread &start(const KernelLaunch &launch, const CompiledKernel &kernel,
+                void (*body)());
   bool isFinished() const;
-  /// Forgets a launch, however it ended.
-  void finish();
 
   CircularBuffer *cbAt(uint32_t address) const {
     for (CircularBuffer *cb : cbList) {

@@ -64,7 +64,7 @@ void passOn(int signal, siginfo_t *info, void *context) {
   const struct sigaction &action = previous[signal];
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
     sigaction(signal, &action, nullptr);
-    raise(signal);
+    ::raise(signal);
   } else if (action.sa_flags & SA_SIGINFO) {
     action.sa_sigaction(signal, info, context);
   } else {

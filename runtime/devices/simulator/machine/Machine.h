@@ -1,6 +1,4 @@
-// The chip. Cores run in rounds, each until all its threads wait, and what they
-// send one another lands between rounds, in core order. So a run is the same on
-// any number of host threads, and what two cores do in one round is concurrent.
+// The state of a chip: its DRAM and its cores.
 #pragma once
 
 #include "runtime/devices/simulator/machine/Core.h"
@@ -15,9 +13,6 @@ class Machine {
 public:
   static Result<std::unique_ptr<Machine>> create(const DeviceOptions &options);
 
-  /// `kernels` has an entry for each of the launch's.
-  Status run(const Launch &launch, std::span<const CompiledKernel> kernels);
-
   DeviceOptions options;
   fb::ChipDescT chip;
   WorkerPool pool;
@@ -27,6 +22,9 @@ public:
   // These change only between rounds.
   const Launch *launch = nullptr;
   uint64_t round = 0;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  /// The warnings that have been shown.
+  std::set<std::string> warned;
 
   Core &coreAt(CoreCoord at) { return cores[at.y * chip.grid_cols + at.x]; }
   /// The worker at a NoC coordinate below 64, if there is one.
@@ -57,17 +55,8 @@ private:
   Machine(const DeviceOptions &options, unsigned threads)
       : options(options), pool(threads) {}
 
-  Status runRounds();
-  /// Returns whether anything landed.
-  bool deliver();
-  /// Shows what the cores printed, and returns the first fault.
-  Status report();
-
   std::vector<Mapping> mappings;
   std::array<Core *, 64 * 64> workers = {};
-  std::vector<Core *> active;
-  std::optional<std::chrono::steady_clock::time_point> deadline;
-  std::set<std::string> warned;
 };
 
 } // namespace tilewright::sim

@@ -1,7 +1,6 @@
 set(library ${PROJECT_SOURCE_DIR}/sfpu)
 set(includes ${library} include ../include)
 
-tilewright_kernel_headers(include)
 target_sources(TilewrightRuntime PRIVATE HostHeader.cpp Sfpu.cpp)
 target_include_directories(TilewrightRuntime
   PRIVATE ${includes} ${CMAKE_CURRENT_BINARY_DIR})

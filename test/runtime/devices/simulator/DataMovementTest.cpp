@@ -260,32 +260,29 @@ TEST(Dprint, ShowsPagesAndTiles) {
 }
 
 TEST(Trace, CountsTheWordsOfABlockStore) {
-  uint32_t words = 0;
-  DeviceOptions options;
-  options.trace = [&](const Launch &, LaunchTrace &&trace) {
-    for (const TraceEvent &event : trace.cores[0].streams[CoreTrace::Noc0]) {
-      words += event.kind == TraceEvent::Kind::Stores ? event.amount : 0;
-    }
-  };
+  LaunchTrace trace;
+  Rig rig;
+  rig.trace = &trace;
   Launch launch;
   launch.kernels = {mover(
       0, "__builtin_memset(reinterpret_cast<void *>(0x100000), 0, 20000);")};
-  ASSERT_TRUE(succeeds(Rig(options).run(launch)));
+  ASSERT_TRUE(succeeds(rig.run(launch)));
+  uint32_t words = 0;
+  for (const TraceEvent &event : trace.cores[0].streams[CoreTrace::Noc0]) {
+    words += event.kind == TraceEvent::Kind::Stores ? event.amount : 0;
+  }
   EXPECT_EQ(words, 5000U);
 }
 
 TEST(Trace, ListsEachThreadsEvents) {
   using enum TraceEvent::Kind;
   LaunchTrace trace;
-  DeviceOptions options;
-  options.trace = [&](const Launch &, LaunchTrace &&found) {
-    trace = std::move(found);
-  };
-  Rig(options).run(
-      {{compute(R"(
+  Rig rig;
+  rig.trace = &trace;
+  rig.run({{compute(R"(
     unary_op_init_common(0, 16); cb_wait_front(0, 1); acquire_dst(); copy_tile(0, 0, 0);
     cb_reserve_back(16, 1); pack_tile(0, 16); release_dst(); cb_push_back(16, 1);)"),
-        {Tiles::of(Format::Float16_b, 1, [](uint32_t) { return 1; })}}});
+            {Tiles::of(Format::Float16_b, 1, [](uint32_t) { return 1; })}}});
   auto kinds = [&](CoreTrace::Stream stream) {
     std::vector<TraceEvent::Kind> found;
     for (const TraceEvent &event : trace.cores.at(0).streams[stream]) {

@@ -69,20 +69,19 @@ void writePages(Rig &rig) {
 TEST(Handshakes, AnswersStandForBarriers) {
   for (const std::string &wait :
        {kAwait, std::string("while (*valid != VALID) {}\n")}) {
-    uint64_t loops = 0;
-    DeviceOptions options;
-    options.trace = [&](const Launch &, LaunchTrace &&trace) {
-      for (const TraceEvent &event : trace.cores[1].streams[CoreTrace::Noc0]) {
-        loops += event.kind == TraceEvent::Kind::Loops ? event.amount : 0;
-      }
-    };
-    Rig rig(options);
+    LaunchTrace trace;
+    Rig rig;
+    rig.trace = &trace;
     writePages(rig);
     ASSERT_TRUE(
         succeeds(rig.run(handshake(kSender, kResetValid + kAsk + wait))));
     const Words sums = rig.read({fb::MemorySpace::L1, 0x100000, 16, 4, 1, 4});
     for (uint32_t core = 0; core < 4; ++core) {
       EXPECT_EQ(sums[4 * core], 31U);
+    }
+    uint64_t loops = 0;
+    for (const TraceEvent &event : trace.cores[1].streams[CoreTrace::Noc0]) {
+      loops += event.kind == TraceEvent::Kind::Loops ? event.amount : 0;
     }
     // Polling is a wait, and not work for the cost model to bill.
     EXPECT_LT(loops, 100U);

@@ -7,9 +7,6 @@
 namespace tilewright::test {
 namespace {
 
-constexpr Format kBf16 = Format::Float16_b;
-constexpr Format kF32 = Format::Float32;
-
 /// The tiles in each operand.
 constexpr uint32_t kDepth = 4;
 

@@ -7,9 +7,6 @@
 namespace tilewright::test {
 namespace {
 
-constexpr Format kBf16 = Format::Float16_b;
-constexpr Format kF32 = Format::Float32;
-
 class Recipes : public testing::TestWithParam<std::string> {
 protected:
   void SetUp() override {

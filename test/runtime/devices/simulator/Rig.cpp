@@ -1,5 +1,6 @@
 #include "test/runtime/devices/simulator/Rig.h"
 
+#include "runtime/binary/Migration.h"
 #include "runtime/execution/BlockFloat.h"
 
 #include <algorithm>
@@ -54,7 +55,7 @@ Tiles decode(Format format, const Words &stored) {
   return tiles;
 }
 
-constexpr const char *kReader = R"(
+constexpr const char *kPipelineReader = R"(
   for (uint32_t cb = 0; cb < get_arg_val<uint32_t>(0); ++cb) {
     const uint32_t size = get_arg_val<uint32_t>(3 * cb + 2);
     const InterleavedAddrGen<true> from{get_arg_val<uint32_t>(3 * cb + 1), size};
@@ -66,7 +67,7 @@ constexpr const char *kReader = R"(
     }
   })";
 
-constexpr const char *kWriter = R"(
+constexpr const char *kPipelineWriter = R"(
   const uint32_t size = get_arg_val<uint32_t>(1);
   const InterleavedAddrGen<true> to{get_arg_val<uint32_t>(0), size};
   for (uint32_t i = 0; i < get_arg_val<uint32_t>(2); ++i) {
@@ -75,6 +76,17 @@ constexpr const char *kWriter = R"(
     noc_async_write_barrier();
     cb_pop_front(16, 1);
   })";
+
+/// Lets the kernels that can compile together do so, as generated ones do.
+std::vector<Launch> withBodyOffsets(std::vector<Launch> launches) {
+  for (Launch &launch : launches) {
+    for (KernelLaunch &kernel : launch.kernels) {
+      KernelCode &code = kernel.code;
+      code.bodyOffset = code.generated ? findBodyOffset(code.text) : 0;
+    }
+  }
+  return launches;
+}
 
 DeviceBuffer tileBuffer(uint32_t number, Format format, uint32_t tiles) {
   return {fb::MemorySpace::Dram, kDramBase + (number << 20), tileBytes(format),
@@ -165,8 +177,8 @@ Rig::Rig(DeviceOptions options, decltype(&openSimulator) open) {
 }
 
 Status Rig::run(Launch launch) {
-  TW_TRY_VALUE(prepared, device->prepare({std::move(launch)}));
-  return device->run(*prepared[0]);
+  TW_TRY_VALUE(prepared, device->prepare(withBodyOffsets({std::move(launch)})));
+  return device->run(*prepared[0], trace);
 }
 
 std::vector<Tiles> Rig::run(const std::vector<Pipeline> &pipelines) {
@@ -187,13 +199,13 @@ std::vector<Tiles> Rig::run(const std::vector<Pipeline> &pipelines) {
     if (pipeline.intermediate) {
       addCb(launch, 24, 1, *pipeline.intermediate);
     }
-    launch.kernels = {mover(0, kReader, {0, 0, 1, 1}, arguments),
+    launch.kernels = {mover(0, kPipelineReader, {0, 0, 1, 1}, arguments),
                       pipeline.kernel,
-                      mover(1, kWriter, {0, 0, 1, 1},
+                      mover(1, kPipelineWriter, {0, 0, 1, 1},
                             {kDramBase, tileBytes(pipeline.outputFormat),
                              pipeline.outputTiles})};
   }
-  auto prepared = device->prepare(launches);
+  auto prepared = device->prepare(withBodyOffsets(launches));
   if (!prepared.ok()) {
     throw std::runtime_error(prepared.status().message());
   }
@@ -208,7 +220,8 @@ std::vector<Tiles> Rig::run(const std::vector<Pipeline> &pipelines) {
     const DeviceBuffer output =
         tileBuffer(0, pipeline.outputFormat, pipeline.outputTiles);
     device->discard(output);
-    EXPECT_TRUE(succeeds(device->run(*(*prepared)[i]))) << "pipeline " << i;
+    EXPECT_TRUE(succeeds(device->run(*(*prepared)[i], trace)))
+        << "pipeline " << i;
     results.push_back(decode(pipeline.outputFormat, read(output)));
   }
   return results;
@@ -219,7 +232,7 @@ void Rig::expectFaults(const std::vector<Broken> &cases) {
   for (const Broken &broken : cases) {
     launches.push_back(broken.launch);
   }
-  auto prepared = device->prepare(launches);
+  auto prepared = device->prepare(withBodyOffsets(launches));
   ASSERT_TRUE(succeeds(prepared.status()));
   for (size_t i = 0; i < cases.size(); ++i) {
     std::string place;

@@ -12,6 +12,9 @@ namespace tilewright::test {
 using Format = fb::DataFormat;
 using Words = std::vector<uint32_t>;
 
+constexpr Format kBf16 = Format::Float16_b;
+constexpr Format kF32 = Format::Float32;
+
 constexpr uint32_t kL1Base = 0x20000;
 constexpr uint32_t kDramBase = 0x1000;
 
@@ -74,6 +77,8 @@ public:
   void write(const DeviceBuffer &buffer, const Words &words);
   Words read(const DeviceBuffer &buffer);
 
+  /// Receives the events of the last launch.
+  LaunchTrace *trace = nullptr;
   std::vector<std::string> printed;
   std::vector<std::string> notes;
   std::unique_ptr<Device> device;

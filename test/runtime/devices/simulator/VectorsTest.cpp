@@ -11,8 +11,9 @@
 namespace tilewright::test {
 namespace {
 
+/// test/test_unit.py says where the shared files are.
 const std::filesystem::path kFolder =
-    TILEWRIGHT_SOURCE_DIR "/../shared/vectors";
+    environmentPath("TILEWRIGHT_SHARED") / "vectors";
 
 std::vector<std::string> split(const std::string &text, char separator) {
   std::vector<std::string> parts;

@@ -1,5 +1,6 @@
-// The simulator's entry points, which the kernel headers wrap in Metalium's
-// names. Each call applies to the kernel thread that is running.
+// The simulated machine, as a kernel sees it. Each folder of generations/ wraps
+// these calls in one release of the vendor's names. A call applies to the
+// kernel thread that is running.
 #pragma once
 
 #include "dst.h"

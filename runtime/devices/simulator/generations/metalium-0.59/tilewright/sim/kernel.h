@@ -1,7 +1,7 @@
 // What every kernel sees without including anything, as under the firmware.
 #pragma once
 
-#include "abi.h"
+#include "tilewright/sim/abi.h"
 
 #include <stddef.h>
 

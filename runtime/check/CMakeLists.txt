@@ -1,0 +1,3 @@
+tilewright_runtime_part(Check
+  Allowance.cpp Comparison.cpp Golden.cpp Reference.cpp Sampling.cpp
+  Tolerances.cpp)

@@ -1,0 +1,272 @@
+#include "runtime/devices/simulator/Rounds.h"
+
+#include "runtime/devices/simulator/api/Rules.h"
+#include "runtime/devices/simulator/machine/Report.h"
+
+namespace tilewright::sim {
+namespace {
+
+/// With no timeout, this many loop iterations with no effect count as a hang.
+constexpr uint64_t kSpinLimit = uint64_t{1} << 30;
+/// Less than this is not worth waking the other host threads for.
+constexpr uint64_t kParallelBytes = 128 << 10;
+
+void show(const std::function<void(std::string_view)> &sink, FILE *fallback,
+          const std::string &line) {
+  if (sink) {
+    sink(line);
+  } else {
+    std::fputs((line + "\n").c_str(), fallback);
+  }
+}
+
+void threadBody() {
+  Thread &thread = *runningThread;
+  guard(*thread.core, [&] {
+    thread.kernel->entry();
+    thread.site = nullptr;
+    if (thread.kind == Thread::Compute) {
+      checkDstHandedOver(thread);
+    } else {
+      checkNothingInFlight(thread);
+    }
+  });
+  flushPrint(thread);
+  ++thread.core->progress;
+  thread.block({Wait::Kind::Finished});
+}
+
+/// Runs a core's threads until none can go on in this round.
+void runCore(Core &core) {
+  catchCrashes();
+  for (uint32_t turn = 1;; ++turn) {
+    bool ran = false;
+    for (Thread &thread : core.threads) {
+      if (thread.kind == Thread::Compute && !core.engine.packer.queue.empty()) {
+        guard(core, [&] { ran |= runPackQueue(thread); });
+      }
+      if (!core.fault && thread.isReady()) {
+        thread.wait.kind = Wait::Kind::Nothing;
+        runningThread = &thread;
+        thread.fiber.resume();
+        runningThread = nullptr;
+        ran = true;
+      }
+      if (core.fault) {
+        return;
+      }
+    }
+    if (!ran || (turn % 256 == 0 && core.machine->isOutOfTime())) {
+      return;
+    }
+  }
+}
+
+void receiveInbox(Core &core) {
+  guard(core, [&] {
+    for (const Message *message : core.inbox) {
+      receiveMessage(core, *message);
+    }
+  });
+  core.inbox.clear();
+}
+
+/// Forgets a launch, however it ended.
+void finishCore(Core &core) {
+  // A launch leaves guards behind, and transfers too if it failed.
+  for (CircularBuffer *cb : core.cbList) {
+    core.l1.mark(cb->address, cb->bytes(), 0, kTwGuarded);
+    *cb = {};
+  }
+  core.cbList.clear();
+  for (Thread &thread : core.threads) {
+    abandonTransfers(thread);
+    thread.kernel = nullptr;
+    thread.wait = {};
+  }
+  core.engine.packer.queue.clear();
+  core.engine.packer.holdsDst = false;
+  core.outbox.clear();
+  core.payloads.clear();
+  forget(core);
+  core.firstBlank.reset();
+  core.sentBegin = core.sentEnd = 0;
+  core.spins = 0;
+  core.warned.clear();
+  core.fault.reset();
+  core.trace.reset();
+  const uint32_t firmwareData = core.machine->argumentBase(0);
+  core.l1.reset(firmwareData,
+                core.machine->chip.l1_unreserved_base - firmwareData);
+}
+
+/// The cores that have kernels in one launch.
+struct Rounds {
+  Status run();
+  /// Returns whether anything landed.
+  bool deliver();
+  /// Shows what the cores printed, and returns the first fault.
+  Status report();
+
+  Machine &machine;
+  std::vector<Core *> active = {};
+};
+
+Status Rounds::run() {
+  std::vector<Core *> running = active;
+  for (uint64_t idleSpins = 0; !running.empty();) {
+    ++machine.round;
+    auto totalProgress = [&] {
+      uint64_t total = 0;
+      for (const Core *core : running) {
+        total += core->progress;
+      }
+      return total;
+    };
+    const uint64_t before = totalProgress();
+    machine.pool.forEach(running.size(),
+                         [&](uint32_t i) { runCore(*running[i]); });
+    TW_TRY(report());
+    const bool delivered = deliver();
+    TW_TRY(report());
+
+    uint64_t spins = 0;
+    for (Core *core : running) {
+      spins += std::exchange(core->spins, 0);
+    }
+    const bool moved = delivered || totalProgress() != before;
+    idleSpins = moved ? 0 : idleSpins + spins;
+    std::erase_if(running, [](Core *core) { return core->isFinished(); });
+    if (!running.empty() && machine.isOutOfTime()) {
+      return reportHang(
+          fmt::format("timeout: the kernels did not finish in {} s",
+                      *machine.options.debug.timeoutSeconds),
+          active);
+    }
+    if (!running.empty() && !moved && spins == 0) {
+      return reportHang("deadlock: no thread can go on", active);
+    }
+    if (!machine.deadline && idleSpins >= kSpinLimit) {
+      return reportHang("hang: a kernel spins with no effect (set a timeout to "
+                        "let it run longer)",
+                        active);
+    }
+  }
+  for (Core *core : active) {
+    guard(*core, [&] { checkCbsDrained(*core); });
+  }
+  return report();
+}
+
+bool Rounds::deliver() {
+  std::vector<Core *> receivers;
+  uint64_t bytes = 0;
+  for (Core *sender : active) {
+    if (!sender->outbox.empty()) {
+      sender->knowledge.told = sender->knowledge.heard;
+    }
+    for (const Message &message : sender->outbox) {
+      const auto [first, last] = message.targets;
+      for (uint32_t y = first.y; y <= last.y; ++y) {
+        for (uint32_t x = first.x; x <= last.x; ++x) {
+          Core &core = machine.coreAt({x, y});
+          if (&core == sender && message.skipsSender) {
+            continue;
+          }
+          if (core.inbox.empty()) {
+            receivers.push_back(&core);
+          }
+          core.inbox.push_back(&message);
+          bytes += message.size;
+        }
+      }
+    }
+  }
+  if (bytes >= kParallelBytes) {
+    machine.pool.forEach(receivers.size(),
+                         [&](uint32_t i) { receiveInbox(*receivers[i]); });
+  } else {
+    for (Core *core : receivers) {
+      receiveInbox(*core);
+    }
+  }
+
+  for (Core *core : active) {
+    for (Thread &thread : core->threads) {
+      bytes += thread.noc.remoteReads.size();
+      guard(*core, [&] { completeRemoteReads(thread); });
+    }
+    core->outbox.clear();
+    core->payloads.clear();
+    core->sentBegin = core->sentEnd = 0;
+  }
+  return bytes != 0;
+}
+
+Status Rounds::report() {
+  Status status;
+  for (Core &core : machine.cores) {
+    for (const std::string &line : core.printed) {
+      show(machine.options.debug.print, stdout, line);
+    }
+    core.printed.clear();
+    for (const Remark &warning : core.warnings) {
+      if (machine.warned.insert(warning.text).second) {
+        show(machine.options.debug.note, stderr, describeWarning(warning));
+      }
+    }
+    core.warnings.clear();
+    if (core.fault && status.ok()) {
+      status = reportFault(*core.fault);
+    }
+  }
+  return status;
+}
+
+} // namespace
+
+Status runLaunch(Machine &machine, const Launch &launch,
+                 std::span<const CompiledKernel> kernels, LaunchTrace *trace) {
+  machine.launch = &launch;
+  machine.deadline.reset();
+  if (const std::optional<double> seconds =
+          machine.options.debug.timeoutSeconds) {
+    machine.deadline =
+        std::chrono::steady_clock::now() +
+        std::chrono::nanoseconds(int64_t(std::min(*seconds, 1e9) * 1e9));
+  }
+  Rounds rounds = {machine};
+  for (Core &core : machine.cores) {
+    auto runsHere = [&](const KernelLaunch &kernel) {
+      return core.coord.x - kernel.cores.col() < kernel.cores.cols() &&
+             core.coord.y - kernel.cores.row() < kernel.cores.rows();
+    };
+    if (std::ranges::any_of(launch.kernels, runsHere)) {
+      core.configure(launch, trace != nullptr);
+      rounds.active.push_back(&core);
+    }
+    for (size_t i = 0; i < kernels.size(); ++i) {
+      const KernelLaunch &kernel = launch.kernels[i];
+      if (runsHere(kernel) &&
+          core.start(kernel, kernels[i], threadBody).kind == Thread::Compute) {
+        resetEngine(core, kernel);
+      }
+    }
+  }
+
+  Status status = rounds.run();
+  if (status.ok() && trace) {
+    *trace = {};
+    for (Core *core : rounds.active) {
+      trace->cores.push_back(std::move(*core->trace));
+    }
+    for (uint32_t id = 0; id < launch.semaphores.size(); ++id) {
+      trace->semaphoreAddresses.push_back(machine.semaphoreBase() +
+                                          id * kSemaphoreStride);
+    }
+  }
+  std::ranges::for_each(machine.cores, finishCore);
+  return status;
+}
+
+} // namespace tilewright::sim

@@ -1,1 +1,0 @@
-target_sources(TilewrightRuntime PRIVATE Estimate.cpp Network.cpp)

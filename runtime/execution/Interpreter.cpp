@@ -1,0 +1,455 @@
+#include "runtime/execution/Interpreter.h"
+
+#include "runtime/binary/Layout.h"
+#include "runtime/devices/Trace.h"
+#include "runtime/tensor/Repack.h"
+
+#include <algorithm>
+
+namespace tilewright {
+namespace {
+
+uint32_t countCores(const fb::DispatchT &dispatch) {
+  // No chip has more than 64 columns, so a row is one word.
+  std::array<uint64_t, 64> rows = {};
+  for (const auto &kernel : dispatch.kernels) {
+    const fb::CoreRange &cores = *kernel->cores;
+    for (uint32_t row = cores.row(); row < cores.row() + cores.rows(); ++row) {
+      rows[row] |= ~uint64_t{0} >> (64 - cores.cols()) << cores.col();
+    }
+  }
+  uint32_t count = 0;
+  for (uint64_t row : rows) {
+    count += std::popcount(row);
+  }
+  return count;
+}
+
+DeviceCounters countersOf(const Session &session) {
+  return session.device ? session.device->counters() : DeviceCounters();
+}
+
+} // namespace
+
+Interpreter::Interpreter(LoadedProgram &loaded, const Observer &observer)
+    : tensors(loaded.program.values.size()),
+      buffers(*loaded.session, loaded.program), loaded(loaded),
+      session(*loaded.session), program(loaded.program), observer(observer),
+      statistics(loaded.statistics = {}), countersAtStart(countersOf(session)),
+      writtenAtStart(session.hostToDeviceBytes),
+      readAtStart(session.deviceToHostBytes) {
+  // Whoever prices the traces adds to this.
+  if (observer.wantsTraces) {
+    statistics.modelledCycles = 0;
+  }
+}
+
+RunStatistics Interpreter::finish() {
+  const DeviceCounters now = countersOf(session);
+  statistics.dramReadBytes = now.dramReadBytes - countersAtStart.dramReadBytes;
+  statistics.dramWriteBytes =
+      now.dramWriteBytes - countersAtStart.dramWriteBytes;
+  statistics.nocBytes = now.nocBytes - countersAtStart.nocBytes;
+  statistics.hostToDeviceBytes = session.hostToDeviceBytes - writtenAtStart;
+  statistics.deviceToHostBytes = session.deviceToHostBytes - readAtStart;
+  statistics.leakedBuffers = buffers.describeLeaks();
+  statistics.kernelsCompiled = loaded.kernelsCompiled;
+  statistics.kernelCompileSeconds = loaded.kernelCompileSeconds;
+  statistics.seconds =
+      std::chrono::duration<double>(Clock::now() - start).count();
+  return statistics;
+}
+
+TensorRef Interpreter::tensorOf(uint32_t value) {
+  return program.values[value]->constant >= 0 ? loaded.constant(value)
+                                              : tensors[value];
+}
+
+TensorList Interpreter::gather(std::span<const uint32_t> values) {
+  TensorList list;
+  for (uint32_t value : values) {
+    list.push_back(tensorOf(value));
+  }
+  return list;
+}
+
+void Interpreter::assign(std::span<const uint32_t> values, TensorList list) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    tensors[values[i]] = std::move(list[i]);
+  }
+}
+
+void Interpreter::forget(std::span<const uint32_t> values) {
+  for (uint32_t value : values) {
+    tensors[value].reset();
+  }
+}
+
+Result<Tensor> Interpreter::read(uint32_t index) {
+  if (const fb::ValueT &value = *program.values[index]; value.layout) {
+    TW_TRY_VALUE(buffer, buffers.locate(value.buffer));
+    return session.read(buffer, buffers.formOf(index));
+  }
+  if (TensorRef tensor = tensorOf(index)) {
+    return session.toHost(*tensor);
+  }
+  return makeError(ErrorKind::InvalidInput, "{} holds nothing at this step",
+                   program.values[index]->name);
+}
+
+// Blocks and control flow.
+
+Result<TensorList> Interpreter::runInitializer(const fb::BlockT &body) {
+  isInInitializer = true;
+  TW_TRY(runCommands(body.commands));
+  isInInitializer = false;
+  return gather(body.results);
+}
+
+Status Interpreter::runMain() { return runCommands(program.main); }
+
+Status Interpreter::checkNotStopped() const {
+  return observer.shouldStop && observer.shouldStop()
+             ? Status(ErrorKind::Stopped, "the caller stopped the run")
+             : Status();
+}
+
+Status Interpreter::runCommands(const Commands &commands) {
+  const size_t mark = buffers.enterBlock();
+  for (const auto &command : commands) {
+    if (Status status = runCommand(*command); !status.ok()) {
+      return status.withContext(describeCommand(program, *command));
+    }
+    forget(loaded.lifetimes[*command].afterwards);
+  }
+  buffers.leaveBlock(mark);
+  return {};
+}
+
+Status Interpreter::runCommand(const fb::CommandT &command) {
+  switch (command.action.type) {
+  case fb::Action::Allocate:
+    return buffers.allocate(command.action.AsAllocate()->buffer);
+  case fb::Action::Deallocate:
+    buffers.release(command.action.AsDeallocate()->buffer);
+    return {};
+  case fb::Action::If:
+    return branch(command);
+  case fb::Action::While:
+    return loop(command);
+  case fb::Action::Dispatch:
+    return handOver(command) ? Status() : runStep(command);
+  case fb::Action::HostWrite:
+  case fb::Action::HostRead:
+  case fb::Action::CpuCall:
+    return runStep(command);
+  case fb::Action::NONE:
+    break;
+  }
+  return {ErrorKind::InvalidBinary, "it has no action"};
+}
+
+Result<TensorList> Interpreter::runBlock(const fb::BlockT &block,
+                                         TensorList arguments) {
+  assign(block.arguments, std::move(arguments));
+  TW_TRY(runCommands(block.commands));
+  TensorList results = gather(block.results);
+  forget(loaded.lifetimes.endingWith(block));
+  return results;
+}
+
+Result<bool> Interpreter::isTrue(const SessionTensor &condition) {
+  TW_TRY_VALUE(element, session.toHost(condition));
+  return element.bytes()[0] != std::byte{0};
+}
+
+Status Interpreter::branch(const fb::CommandT &command) {
+  const fb::IfT &blocks = *command.action.AsIf();
+  TW_TRY_VALUE(holds, isTrue(*tensorOf(command.inputs[0])));
+  TW_TRY_VALUE(results,
+               runBlock(holds ? *blocks.then_block : *blocks.else_block, {}));
+  assign(command.outputs, std::move(results));
+  return {};
+}
+
+Status Interpreter::loop(const fb::CommandT &command) {
+  const fb::WhileT &blocks = *command.action.AsWhile();
+  // The state is only ever moved, so that each iteration is its one owner.
+  TensorList state = gather(command.inputs);
+  forget(loaded.lifetimes[command].onEntry);
+  while (true) {
+    TW_TRY(checkNotStopped());
+    TW_TRY_VALUE(given, runBlock(*blocks.before, std::move(state)));
+    TW_TRY_VALUE(goesOn, isTrue(*given.front()));
+    given.erase(given.begin());
+    if (!goesOn) {
+      assign(command.outputs, std::move(given));
+      return {};
+    }
+    TW_TRY_VALUE(next, runBlock(*blocks.after, std::move(given)));
+    state = std::move(next);
+  }
+}
+
+// Steps.
+
+Status Interpreter::runStep(const fb::CommandT &command) {
+  TW_TRY(checkNotStopped());
+  RunStep step = {loaded, command, isInInitializer,
+                  [this](uint32_t value) { return read(value); }};
+  TW_TRY(observe(observer.before, step));
+  LaunchTrace trace;
+  if (command.action.AsDispatch()) {
+    TW_TRY(dispatch(command, observer.wantsTraces ? &trace : nullptr));
+    step.trace = observer.wantsTraces ? &trace : nullptr;
+  } else {
+    TW_TRY(command.action.AsCpuCall()     ? callCpu(command)
+           : command.action.AsHostWrite() ? writePages(command)
+                                          : readPages(command));
+  }
+  return observe(observer.after, step);
+}
+
+Status Interpreter::observe(const Observer::Callback &callback, RunStep &step) {
+  step.memory = buffers.memoryUse(step.command);
+  statistics.dramPeakBytes =
+      std::max(statistics.dramPeakBytes, step.memory.dramBytes);
+  statistics.l1PeakBytes =
+      std::max(statistics.l1PeakBytes, step.memory.l1Bytes);
+  const Clock::time_point before = Clock::now();
+  const uint64_t readBefore = session.deviceToHostBytes;
+  Status status = callback ? callback(step) : Status();
+  start += Clock::now() - before;
+  readAtStart += session.deviceToHostBytes - readBefore;
+  return status;
+}
+
+Holder Interpreter::holderOf(uint32_t index) const {
+  const fb::ValueT &value = *program.values[index];
+  return {value.constant >= 0                      ? Holder::Constant
+          : value.kind == fb::ValueKind::Parameter ? Holder::Parameter
+          : isInInitializer                        ? Holder::Prepared
+                                                   : Holder::Result,
+          fmt::format("{} of @{}", value.name, program.name)};
+}
+
+Status Interpreter::writePages(const fb::CommandT &command) {
+  const uint32_t index = program.values[command.outputs[0]]->buffer;
+  const Form form =
+      buffers.formOf(command.outputs[0], command.action.AsHostWrite()->word);
+  const TensorRef tensor = tensorOf(command.inputs[0]);
+  if (!buffers.isOwn(index)) {
+    TW_TRY_VALUE(elements, session.toHost(*tensor));
+    TW_TRY_VALUE(buffer, buffers.locate(index));
+    return session.write(buffer, form, elements, Padding::Zeros);
+  }
+  if (std::shared_ptr<Allocation> found = tensor->find(form)) {
+    buffers.bind(index, std::move(found));
+    return {};
+  }
+  TW_TRY_VALUE(elements, session.toHost(*tensor));
+  TW_TRY_VALUE(pages, session.allocate(form, holderOf(command.inputs[0])));
+  TW_TRY(session.write(pages.buffer(), form, elements,
+                       isInInitializer ? Padding::Zeros : Padding::Any));
+  buffers.bind(index, pages.allocation);
+  // An initializer will not want them again, once its results are kept.
+  if (!isInInitializer) {
+    tensor->copies.push_back(std::move(pages));
+  }
+  return {};
+}
+
+Status Interpreter::readPages(const fb::CommandT &command) {
+  std::vector<Pages> origin;
+  for (uint32_t input : command.inputs) {
+    const fb::ValueT &value = *program.values[input];
+    TW_TRY_VALUE(buffer, buffers.locate(value.buffer));
+    TW_TRY(checkWritten(value, buffer));
+    if (buffers.isOwn(value.buffer)) {
+      const int word = command.inputs.size() == 1 ? -1 : origin.size();
+      origin.push_back(
+          {buffers.formOf(input, word), buffers.allocationOf(value.buffer)});
+    }
+  }
+  const fb::ValueT &to = *program.values[command.outputs[0]];
+  TensorRef &result = tensors[command.outputs[0]];
+  if (origin.size() == command.inputs.size()) {
+    result = std::make_shared<SessionTensor>(typeOf(to), to.shape,
+                                             std::move(origin));
+    return {};
+  }
+  std::vector<Tensor> words;
+  for (uint32_t input : command.inputs) {
+    TW_TRY_VALUE(word, read(input));
+    words.push_back(word);
+  }
+  TW_TRY_VALUE(elements, repack(words, -1, typeOf(to), to.shape));
+  result = std::make_shared<SessionTensor>(elements);
+  return {};
+}
+
+/// Fails if a page that holds an element was left untouched.
+Status Interpreter::checkWritten(const fb::ValueT &value,
+                                 const DeviceBuffer &buffer) const {
+  for (uint64_t page : session.device->unwrittenPages(buffer)) {
+    std::optional<size_t> element = findElementIn(value, page);
+    if (!element) {
+      continue;
+    }
+    std::string writer = "some dispatch";
+    for (const fb::CommandT *command : allCommands(program)) {
+      if (std::ranges::any_of(command->outputs, [&](uint32_t output) {
+            return program.values[output]->buffer == value.buffer;
+          })) {
+        writer = describeCommand(program, *command);
+      }
+    }
+    return makeError(ErrorKind::Kernel,
+                     "page {}, which holds element {}, was never written; a "
+                     "kernel of {} should have written it",
+                     page, formatIndex(value.shape, *element), writer);
+  }
+  return {};
+}
+
+Status Interpreter::callCpu(const fb::CommandT &command) {
+  std::vector<Tensor> operands;
+  for (uint32_t value : command.inputs) {
+    const TensorRef tensor = tensorOf(value);
+    Result<Tensor> elements = session.toHost(*tensor);
+    if (!elements.ok()) {
+      return elements.status().withContext(describeValue(program, value));
+    }
+    // The CPU is likely to want it again.
+    if (!tensor->source) {
+      tensor->host = *elements;
+    }
+    TW_TRY_VALUE(operand, aligned(*elements));
+    operands.push_back(operand);
+  }
+  for (uint32_t index : command.outputs) {
+    // The call fills the elements, before anything else can see them.
+    const fb::ValueT &value = *program.values[index];
+    TW_TRY_VALUE(tensor, Tensor::create(typeOf(value), value.shape,
+                                        [](auto) { return Status(); }));
+    operands.push_back(tensor);
+    tensors[index] = std::make_shared<SessionTensor>(tensor);
+  }
+  std::vector<void *> addresses;
+  for (const Tensor &operand : operands) {
+    addresses.push_back(const_cast<std::byte *>(operand.bytes().data()));
+  }
+  loaded.functions.at (&command)(addresses.data());
+  for (const auto &op : command.source_ops) {
+    statistics.cpuOps.push_back(op->name);
+  }
+  return {};
+}
+
+// Dispatches, and updates in place.
+
+/// Whether changing a buffer's pages would change anything else.
+bool Interpreter::isShared(
+    const std::shared_ptr<Allocation> &allocation) const {
+  return allocation.use_count() > 1 + updating.contains(allocation.get());
+}
+
+/// Gives a copy's input to its output, if that can stand for running it.
+bool Interpreter::handOver(const fb::CommandT &command) {
+  if (!command.action.AsDispatch()->may_hand_over) {
+    return false;
+  }
+  const uint32_t from = program.values[command.inputs[0]]->buffer;
+  const std::shared_ptr<Allocation> &pages = buffers.allocationOf(from);
+  for (auto [value, held, isDonated] : claims) {
+    // Only this buffer and the tensor may have the pages, and only its holder
+    // the tensor.
+    if (pages.use_count() != 2 || held->use_count() != 1 ||
+        !(*held)->holds(pages)) {
+      continue;
+    }
+    if (isDonated) {
+      held->reset();
+    } else if (loaded.lifetimes[command].updates == value &&
+               (*held)->isOnly(pages)) {
+      (*held)->willChange();
+      updating.insert(pages.get());
+    }
+  }
+  if (!pages || isShared(pages)) {
+    return false;
+  }
+  buffers.bind(program.values[command.outputs[0]]->buffer, pages);
+  buffers.release(from);
+  return true;
+}
+
+/// Gives a dispatch's output pages that no tensor would see change.
+Status Interpreter::makeWritable(uint32_t value) {
+  const uint32_t index = program.values[value]->buffer;
+  const std::shared_ptr<Allocation> &old = buffers.allocationOf(index);
+  if (!buffers.isOwn(index) || (old && !isShared(old))) {
+    return {};
+  }
+  TW_TRY_VALUE(pages, session.allocate(buffers.formOf(value), holderOf(value)));
+  // The compiler copies on the device first, so only hand-written programs
+  // come this way.
+  if (old) {
+    TW_TRY_VALUE(elements, read(value));
+    TW_TRY(session.write(pages.buffer(), pages.form, elements, Padding::Zeros));
+  }
+  buffers.bind(index, std::move(pages.allocation));
+  return {};
+}
+
+/// Gives a launch the addresses that its buffers have now.
+Status Interpreter::relocate(const fb::CommandT &command,
+                             Launch &launch) const {
+  const fb::DispatchT &dispatch = *command.action.AsDispatch();
+  for (size_t k = 0; k < dispatch.kernels.size(); ++k) {
+    const fb::KernelT &kernel = *dispatch.kernels[k];
+    std::vector<uint32_t> &args = launch.kernels[k].runtimeArgs =
+        kernel.runtime_args;
+    const size_t perCore =
+        args.size() / kernel.cores->rows() / kernel.cores->cols();
+    for (const fb::Relocation &relocation : kernel.relocations) {
+      TW_TRY_VALUE(buffer, buffers.locate(relocation.buffer()));
+      for (size_t i = relocation.argument(); i < args.size(); i += perCore) {
+        args[i] += buffer.address;
+      }
+    }
+  }
+  if (!dispatch.source_function.empty() || dispatch.may_hand_over) {
+    return {};
+  }
+  launch.tensors.clear();
+  for (const auto *values : {&command.inputs, &command.outputs}) {
+    for (uint32_t index : *values) {
+      const fb::ValueT &value = *program.values[index];
+      TW_TRY_VALUE(buffer, buffers.locate(value.buffer));
+      launch.tensors.push_back({value.name, value.layout->format, buffer});
+    }
+  }
+  return {};
+}
+
+Status Interpreter::dispatch(const fb::CommandT &command, LaunchTrace *trace) {
+  for (uint32_t output : command.outputs) {
+    TW_TRY(makeWritable(output));
+  }
+  PreparedLaunch &prepared = *loaded.launches.at(&command);
+  TW_TRY(relocate(command, prepared.launch));
+  ++statistics.dispatches;
+  statistics.coresUsed =
+      std::max(statistics.coresUsed, countCores(*command.action.AsDispatch()));
+  Status status = session.device->run(prepared, trace);
+  if (status.ok()) {
+    return status;
+  }
+  // A faulty kernel may have written anywhere, so redo what can be redone.
+  session.forgetParameters();
+  // Editors find a `file:line` that starts its line.
+  return {status.kind(), "\n" + status.message()};
+}
+
+} // namespace tilewright

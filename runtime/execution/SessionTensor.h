@@ -1,0 +1,82 @@
+// A tensor whose elements may be on the host, in DRAM, or both.
+#pragma once
+
+#include "runtime/devices/Device.h"
+#include "runtime/execution/Dram.h"
+#include "runtime/tensor/Tensor.h"
+
+#include <map>
+
+namespace tilewright {
+
+/// One way in which a tensor's elements lie in pages, as fb::HostWrite puts
+/// them.
+struct Form {
+  Form(const fb::ValueT &pages, const fb::BufferT &buffer, int word = -1);
+
+  /// Those in which compiled programs read a tensor unless they have reason not
+  /// to: one, or one for each word. There are none for a type that the device
+  /// lacks, or for a shape that would be nearly all padding.
+  static std::vector<Form> defaultsFor(ElementType type, const Shape &shape);
+
+  bool operator==(const Form &other) const;
+
+  fb::LayoutT layout;
+  Shape shape;
+  ElementType type;
+  uint32_t pageSize;
+  uint64_t pageCount;
+  int word;
+};
+
+struct Pages {
+  Form form;
+  std::shared_ptr<Allocation> allocation;
+
+  DeviceBuffer buffer() const {
+    return {fb::MemorySpace::Dram, allocation->address, form.pageSize,
+            form.pageCount};
+  }
+};
+
+struct SessionTensor;
+using TensorRef = std::shared_ptr<SessionTensor>;
+
+/// Its elements are defined by `source`, `host` or `origin`, and never change
+/// but through willChange(). Only whoever has the session's turn may use it.
+struct SessionTensor {
+  using Source = std::function<Result<Tensor>()>;
+
+  SessionTensor(ElementType type, Shape shape, Source source = {});
+  explicit SessionTensor(const Tensor &elements);
+  SessionTensor(ElementType type, Shape shape, std::vector<Pages> origin);
+
+  /// The pages that hold it in a form, if any do.
+  std::shared_ptr<Allocation> find(Form form) const;
+  bool holds(const std::shared_ptr<Allocation> &allocation) const;
+  /// Whether its elements are exactly those of this one allocation.
+  bool isOnly(const std::shared_ptr<Allocation> &allocation) const;
+  /// Forgets all but the origin, which is about to be updated in place.
+  void willChange();
+
+  const ElementType type;
+  const Shape shape;
+  /// No other tensor has it, and no other contents.
+  uint64_t serialNumber;
+
+  /// Makes the elements when they are needed. They may be in memory that is the
+  /// caller's, so such a tensor is copied before a run gives it out.
+  Source source;
+  std::optional<Tensor> host;
+  /// The pages that it was made from: one set, or a low and a high word.
+  std::vector<Pages> origin;
+  /// Pages that were made from it. They may hold less, and are never read back.
+  std::vector<Pages> copies;
+  std::map<ElementType, TensorRef> conversions;
+
+private:
+  /// Whether writing the tensor in the origin's forms would give those pages.
+  bool originIsExact() const;
+};
+
+} // namespace tilewright
