@@ -74,7 +74,7 @@ Result<CheckedBinary> CheckedBinary::parse(SharedBytes file) {
   state->file = std::move(file);
   state->container = *container;
   fb::GetBinary(data)->UnPackTo(&state->contents);
-  migrate(state->contents, getenv("TW_OLD") ? 1 : container->version);
+  migrate(state->contents, container->version);
   TW_TRY(validate(state->contents, container->payload.size())
              .withContext("the file is damaged"));
   return CheckedBinary(std::move(state));

@@ -57,7 +57,7 @@ class ProgramValidator {
 public:
   ProgramValidator(const fb::BinaryT &binary, const fb::ProgramT &program)
       : binary(binary), chip(*binary.system_desc->chips[0]), program(program),
-        defined(program.values.size()) {}
+        taken(program.values.size()), visible(taken) {}
 
   Status run() {
     auto checkOne = [this](const auto &table) { return check(table); };
@@ -65,12 +65,15 @@ public:
                    "its arena is larger than DRAM"));
     TW_TRY(checkEach("buffer", program.buffers, checkOne));
     TW_TRY(checkEach("value", program.values, checkOne));
-    TW_TRY(checkEach("initializer", program.initializers, checkOne));
     TW_TRY(
         require(define(program.inputs), "an input is not a tensor of its own"));
+    // An initializer sees nothing but its arguments, since those decide when it
+    // runs again.
+    hideSince(0);
+    TW_TRY(checkEach("initializer", program.initializers, checkOne));
+    reveal(program.inputs);
     for (const auto &initializer : program.initializers) {
-      TW_TRY(require(define(initializer->body->results),
-                     "an initializer's result is not a tensor of its own"));
+      reveal(initializer->body->results);
     }
     TW_TRY(checkEach("global", program.globals, [&](const auto &use) {
       return require(use.global < binary.globals.size() &&
@@ -103,7 +106,7 @@ private:
     return exists(value) && !program.values[value]->layout;
   }
   bool isDefined(uint32_t value) const {
-    return defined[value] || program.values[value]->constant >= 0;
+    return visible[value] || program.values[value]->constant >= 0;
   }
   bool canRead(Values values) const {
     return std::ranges::all_of(values, [&](uint32_t value) {
@@ -114,15 +117,27 @@ private:
     return canRead({&value, 1}) &&
            program.values[value]->shape == program.values[old]->shape;
   }
+  /// Each tensor is defined once in the whole program.
   bool define(const std::vector<uint32_t> &values) {
     return std::ranges::all_of(values, [&](uint32_t value) {
-      if (!isTensor(value) || isDefined(value)) {
+      if (!isTensor(value) || isDefined(value) || taken[value]) {
         return false;
       }
-      defined[value] = true;
-      definitions.push_back(value);
+      taken[value] = true;
+      reveal({&value, 1});
       return true;
     });
+  }
+  void reveal(Values values) {
+    for (uint32_t value : values) {
+      visible[value] = true;
+      scope.push_back(value);
+    }
+  }
+  void hideSince(size_t size) {
+    for (; scope.size() > size; scope.pop_back()) {
+      visible[scope.back()] = false;
+    }
   }
   bool areAlike(Values a, Values b) const {
     return std::ranges::equal(a, b, [&](uint32_t i, uint32_t j) {
@@ -194,26 +209,28 @@ private:
     return value.constant < 0 ? Status() : checkConstant(binary, value);
   }
 
-  /// It sees nothing but its arguments, since those decide when it runs again.
   Status check(const fb::InitializerT &initializer) {
     for (uint32_t argument : initializer.body->arguments) {
       TW_TRY(require(std::ranges::count(program.inputs, argument) != 0,
                      "an argument is not an input of the program"));
     }
-    return check(*initializer.body);
+    reveal(initializer.body->arguments);
+    return checkBody(*initializer.body, 0);
   }
 
   Status check(const fb::BlockT &block) {
-    const size_t outside = definitions.size();
+    const size_t outside = scope.size();
     TW_TRY(require(define(block.arguments),
                    "an argument is not a tensor of its own"));
+    return checkBody(block, outside);
+  }
+
+  Status checkBody(const fb::BlockT &block, size_t outside) {
     TW_TRY(checkEach("command", block.commands,
                      [this](const auto &command) { return check(command); }));
     TW_TRY(require(canRead(block.results),
                    "a result is not a tensor that was written"));
-    for (; definitions.size() > outside; definitions.pop_back()) {
-      defined[definitions.back()] = false;
-    }
+    hideSince(outside);
     return {};
   }
 
@@ -374,9 +391,10 @@ private:
   const fb::BinaryT &binary;
   const fb::ChipDescT &chip;
   const fb::ProgramT &program;
+  std::vector<bool> taken;
   /// The tensors that a command can read here, as flags and as a stack.
-  std::vector<bool> defined;
-  std::vector<uint32_t> definitions;
+  std::vector<bool> visible;
+  std::vector<uint32_t> scope;
   size_t nesting = 0;
 };
 

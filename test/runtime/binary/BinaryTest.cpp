@@ -172,6 +172,13 @@ TEST(Binary, ChecksBlocks) {
          b.write(body->commands, 0);
        },
        "initializer 0: command 0: it reads a value that nothing has written"},
+      {[](Branches &b) {
+         auto &body = append(b.program.initializers).body =
+             std::make_unique<fb::BlockT>();
+         appendCommand<fb::HostReadT>(body->commands, {b.pages()}, {0});
+       },
+       "initializer 0: command 0: it writes a value that is missing or already "
+       "written"},
   };
   for (auto [damage, message] : cases) {
     Branches branches(2);
