@@ -9,22 +9,6 @@
 namespace tilewright {
 namespace {
 
-uint32_t countCores(const fb::DispatchT &dispatch) {
-  // No chip has more than 64 columns, so a row is one word.
-  std::array<uint64_t, 64> rows = {};
-  for (const auto &kernel : dispatch.kernels) {
-    const fb::CoreRange &cores = *kernel->cores;
-    for (uint32_t row = cores.row(); row < cores.row() + cores.rows(); ++row) {
-      rows[row] |= ~uint64_t{0} >> (64 - cores.cols()) << cores.col();
-    }
-  }
-  uint32_t count = 0;
-  for (uint64_t row : rows) {
-    count += std::popcount(row);
-  }
-  return count;
-}
-
 DeviceCounters countersOf(const Session &session) {
   return session.device ? session.device->counters() : DeviceCounters();
 }
@@ -344,112 +328,6 @@ Status Interpreter::callCpu(const fb::CommandT &command) {
     statistics.cpuOps.push_back(op->name);
   }
   return {};
-}
-
-// Dispatches, and updates in place.
-
-/// Whether changing a buffer's pages would change anything else.
-bool Interpreter::isShared(
-    const std::shared_ptr<Allocation> &allocation) const {
-  return allocation.use_count() > 1 + updating.contains(allocation.get());
-}
-
-/// Gives a copy's input to its output, if that can stand for running it.
-bool Interpreter::handOver(const fb::CommandT &command) {
-  if (!command.action.AsDispatch()->may_hand_over) {
-    return false;
-  }
-  const uint32_t from = program.values[command.inputs[0]]->buffer;
-  const std::shared_ptr<Allocation> &pages = buffers.allocationOf(from);
-  for (auto [value, held, isDonated] : claims) {
-    // Only this buffer and the tensor may have the pages, and only its holder
-    // the tensor.
-    if (pages.use_count() != 2 || held->use_count() != 1 ||
-        !(*held)->holds(pages)) {
-      continue;
-    }
-    if (isDonated) {
-      held->reset();
-    } else if (loaded.lifetimes[command].updates == value &&
-               (*held)->isOnly(pages)) {
-      (*held)->willChange();
-      updating.insert(pages.get());
-    }
-  }
-  if (!pages || isShared(pages)) {
-    return false;
-  }
-  buffers.bind(program.values[command.outputs[0]]->buffer, pages);
-  buffers.release(from);
-  return true;
-}
-
-/// Gives a dispatch's output pages that no tensor would see change.
-Status Interpreter::makeWritable(uint32_t value) {
-  const uint32_t index = program.values[value]->buffer;
-  const std::shared_ptr<Allocation> &old = buffers.allocationOf(index);
-  if (!buffers.isOwn(index) || (old && !isShared(old))) {
-    return {};
-  }
-  TW_TRY_VALUE(pages, session.allocate(buffers.formOf(value), holderOf(value)));
-  // The compiler copies on the device first, so only hand-written programs
-  // come this way.
-  if (old) {
-    TW_TRY_VALUE(elements, read(value));
-    TW_TRY(session.write(pages.buffer(), pages.form, elements, Padding::Zeros));
-  }
-  buffers.bind(index, std::move(pages.allocation));
-  return {};
-}
-
-/// Gives a launch the addresses that its buffers have now.
-Status Interpreter::relocate(const fb::CommandT &command,
-                             Launch &launch) const {
-  const fb::DispatchT &dispatch = *command.action.AsDispatch();
-  for (size_t k = 0; k < dispatch.kernels.size(); ++k) {
-    const fb::KernelT &kernel = *dispatch.kernels[k];
-    std::vector<uint32_t> &args = launch.kernels[k].runtimeArgs =
-        kernel.runtime_args;
-    const size_t perCore =
-        args.size() / kernel.cores->rows() / kernel.cores->cols();
-    for (const fb::Relocation &relocation : kernel.relocations) {
-      TW_TRY_VALUE(buffer, buffers.locate(relocation.buffer()));
-      for (size_t i = relocation.argument(); i < args.size(); i += perCore) {
-        args[i] += buffer.address;
-      }
-    }
-  }
-  if (!dispatch.source_function.empty() || dispatch.may_hand_over) {
-    return {};
-  }
-  launch.tensors.clear();
-  for (const auto *values : {&command.inputs, &command.outputs}) {
-    for (uint32_t index : *values) {
-      const fb::ValueT &value = *program.values[index];
-      TW_TRY_VALUE(buffer, buffers.locate(value.buffer));
-      launch.tensors.push_back({value.name, value.layout->format, buffer});
-    }
-  }
-  return {};
-}
-
-Status Interpreter::dispatch(const fb::CommandT &command, LaunchTrace *trace) {
-  for (uint32_t output : command.outputs) {
-    TW_TRY(makeWritable(output));
-  }
-  PreparedLaunch &prepared = *loaded.launches.at(&command);
-  TW_TRY(relocate(command, prepared.launch));
-  ++statistics.dispatches;
-  statistics.coresUsed =
-      std::max(statistics.coresUsed, countCores(*command.action.AsDispatch()));
-  Status status = session.device->run(prepared, trace);
-  if (status.ok()) {
-    return status;
-  }
-  // A faulty kernel may have written anywhere, so redo what can be redone.
-  session.forgetParameters();
-  // Editors find a `file:line` that starts its line.
-  return {status.kind(), "\n" + status.message()};
 }
 
 } // namespace tilewright

@@ -107,7 +107,8 @@ TensorRef LoadedProgram::constant(uint32_t index) {
   auto [identity, isNew] = constantIdentities.try_emplace(value.constant);
   if (isNew) {
     Bytes data = binary.blob(binary.contents().constants[value.constant]).bytes;
-    // Seeded unlike any tensor, whose source lasts for one run only.
+    // The seed keeps it apart from an equal parameter, whose source is cleared
+    // after each run.
     identity->second =
         XXH3_64bits_withSeed(data.data(), data.size(), ~uint64_t{0});
   }

@@ -34,7 +34,8 @@ private:
 
 using TensorList = std::vector<TensorRef>;
 
-/// But where it says otherwise, its members are for whoever has the turn.
+/// Threads take turns on it. Its members need the turn unless they say
+/// otherwise.
 class Session {
 public:
   /// With no device, it runs programs that use the CPU alone.

@@ -1,8 +1,8 @@
 // NumPy's .npy files.
 #pragma once
 
-#include "runtime/tensor/Tensor.h"
 #include "runtime/public/TensorFiles.h"
+#include "runtime/tensor/Tensor.h"
 
 namespace tilewright {
 

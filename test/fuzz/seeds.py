@@ -1,5 +1,6 @@
 """Writes valid files for each fuzzer to start from: python3 -m fuzz.seeds FOLDER"""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def write_binaries(folder: Path) -> None:
     for example in "mnist.mlir", "custom_kernel/square.mlir":
         binary = folder / Path(example).with_suffix(".ttm").name
         call("ttmlir-compile", ROOT / "examples" / example, "-o", binary)
+    shutil.copy(ROOT / "test/compatibility/v1/model.ttm", folder / "version1.ttm")
     call("ttrt", "query", "--save-artifacts", "--artifact-dir", ".", cwd=folder)
 
 

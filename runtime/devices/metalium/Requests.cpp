@@ -1,8 +1,8 @@
 #include "runtime/devices/metalium/Requests.h"
 
-#include "runtime/support/Files.h"
 #include "runtime/devices/metalium/Channel.h"
 #include "runtime/devices/metalium/KernelCache.h"
+#include "runtime/support/Files.h"
 
 #include <algorithm>
 

@@ -179,7 +179,8 @@ TEST(Api, TensorsOnTheDevice) {
   Binary binary = must(Binary::load("model.ttm"));
   Executor executor = must(Executor::open());
   Program program = must(executor.load(binary));
-  Tensor x = must(binary.program(0).conformInput(0, must(readTensors("inputs.npz", {"x"}))[0]));
+  Tensor x = must(binary.program(0).conformInput(
+      0, must(readTensors("inputs.npz", {"x"}))[0]));
   std::vector<Argument> inputs = {must(executor.toDevice(x))};
   EXPECT_EQ(executor.dramBytes(), 2048U);
 
@@ -189,23 +190,31 @@ TEST(Api, TensorsOnTheDevice) {
   EXPECT_EQ(formatType(y.type(), y.shape()), "3xbf16");
   EXPECT_EQ(floatsOf(must(y.read())), kNegated);
 
-  EXPECT_FALSE(must(must(Executor::open()).load(binary)).runToHost(inputs).ok());
-  EXPECT_EQ(floatsOf(must(program.runToHost(inputs, RunOptions().donate(0))).at(0)), kNegated);
+  EXPECT_FALSE(
+      must(must(Executor::open()).load(binary)).runToHost(inputs).ok());
+  EXPECT_EQ(
+      floatsOf(must(program.runToHost(inputs, RunOptions().donate(0))).at(0)),
+      kNegated);
   EXPECT_EQ(std::get<DeviceTensor>(inputs[0]).read().status().message(),
             "the tensor was donated to an earlier run");
 }
 
 TEST(Api, WatchingARun) {
   Binary binary = must(Binary::load("model.ttm"));
-  Program program = must(must(Executor::open(
-      ExecutorOptions().setDebuggable(true).printFromCore(0, 0))).load(binary));
-  std::vector<Argument> inputs = {must(binary.program(0).makeInput(0, Fill::Ones, 0))};
+  Program program =
+      must(must(Executor::open(
+                    ExecutorOptions().setDebuggable(true).printFromCore(0, 0)))
+               .load(binary));
+  std::vector<Argument> inputs = {
+      must(binary.program(0).makeInput(0, Fill::Ones, 0))};
   std::vector<std::string> seen;
   RunOptions options;
   options = RunOptions().beforeStep([&](const Step &step) {
     if (!step.dispatchName().empty()) {
-      EXPECT_TRUE(step.describe().starts_with("dispatch") && step.progress() < 1);
-      seen = {step.dispatchName(), formatElement(must(step.readInputs())[0], 0)};
+      EXPECT_TRUE(step.describe().starts_with("dispatch") &&
+                  step.progress() < 1);
+      seen = {step.dispatchName(),
+              formatElement(must(step.readInputs())[0], 0)};
     }
     return Status();
   });
@@ -220,14 +229,19 @@ TEST(Api, WatchingARun) {
   Recording recording(/*modelsTime=*/true);
   recording.start();
   must(program.runToHost(inputs, options));
-  EXPECT_FALSE(program.runToHost(inputs, RunOptions(options).stopWhen([] { return true; })).ok());
+  EXPECT_FALSE(
+      program
+          .runToHost(inputs, RunOptions(options).stopWhen([] { return true; }))
+          .ok());
   recording.stop();
   must(program.runToHost(inputs));
-  EXPECT_EQ(seen, (std::vector<std::string>{binary.program(0).dispatchNames().at(0), "1", "-1"}));
+  EXPECT_EQ(seen, (std::vector<std::string>{
+                      binary.program(0).dispatchNames().at(0), "1", "-1"}));
   ASSERT_EQ(recording.runCount(), 1U);
   EXPECT_GT(recording.statistics(0)->modelledCycles, 0U);
   EXPECT_TRUE(must(recording.summarize(0)).starts_with("@main: "));
-  EXPECT_TRUE(recording.writeReport("report.html").ok() && recording.writeTrace("trace.json").ok());
+  EXPECT_TRUE(recording.writeReport("report.html").ok() &&
+              recording.writeTrace("trace.json").ok());
 }
 
 TEST(Api, InspectingABinary) {
@@ -236,15 +250,18 @@ TEST(Api, InspectingABinary) {
   EXPECT_TRUE(info.name() == "main" && info.inputCount() == info.outputCount());
   EXPECT_EQ(info.input(0).shape, info.output(0).shape);
   EXPECT_TRUE(info.describeInput(0).starts_with("input 0"));
-  EXPECT_NE(must(binary.describe("version")).find("\"format_version\": " + std::to_string(formatVersion())),
+  EXPECT_NE(must(binary.describe("version"))
+                .find("\"format_version\": " + std::to_string(formatVersion())),
             std::string::npos);
   EXPECT_FALSE(binary.describe("nothing").ok());
 
-  Executor other = must(Executor::open(ExecutorOptions().setArch(Arch::Blackhole)));
+  Executor other =
+      must(Executor::open(ExecutorOptions().setArch(Arch::Blackhole)));
   EXPECT_EQ(archName(other.arch()), "blackhole");
   ASSERT_TRUE(other.saveSystemDesc("other.ttsys").ok());
   EXPECT_EQ(must(describeSystemDesc("other.ttsys")), other.describe());
-  EXPECT_FALSE(other.checkRuns(binary).ok() || binary.checkSuits("other.ttsys").ok());
+  EXPECT_FALSE(other.checkRuns(binary).ok() ||
+               binary.checkSuits("other.ttsys").ok());
 }
 
 TEST(Api, Checks) {

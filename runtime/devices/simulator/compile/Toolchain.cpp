@@ -1,9 +1,9 @@
 #include "runtime/devices/simulator/compile/Toolchain.h"
 
-#include "runtime/support/Paths.h"
-#include "runtime/support/Process.h"
 #include "runtime/devices/simulator/compile/KernelCache.h"
 #include "runtime/devices/simulator/compile/KernelCompiler.h"
+#include "runtime/support/Paths.h"
+#include "runtime/support/Process.h"
 
 #include <charconv>
 #include <cstring>

@@ -1,8 +1,8 @@
 // An L1 or a DRAM bank, and the shadow that records the state of its bytes.
 #pragma once
 
-#include "runtime/support/Status.h"
 #include "runtime/devices/simulator/include/tilewright/sim/abi.h"
+#include "runtime/support/Status.h"
 
 #include <cstddef>
 #include <cstring>
