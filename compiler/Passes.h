@@ -1,7 +1,7 @@
 // Every pass. Passes.td describes them.
 #pragma once
 
-#include "compiler/Options.h"
+#include "compiler/Support/Options.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"

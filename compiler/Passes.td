@@ -9,7 +9,8 @@ def ImportTTIR : ModulePass<"ttir-import"> {
   let summary = "Reads either spelling of TTIR, and verifies it";
   let description = [{
     Drops destinations, gives ops and attributes today's names, flattens nested
-    modules and inlines calls. It refuses what is unknown, unsupported or past
+    modules, inlines calls, and makes updates of caches and globals give values.
+    It refuses what is unknown, unsupported or past
     a limit. Every tool runs it first, and running it again changes nothing.
   }];
   let dependentDialects = ["TTDialect", "ttir::TTIRDialect"];
@@ -41,7 +42,7 @@ def ImplicitDevice : ModulePass<"ttir-implicit-device"> {
 }
 
 def ApplyOptions : ModulePass<"ttir-apply-options"> {
-  let summary = "Writes the options that change results into the IR";
+  let summary = "Writes the options that apply to each op into the IR";
   let description = [{
     Each op gets the `tt.` attributes that it does not have already, and just
     the weights that are to be block floats keep or get a tag. Later passes,
@@ -57,7 +58,9 @@ def ApplyOptions : ModulePass<"ttir-apply-options"> {
     Option<"mathApprox", "math-approx", "Choice", "Choice::Auto",
            "Call the vendor's coarse SFPU functions", "getChoiceValues()">,
     Option<"weightDtype", "weight-dtype", "WeightDtype", "WeightDtype::Keep",
-           "How to store matmul weights", "getWeightDtypeValues()">];
+           "How to store matmul weights", "getWeightDtypeValues()">,
+    Option<"fuse", "enable-fusion", "bool", "true",
+           "Let the model's ops share a dispatch">];
   let dependentDialects = ["TTDialect"];
 }
 
@@ -87,14 +90,13 @@ def CpuHoistTransform : ModulePass<"ttir-cpu-hoist-transform"> {
 def Decompose : ModulePass<"ttir-decompose"> {
   let summary = "Rewrites TTIR as core ops";
   let description = [{
-    Leaves elementwise ops on operands of one shape and type, reductions,
-    `matmul`, `constant`, `to_layout`, `remap`, and the scans, sorts and
-    scatters that only the CPU runs. Each new op has the location of the one it
-    replaces, and that op's name in `ttir.origin`. Unused ops are removed.
+    Each new op has the location of the one it replaces, and that op's name in
+    `ttir.origin`. Unused ops are removed.
   }];
+  let dependentDialects = ["core::CoreDialect"];
 }
 
-def DescribeInputs : ModulePass<"ttir-describe-inputs"> {
+def DescribeInputs : ModulePass<"core-describe-inputs"> {
   let summary = "Notes what random data would suit each argument";
   let description = [{
     Weights get a deviation that keeps a product's scale, variances are
@@ -104,10 +106,10 @@ def DescribeInputs : ModulePass<"ttir-describe-inputs"> {
   let dependentDialects = ["ttmetal::TTMetalDialect"];
 }
 
-def GradeProducts : ModulePass<"ttir-grade-products"> {
+def GradeProducts : ModulePass<"core-grade-products"> {
   let summary = "Marks the products for which the matrix unit is too coarse";
   let description = [{
-    The matrix unit keeps about 11 bits of each product. So a core `matmul`
+    The matrix unit keeps about 11 bits of each product. So a `core.contract`
     that gives f32 gets `ttir.exact = true`, unless the user allows less, or its
     operands both come from bf16 and its result is rounded to bf16, or only
     picks indices, before it can leave the program. One that has the tag keeps it.
@@ -117,11 +119,11 @@ def GradeProducts : ModulePass<"ttir-grade-products"> {
            "Make no exception for operands that come from bf16">];
 }
 
-def MakeReference : ModulePass<"ttir-make-reference"> {
+def MakeReference : ModulePass<"core-make-reference"> {
   let summary = "Rewrites core ops as a reference for the golden check";
   let description = [{
-    The kind `bounds` takes the functions of dispatches, and follows each one's result
-    with how far the device may be from it. `exact` computes floats in f64, or
+    The kind `bounds` takes the functions of dispatches, and follows each one's
+    result with how far the device may be from it. `exact` computes floats in f64, or
     products of 16-bit floats in f32. `perturbed` takes a seed as a last
     argument, and gives each op about three times the error that it makes on
     the device. Errors follow the options that the ops carry.
@@ -145,7 +147,7 @@ def Place : ModulePass<"ttir-place"> {
   let dependentDialects = ["TTDialect"];
 }
 
-def SplitWideTypes : ModulePass<"ttir-split-wide-types"> {
+def SplitWideTypes : ModulePass<"core-split-wide-types"> {
   let summary = "Computes 64-bit types in the device's 32 bits, exactly";
   let description = [{
     An integer becomes one word where its range is proven to fit, and otherwise
@@ -155,52 +157,138 @@ def SplitWideTypes : ModulePass<"ttir-split-wide-types"> {
   let dependentDialects = ["TTDialect"];
 }
 
-def Optimize : ModulePass<"ttir-optimize"> {
-  let summary = "Folds constants and casts, and composes remaps";
+def Optimize : ModulePass<"core-optimize"> {
+  let summary = "Canonicalises, and composes remaps";
   let description = [{
-    Two remaps become one where the device would move the data faster so. A
-    matmul's transposes become remaps, which fusion folds into its reads. A
-    large tensor that would be mostly tile padding is folded into a matrix.
+    Two remaps become one where the device would move the data faster so. A large
+    tensor that would be mostly tile padding is folded into a matrix.
   }];
-  let options = [
-    Option<"fuse", "enable-fusion", "bool", "true",
-           "Compose remaps across the model's ops, and not only within each">];
   let dependentDialects = ["TTDialect"];
 }
 
-def Fuse : ModulePass<"ttir-fuse"> {
+def Fuse : ModulePass<"core-fuse"> {
   let summary = "Groups core ops into the regions that become dispatches";
   let description = [{
     From each result, a region grows toward its producers while it still fits
     one set of kernels and the estimated cost falls. Remaps and casts are
     repeated in each consumer; no other op is computed twice.
   }];
-  let options = [
-    Option<"enable", "enable-fusion", "bool", "true",
-           "Fuse across the model's ops, and not only within each">];
   let dependentDialects = ["TTDialect"];
 }
 
-def Allocate : ModulePass<"ttir-allocate"> {
-  let summary = "Gives tensors layouts, buffers and host transfers";
+def OutlineInitializers : ModulePass<"core-outline-initializers"> {
+  let summary = "Moves the work on parameters and constants into functions";
   let description = [{
-    Work that depends only on parameters and constants moves to the front, up
-    to `ttmetal.end_init`. Buffers are freed after their last use, and
-    intermediates stay in L1 while they fit. Ops that are in no region yet each
-    get their own.
+    Each set of such regions that feed one another becomes a function, with a key
+    that is the same wherever the work is. The runtime keeps its results between
+    runs, and shares them between programs.
+  }];
+}
+
+def ConvertCoreToTile : ModulePass<"convert-core-to-tile"> {
+  let summary = "Writes each region as loops over tiles";
+  let description = [{
+    Each `tt.region` becomes a `tile.program`. Its body is kept as a function in
+    the resource `ttmetal.dispatch_ttir`, for the golden check.
+  }];
+  let dependentDialects = ["tile::TileDialect", "ttmetal::TTMetalDialect"];
+}
+
+def UpdateInPlace : ModulePass<"tile-update-in-place"> {
+  let summary = "Makes a move that replaces part of a tensor write only that";
+  let description = [{
+    The program writes into the tensor's own buffer, and skips the tiles that do
+    not change. Unless it is the only reader of another program's result, it
+    works on a copy, which the runtime omits when nothing else needs the tensor.
+  }];
+}
+
+def ChooseLayouts : ModulePass<"ttmetal-choose-layouts"> {
+  let summary = "Chooses which weights are block floats";
+  let description = [{
+    A tagged argument gets that layout if only products read it, as their rhs.
+    Any tensor that has no layout is later given interleaved tiles.
+  }];
+}
+
+def InsertTransfers : ModulePass<"ttmetal-insert-transfers"> {
+  let summary = "Gives tile programs their buffers, and tensors their transfers";
+  let description = [{
+    A tensor is written to the device, or read from it, once in each block. A
+    program that would copy its input page for page becomes a view. A function
+    that has buffers already is left alone.
   }];
   let dependentDialects = ["ttmetal::TTMetalDialect", "arith::ArithDialect"];
 }
 
-def ConvertTTIRToTTMetal : ModulePass<"convert-ttir-to-ttmetal"> {
-  let summary = "Generates each region's reader, compute and writer kernels";
+def Deallocate : ModulePass<"ttmetal-deallocate"> {
+  let summary = "Frees each buffer after its last use";
   let description = [{
-    Each allocated `tt.region` becomes a `ttmetal.dispatch`. Its body is kept
-    as a function in the resource `ttmetal.dispatch_ttir`, for the golden
-    check.
+    A copy keeps `may_hand_over` only if it is its input's last use.
+  }];
+}
+
+def PlaceBuffers : ModulePass<"ttmetal-place-buffers"> {
+  let summary = "Gives buffers a memory and an address";
+  let description = [{
+    Placement is first-fit. Intermediates stay in L1, interleaved over the cores,
+    while they fit a quarter of it. They grow down from its top, and each tile
+    program learns how far its circular buffers may grow up.
+  }];
+}
+
+def BlockTiles : ModulePass<"tile-block"> {
+  let summary = "Spreads each tile program over the cores, in blocks that fit L1";
+  let description = [{
+    A program that is one matmul gets the blocking that the cost model ranks
+    first, with teams of cores that multicast the operands. In any other, each
+    core takes a run of the iterations, and a row that several loops read stays
+    in L1. Products get their guard against NaN, unless `fast_math`.
+  }];
+}
+
+def AssignDst : ModulePass<"tile-assign-dst"> {
+  let summary = "Orders the math, and gives each value its slots in DST";
+  let description = [{
+    The ops that compute one pack's operand are moved together. A value waits in
+    L1 if several packs need it, if a loop that packs carries it, or if the slots
+    run out. Unpacks and fills are repeated at each use.
+  }];
+}
+
+def AssignBuffers : ModulePass<"tile-assign-buffers"> {
+  let summary = "Gives all pages a circular buffer";
+  let description = [{
+    It chooses each buffer's format, depth, port and address. Like pages whose
+    lives do not overlap share one.
+  }];
+}
+
+def Synchronize : ModulePass<"tile-synchronize"> {
+  let summary = "Adds the handshakes between the three threads";
+  let description = [{
+    These are the steps on circular buffers, on DST, and on transfers in flight.
+    Loads that stand together share one barrier.
+  }];
+}
+
+def ConvertTileToTTMetal : ModulePass<"convert-tile-to-ttmetal"> {
+  let summary = "Splits each tile program into its kernels";
+  let description = [{
+    Each becomes a `ttmetal.dispatch`. Kernels loop and never unroll, and take
+    addresses and each core's share as runtime arguments, so equal ops share one
+    source.
   }];
   let dependentDialects = ["ttmetal::TTMetalDialect", "arith::ArithDialect",
                            "scf::SCFDialect"];
+}
+
+def VerifyMemory : ModulePass<"ttmetal-verify-memory"> {
+  let summary = "Checks that buffers fit, do not overlap, and are live when used";
+  let description = [{
+    Op verifiers cannot, since it takes the chip and the order of the ops. It
+    runs before every binary is written.
+  }];
 }
 
 def ConvertTTKernelToEmitC : Pass<"convert-ttkernel-to-emitc"> {

@@ -1,5 +1,6 @@
 // The attributes that are not a TTIR op's own.
 
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TT/TTDialect.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Import/Steps.h"
@@ -20,13 +21,16 @@ static LogicalResult checkValue(Location location, StringRef name,
     return emitError(location)
            << "'" << name << "' must be " << wanted.str() << ", not " << value;
   };
-  if (name == ttir::kArgumentTypeAttr && !isa<ArgumentTypeAttr>(value)) {
+  if (name == kArgumentTypeAttr && !isa<ArgumentTypeAttr>(value)) {
     return refuse("a #ttcore.argument_type");
   }
-  if (name == ttir::kNameAttr && !text) {
+  if (name == kGlobalAttr && !isa<FlatSymbolRefAttr>(value)) {
+    return refuse("the name of a global");
+  }
+  if (name == kNameAttr && !text) {
     return refuse("a string");
   }
-  if (name == ttir::kWeightDtypeAttr &&
+  if (name == kWeightDtypeAttr &&
       !(text && llvm::is_contained(kWeightDtypes, text.strref()))) {
     return refuse("one of " + llvm::join(ArrayRef(kWeightDtypes), ", "));
   }
@@ -37,14 +41,13 @@ static LogicalResult checkValue(Location location, StringRef name,
 /// that only guide tt-mlir, or describe how it is shared among devices.
 static FailureOr<DictionaryAttr> upgradeAttributes(Location location,
                                                    DictionaryAttr given) {
-  const StringRef known[] = {ttir::kNameAttr, ttir::kMutatedAttr,
-                             ttir::kUpdatesAttr, ttir::kArgumentTypeAttr,
-                             ttir::kWeightDtypeAttr};
+  const StringRef known[] = {kNameAttr,         kMutatedAttr,     kUpdatesAttr,
+                             kArgumentTypeAttr, kWeightDtypeAttr, kGlobalAttr};
   NamedAttrList kept;
   for (NamedAttribute attribute : given) {
     StringRef name = attribute.getName();
     if (name == "tt.argument_type") {
-      name = ttir::kArgumentTypeAttr;
+      name = kArgumentTypeAttr;
     }
     if (name.ends_with(".shard_status") || name.ends_with(".local_shape") ||
         name == "ttcore.kv_cache" || isForeign(name)) {
@@ -81,14 +84,14 @@ LogicalResult upgradeSignature(func::FuncOp function) {
     function->setAttr(name, ArrayAttr::get(function.getContext(), upgraded));
   }
   for (auto [index, type] : llvm::enumerate(function.getResultTypes())) {
-    Attribute given = function.getResultAttr(index, ttir::kUpdatesAttr);
+    Attribute given = function.getResultAttr(index, kUpdatesAttr);
     auto number = dyn_cast_if_present<IntegerAttr>(given);
     if (given &&
         (!number || number.getValue().uge(function.getNumArguments()) ||
          function.getArgumentTypes()[number.getValue().getZExtValue()] !=
              type)) {
       return emitError(function.getLoc())
-             << "'" << ttir::kUpdatesAttr
+             << "'" << kUpdatesAttr
              << "' must be the number of an argument of the result's type";
     }
   }
@@ -96,7 +99,7 @@ LogicalResult upgradeSignature(func::FuncOp function) {
 }
 
 LogicalResult tagWeight(Value weight, Attribute tag, Location location) {
-  if (failed(checkValue(location, ttir::kWeightDtypeAttr, tag))) {
+  if (failed(checkValue(location, kWeightDtypeAttr, tag))) {
     return failure();
   }
   auto argument = dyn_cast<BlockArgument>(weight);
@@ -104,8 +107,8 @@ LogicalResult tagWeight(Value weight, Attribute tag, Location location) {
       argument ? dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp())
                : nullptr;
   if (function && argument.getArgNumber() < function.getNumArguments() &&
-      !function.getArgAttr(argument.getArgNumber(), ttir::kWeightDtypeAttr)) {
-    function.setArgAttr(argument.getArgNumber(), ttir::kWeightDtypeAttr, tag);
+      !function.getArgAttr(argument.getArgNumber(), kWeightDtypeAttr)) {
+    function.setArgAttr(argument.getArgNumber(), kWeightDtypeAttr, tag);
   }
   return success();
 }
@@ -119,8 +122,8 @@ void upgradeHoistTag(NamedAttrList &attributes, MLIRContext *context) {
     return number ? number.getValue().getBoolValue() : value != nullptr;
   };
   bool hasOld = take("should_hoist");
-  if (take(ttir::kShouldHoistAttr) || hasOld) {
-    attributes.set(ttir::kShouldHoistAttr, UnitAttr::get(context));
+  if (take(kShouldHoistAttr) || hasOld) {
+    attributes.set(kShouldHoistAttr, UnitAttr::get(context));
   }
 }
 
@@ -133,9 +136,11 @@ LogicalResult upgradeTags(Operation *op) {
   op->setDiscardableAttrs(tags.getDictionary(op->getContext()));
   SmallVector<StringRef> known;
   if (isa<ModuleOp>(op)) {
-    known = {ttir::kCpuModuleAttr};
+    known = {kCpuModuleAttr};
+  } else if (isGraphOp(op)) {
+    llvm::append_range(known, kInheritedAttrs);
   } else if (isa<func::FuncOp, func::CallOp>(op)) {
-    known = {ttir::kShouldHoistAttr, ttir::kOriginAttr, ttir::kSourceOpsAttr};
+    known = {kShouldHoistAttr, kOriginAttr, kSourceOpsAttr};
   }
   // The `tt` dialect verifies its own.
   for (NamedAttribute attribute : tags) {

@@ -1,9 +1,11 @@
 tilewright_compiler_sources(
   Attributes.cpp
+  ControlFlow.cpp
   Flatten.cpp
   Import.cpp
   Names.cpp
   ReaderDialects.cpp
   Remaps.cpp
   Source.cpp
+  State.cpp
   Upgrade.cpp)

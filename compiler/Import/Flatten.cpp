@@ -1,3 +1,4 @@
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TT/TTDialect.h"
 #include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
@@ -13,7 +14,7 @@ constexpr size_t kMaxInlinedOps = 1'000'000;
 
 static bool isWrapper(Operation &op) {
   return op.getName().getStringRef() == "ttcore.device_module" ||
-         (isa<ModuleOp>(op) && !op.hasAttr(ttir::kCpuModuleAttr));
+         (isa<ModuleOp>(op) && !op.hasAttr(kCpuModuleAttr));
 }
 
 LogicalResult flattenModules(ModuleOp module) {
@@ -60,35 +61,14 @@ static bool isGraph(func::FuncOp function) {
           }));
 }
 
-static LogicalResult checkStraight(func::FuncOp graph) {
-  auto refuse = [](Operation *op) -> WalkResult {
-    return emitError(
-        op->getLoc(),
-        "a graph cannot have control flow; unroll it when exporting the model");
-  };
-  return failure(
-      graph
-          .walk([&](Operation *op) {
-            if (op == graph) {
-              bool returns = graph.getBody().hasOneBlock() &&
-                             isa<func::ReturnOp>(graph.front().back());
-              return returns ? WalkResult::advance() : refuse(op);
-            }
-            bool isNested = (ttir::isTTIR(op) || isa<func::CallOp>(op)) &&
-                            !isa<func::FuncOp, RegionOp>(op->getParentOp());
-            return isNested ? refuse(op->getParentOp()) : WalkResult::advance();
-          })
-          .wasInterrupted());
-}
-
 /// Hands a function's tags to its ops, which may have their own.
 static void spreadTags(func::FuncOp graph) {
-  for (Operation &op : graph.front()) {
-    if (ttir::isTTIR(&op) || isa<func::CallOp>(op)) {
-      ttir::inheritAttributes(&op, graph);
+  for (Operation *op : getOpsInOrder(graph)) {
+    if (isGraphOp(op) || isa<func::CallOp>(op)) {
+      inheritAttributes(op, graph);
     }
   }
-  for (StringRef name : ttir::kInheritedAttrs) {
+  for (StringRef name : kInheritedAttrs) {
     graph->removeDiscardableAttr(name);
   }
 }
@@ -97,26 +77,24 @@ static LogicalResult inlineCalls(func::FuncOp program, SymbolTable &symbols) {
   // Each call is paired with its depth, which only recursion takes past the
   // number of functions.
   SmallVector<std::pair<func::CallOp, size_t>> pending;
-  for (auto call : program.getOps<func::CallOp>()) {
-    pending.emplace_back(call, 0);
-  }
+  program.walk([&](func::CallOp call) { pending.emplace_back(call, 0); });
   size_t functions = program->getBlock()->getOperations().size();
   size_t inlined = 0;
   while (!pending.empty()) {
     auto [call, depth] = pending.pop_back_val();
     auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-    if (callee.isExternal() && !call->hasAttr(ttir::kSourceOpsAttr) &&
+    if (callee.isExternal() && !call->hasAttr(kSourceOpsAttr) &&
         !call.getCallee().starts_with("hoisted_")) {
       return call.emitOpError("calls @")
              << call.getCallee() << ", which has no body";
     }
-    if (!isGraph(callee)) {
+    if (!isGraph(callee) || callee->hasAttr(kInitializerAttrName)) {
       continue;
     }
     if (callee == program || depth > functions) {
       return call.emitOpError("is recursive, which a graph cannot be");
     }
-    inlined += callee.front().getOperations().size();
+    inlined += getOpsInOrder(callee).size();
     if (inlined > kMaxInlinedOps) {
       return call.emitOpError("takes its program past the limit of ")
              << kMaxInlinedOps << " ops";
@@ -125,13 +103,14 @@ static LogicalResult inlineCalls(func::FuncOp program, SymbolTable &symbols) {
     IRMapping values;
     values.map(callee.getArguments(), call.getOperands());
     for (Operation &op : callee.front().without_terminator()) {
-      Operation *copy = builder.clone(op, values);
-      if (ttir::isTTIR(copy) || isa<func::CallOp>(copy)) {
-        ttir::inheritAttributes(copy, call);
-      }
-      if (auto inner = dyn_cast<func::CallOp>(copy)) {
-        pending.emplace_back(inner, depth + 1);
-      }
+      builder.clone(op, values)->walk([&](Operation *copy) {
+        if (isGraphOp(copy) || isa<func::CallOp>(copy)) {
+          inheritAttributes(copy, call);
+        }
+        if (auto inner = dyn_cast<func::CallOp>(copy)) {
+          pending.emplace_back(inner, depth + 1);
+        }
+      });
     }
     call->replaceAllUsesWith(
         llvm::map_to_vector(callee.front().getTerminator()->getOperands(),
@@ -141,54 +120,13 @@ static LogicalResult inlineCalls(func::FuncOp program, SymbolTable &symbols) {
   return success();
 }
 
-/// Whether all of a tensor leaves the program, perhaps reshaped or cast.
-static bool isReturned(Value tensor) {
-  return llvm::any_of(tensor.getUsers(), [](Operation *user) {
-    return isa<func::ReturnOp>(user) ||
-           (isa<ttir::ReshapeOp, ttir::ToLayoutOp, ttir::TypecastOp>(user) &&
-            isReturned(user->getResult(0)));
-  });
-}
-
-/// Makes whatever reads a cache after an update read the update's result. An
-/// argument whose last update is not returned gets a result for it.
-static void threadCaches(func::FuncOp program) {
-  auto latest = llvm::to_vector_of<Value>(program.getArguments());
-  for (Operation &op : program.front()) {
-    if (!op.hasTrait<ttir::CacheUpdate>() ||
-        op.getOperand(0).getType() != op.getResult(0).getType()) {
-      continue;
-    }
-    Value cache = op.getOperand(0);
-    cache.replaceUsesWithIf(op.getResult(0), [&](OpOperand &use) {
-      return use.getOwner()->getBlock() == op.getBlock() &&
-             op.isBeforeInBlock(use.getOwner());
-    });
-    llvm::replace(latest, cache, Value(op.getResult(0)));
-  }
-  Builder builder(program);
-  Operation *end = program.front().getTerminator();
-  for (auto [index, value] : llvm::enumerate(latest)) {
-    if (isa<BlockArgument>(value)) {
-      continue;
-    }
-    program.setArgAttr(index, ttir::kMutatedAttr, builder.getUnitAttr());
-    if (!isReturned(value)) {
-      (void)program.insertResult(
-          end->getNumOperands(), value.getType(),
-          builder.getDictionaryAttr(
-              {{ttir::kUpdatesAttr, builder.getI32IntegerAttr(index)}}));
-      end->insertOperands(end->getNumOperands(), value);
-    }
-  }
-}
-
 /// An empty tensor that is read, and is thus no destination, holds zeros.
 static void defineEmptyTensors(func::FuncOp program) {
-  for (auto empty :
-       llvm::make_early_inc_range(program.getOps<tensor::EmptyOp>())) {
-    if (llvm::any_of(empty->getUsers(), [](Operation *user) {
-          return isa<func::ReturnOp>(user) || ttir::isTTIR(user);
+  for (Operation *op : getOpsInOrder(program)) {
+    auto empty = dyn_cast<tensor::EmptyOp>(op);
+    if (empty && llvm::any_of(empty->getUsers(), [](Operation *user) {
+          return user->hasTrait<OpTrait::IsTerminator>() || isGraphOp(user) ||
+                 isControlFlow(user);
         })) {
       OpBuilder builder(empty);
       empty->replaceAllUsesWith(ttir::EmptyOp::create(
@@ -202,7 +140,7 @@ LogicalResult flattenPrograms(ModuleOp module) {
   SymbolTable symbols(module);
   auto graphs = llvm::filter_to_vector(module.getOps<func::FuncOp>(), isGraph);
   for (func::FuncOp graph : graphs) {
-    if (failed(checkStraight(graph))) {
+    if (failed(checkControlFlow(graph))) {
       return failure();
     }
     spreadTags(graph);
@@ -214,11 +152,17 @@ LogicalResult flattenPrograms(ModuleOp module) {
       return failure();
     }
   }
-  llvm::for_each(programs, defineEmptyTensors);
-  llvm::for_each(programs, threadCaches);
+  for (func::FuncOp program : programs) {
+    defineEmptyTensors(program);
+    // Inlining may have nested it deeper.
+    if (failed(checkControlFlow(program)) || failed(threadState(program))) {
+      return failure();
+    }
+  }
   // A file of private functions alone is a test of some pass, so they stay.
   for (func::FuncOp graph : graphs) {
-    if (!graph.isPublic() && !programs.empty()) {
+    if (!graph.isPublic() && !programs.empty() &&
+        !graph->hasAttr(kInitializerAttrName)) {
       graph.erase();
     }
   }

@@ -53,10 +53,12 @@ static LogicalResult upgrade(Operation *op) {
         failed(import::upgradeSignature(function)) ||
         failed(import::upgradeTags(op)));
   }
+  if (failed(checkTypes(op->getOperandTypes(), op->getLoc())) ||
+      failed(checkTypes(op->getResultTypes(), op->getLoc()))) {
+    return failure();
+  }
   if (ttir::isTTIR(op)) {
-    return failure(failed(checkTypes(op->getOperandTypes(), op->getLoc())) ||
-                   failed(checkTypes(op->getResultTypes(), op->getLoc())) ||
-                   failed(import::upgradeOp(op)));
+    return import::upgradeOp(op);
   }
   // No rewrite of ours changes a value, so a barrier has nothing to stop.
   if (op->getName().getStringRef() == "ttcore.optimization_barrier") {

@@ -1,6 +1,6 @@
-#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Dialect/Core/CoreOps.h"
 #include "compiler/Import/Steps.h"
-#include "compiler/Planning/IndexDomain.h"
+#include "compiler/Support/IndexDomain.h"
 
 #include "mlir/Analysis/FlatLinearValueConstraints.h"
 
@@ -9,25 +9,12 @@ namespace mlir::tt::import {
 using presburger::BoundType;
 using presburger::IntegerPolyhedron;
 
-static bool hasPositiveDivisors(AffineExpr expr) {
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-  if (!binary) {
-    return true;
-  }
-  auto constant = dyn_cast<AffineConstantExpr>(binary.getRHS());
-  bool divides = expr.getKind() != AffineExprKind::Add &&
-                 expr.getKind() != AffineExprKind::Mul;
-  return (!divides || (constant && constant.getValue() > 0)) &&
-         hasPositiveDivisors(binary.getLHS()) &&
-         hasPositiveDivisors(binary.getRHS());
-}
-
 namespace {
 /// Searches the indices of a remap's result for one that reads out of bounds.
 class BoundsChecker {
 public:
-  explicit BoundsChecker(ttir::RemapOp op)
-      : op(op), domain{ttir::Shape(op.getType().getShape())} {
+  explicit BoundsChecker(core::RemapOp op)
+      : op(op), domain{Shape(op.getType().getShape())} {
     for (int64_t limit : op.getIndexLimits()) {
       domain.symbols.push_back(limit + 1);
     }
@@ -48,9 +35,8 @@ public:
     std::vector<IntegerPolyhedron> open = {*everywhere};
     for (auto [i, source] : llvm::enumerate(op.getSources())) {
       // A scalar, such as padding, has no index to check.
-      bool isLast =
-          llvm::all_of(op.getSources().drop_front(i + 1),
-                       [](Value rest) { return ttir::getRank(rest) == 0; });
+      bool isLast = llvm::all_of(op.getSources().drop_front(i + 1),
+                                 [](Value rest) { return getRank(rest) == 0; });
       for (IntegerPolyhedron &part : std::exchange(open, {})) {
         narrow(part, op.getGuard(i), isLast ? nullptr : &open);
         if (failed(checkRead(part, op.getMap(i), source))) {
@@ -78,7 +64,7 @@ private:
     }
     IntegerPolyhedron everywhere(constraints);
     for (auto [variable, size] :
-         llvm::enumerate(ttir::join(domain.dims, domain.symbols))) {
+         llvm::enumerate(join(domain.dims, domain.symbols))) {
       everywhere.addBound(BoundType::LB, variable, 0);
       everywhere.addBound(BoundType::UB, variable, size - 1);
     }
@@ -121,8 +107,7 @@ private:
 
   LogicalResult checkRead(const IntegerPolyhedron &where, AffineMap map,
                           Value tensor) {
-    for (auto [expr, length] :
-         llvm::zip(map.getResults(), ttir::getShape(tensor))) {
+    for (auto [expr, length] : llvm::zip(map.getResults(), getShape(tensor))) {
       // Most indices are in range whatever the guards say.
       auto [min, max] = domain.getRange(expr);
       if ((min < 0 &&
@@ -141,17 +126,17 @@ private:
       return success();
     }
     return op.emitOpError("reads out of bounds for element ")
-           << ttir::formatShape(presburger::getInt64Vec(
+           << formatShape(presburger::getInt64Vec(
                   ArrayRef(*sample).take_front(domain.dims.size())));
   }
 
-  ttir::RemapOp op;
+  core::RemapOp op;
   IndexDomain domain;
   DenseMap<AffineExpr, SmallVector<int64_t, 8>> rows;
 };
 } // namespace
 
-static LogicalResult checkRemap(ttir::RemapOp op) {
+static LogicalResult checkRemap(core::RemapOp op) {
   SmallVector<AffineExpr> exprs;
   for (unsigned i : llvm::seq(op.getSources().size())) {
     llvm::append_range(exprs, op.getMap(i).getResults());
@@ -168,7 +153,7 @@ static LogicalResult checkRemap(ttir::RemapOp op) {
 
 LogicalResult checkRemaps(ModuleOp module) {
   return failure(
-      module.walk([](ttir::RemapOp op) { return WalkResult(checkRemap(op)); })
+      module.walk([](core::RemapOp op) { return WalkResult(checkRemap(op)); })
           .wasInterrupted());
 }
 

@@ -36,6 +36,12 @@ LogicalResult checkRemaps(ModuleOp module);
 /// In a verified module, inlines calls and turns in-place updates into values.
 LogicalResult flattenPrograms(ModuleOp module);
 
+/// Refuses control flow that a program cannot have.
+LogicalResult checkControlFlow(func::FuncOp graph);
+
+/// Makes each update in place, of a cache or of a global, give a new value.
+LogicalResult threadState(func::FuncOp program);
+
 /// `; did you mean 'x'?` for the nearest candidate, or nothing if all are far.
 std::string suggestName(StringRef name, ArrayRef<StringRef> candidates);
 

@@ -1,5 +1,6 @@
 // Ops here are not yet verified, so nothing about them may be assumed.
 
+#include "compiler/Dialect/Core/CoreOps.h"
 #include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
 #include "compiler/Import/Steps.h"
@@ -16,6 +17,7 @@ constexpr std::pair<StringLiteral, StringLiteral> kRenamedOps[] = {
     {"ttir.clamp", ClampScalarOp::getOperationName()},
     {"ttir.fill", ConstantOp::getOperationName()},
     {"ttir.power", PowOp::getOperationName()},
+    {kRemapName, core::RemapOp::getOperationName()},
     {"ttir.select", IndexSelectOp::getOperationName()},
     {"ttir.slice", SliceStaticOp::getOperationName()}};
 
@@ -41,9 +43,8 @@ public:
   explicit Upgrade(Operation *op)
       : op(op), builder(op), name(op->getName()), operands(op->getOperands()),
         types(op->getResultTypes()), attributes(op->getAttrDictionary()) {
-    Attribute foreign = op->isRegistered() ? attributes.erase("foreign")
-                                           : op->getPropertiesAsAttribute();
-    if (auto entries = dyn_cast_if_present<DictionaryAttr>(foreign)) {
+    if (auto entries = dyn_cast_if_present<DictionaryAttr>(
+            op->getPropertiesAsAttribute())) {
       for (NamedAttribute entry : entries) {
         attributes.set(entry.getName(), entry.getValue());
       }
@@ -61,6 +62,9 @@ public:
     }
     if (name.hasTrait<CacheUpdate>() && types.empty() && !operands.empty()) {
       types.push_back(operands.front().getType());
+    }
+    if (is<core::RemapOp>() && !attributes.get(kOriginAttr)) {
+      attributes.set(kOriginAttr, op->getName().getIdentifier());
     }
     readResource();
     bool hadDestinations = dropDestinations();
@@ -150,7 +154,7 @@ private:
     if (is<LinearOp>() || name.hasTrait<ConvolutionLike>()) {
       return inputs == 3;
     }
-    if (name.hasTrait<OpTrait::AttrSizedOperandSegments>()) {
+    if (countSegments() != 0) {
       auto sizes =
           dyn_cast_if_present<DenseI32ArrayAttr>(attributes.get(kSegmentSizes));
       return sizes && sizes.size() == countSegments() + 1;
@@ -164,7 +168,7 @@ private:
   bool dropDestinations() {
     bool isFill = is<ConstantOp>() && operands.size() == 1;
     if (types.empty() ||
-        is<RemapOp, PagedAttentionDecodeOp, PagedFillCacheOp,
+        is<core::RemapOp, PagedAttentionDecodeOp, PagedFillCacheOp,
            PagedUpdateCacheOp>() ||
         (operands.size() <= types.size() && !isFill)) {
       return false;
@@ -188,34 +192,27 @@ private:
     return true;
   }
 
-  int64_t countSegments() {
-    return op->getAttrOfType<DenseI32ArrayAttr>(kSegmentSizes).size();
+  /// The entries that `operandSegmentSizes` has, if the op needs it.
+  int64_t countSegments() const {
+    const auto *optionals = name.getInterface<HasOptionals>();
+    return optionals ? optionals->countAll() : is<core::RemapOp>() ? 2 : 0;
   }
 
   /// Optional operands fill their places in order, unless the sizes say how.
   LogicalResult upgradeSegments() {
-    if (!name.hasTrait<OpTrait::AttrSizedOperandSegments>()) {
+    if (countSegments() == 0) {
       attributes.erase(kSegmentSizes);
       return success();
     }
-    auto given = dyn_cast<DenseI32ArrayAttr>(attributes.get(kSegmentSizes));
-    if (!given) {
-      return error() << "needs '" << kSegmentSizes << "' to be an array<i32>";
-    }
-    SmallVector<int32_t> sizes(given.asArrayRef());
-    if (llvm::all_of(sizes, [](int32_t size) { return size == 0; })) {
-      sizes.assign(operands.size(), 1);
+    SmallVector<int32_t> sizes(operands.size(), 1);
+    if (Attribute given = attributes.get(kSegmentSizes)) {
+      auto array = dyn_cast<DenseI32ArrayAttr>(given);
+      if (!array) {
+        return error() << "needs '" << kSegmentSizes << "' to be an array<i32>";
+      }
+      sizes.assign(array.asArrayRef().begin(), array.asArrayRef().end());
     }
     sizes.resize(countSegments());
-    // The generated verifier trusts the sizes of operands that are not
-    // optional.
-    size_t required = is<PagedAttentionDecodeOp>()           ? 5
-                      : is<AttentionOp, AttentionDecodeOp>() ? 3
-                                                             : 1;
-    if (!is<RemapOp>() && ArrayRef(sizes).take_front(required) !=
-                              ArrayRef(SmallVector<int32_t>(required, 1))) {
-      return error() << "lacks a required operand in '" << kSegmentSizes << "'";
-    }
     attributes.set(kSegmentSizes, builder.getDenseI32ArrayAttr(sizes));
     return success();
   }
@@ -376,11 +373,7 @@ private:
     upgradeHoistTag(attributes, op->getContext());
     SmallVector<StringRef> known(std::begin(kInheritedAttrs),
                                  std::end(kInheritedAttrs));
-    for (StringAttr inherent : name.getAttributeNames()) {
-      if (inherent != "foreign") {
-        known.push_back(inherent);
-      }
-    }
+    llvm::append_range(known, name.getAttributeNames());
     known.push_back("should_hoist");
     for (NamedAttribute attribute : llvm::to_vector(attributes)) {
       StringRef key = attribute.getName();
@@ -399,14 +392,15 @@ private:
     ArrayRef<int64_t> input = getShape(operands[0]);
     ArrayRef<int64_t> declared = shapeOf(types[0]);
     int64_t rank = input.size();
-    if (attributes.get("keep_dim") != builder.getBoolAttr(true)) {
+    Attribute given = attributes.get("dim_arg");
+    if (attributes.get("keep_dim") != builder.getBoolAttr(true) ||
+        (given && !isIntegerList(given))) {
       return create(types);
     }
     if (std::ssize(declared) != rank) {
       attributes.set("keep_dim", builder.getBoolAttr(false));
       return create(types);
     }
-    Attribute given = attributes.get("dim_arg");
     Shape shape(declared);
     Shape padding(2 * rank, 0);
     for (int64_t axis : given ? getIntegers(given) : getOtherAxes(rank, {})) {

@@ -1,1 +1,2 @@
-tilewright_compiler_sources(Pipelines.cpp TTNNPipelines.cpp)
+tilewright_compiler_sources(
+  Driver.cpp Pipelines.cpp Registration.cpp TTNNPipelines.cpp)

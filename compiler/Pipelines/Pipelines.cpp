@@ -1,21 +1,44 @@
 #include "compiler/Pipelines/Pipelines.h"
 
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
+#include "compiler/Target/Flatbuffer/Flatbuffer.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
 namespace mlir::tt {
 
-void addOptionsPass(OpPassManager &manager, const PipelineOptions &options) {
+/// Core ops to tile programs, with their buffers.
+static void addPlanningPasses(OpPassManager &manager) {
+  manager.addPass(createFuse());
+  manager.addPass(createOutlineInitializers());
+  manager.addPass(createConvertCoreToTile());
+  manager.addPass(createUpdateInPlace());
+  manager.addPass(createChooseLayouts());
+  manager.addPass(createInsertTransfers());
+  manager.addPass(createDeallocate());
+  manager.addPass(createPlaceBuffers());
+}
+
+/// Tile programs to kernels.
+static void addKernelPasses(OpPassManager &manager) {
+  manager.addPass(createBlockTiles());
+  manager.addPass(createAssignDst());
+  manager.addPass(createAssignBuffers());
+  manager.addPass(createSynchronize());
+  manager.addPass(createConvertTileToTTMetal());
+}
+
+void addOptionsPass(OpPassManager &manager, const PipelineOptions &options,
+                    bool fuse) {
   manager.addPass(createApplyOptions({options.fastMath, options.fidelity,
                                       options.fp32DestAcc, options.mathApprox,
-                                      options.weightDtype}));
+                                      options.weightDtype, fuse}));
 }
 
 void buildMetalPipeline(OpPassManager &manager,
                         const PipelineOptions &options) {
-  addOptionsPass(manager, options);
+  addOptionsPass(manager, options, options.enableFusion);
   addLoweringPasses(manager, options);
 }
 
@@ -37,16 +60,20 @@ void addLoweringPasses(OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(createCpuHoistTransform());
   buildCpuModulePipeline(manager);
 
-  // Group the device's ops into dispatches.
   manager.addPass(createSplitWideTypes());
   manager.addPass(createCSEPass());
-  manager.addPass(createOptimize({options.enableFusion}));
+  manager.addPass(createOptimize());
   manager.addPass(createCSEPass());
-  manager.addPass(createFuse({options.enableFusion}));
+  addPlanningPasses(manager);
+  addKernelPasses(manager);
+}
 
-  // Plan memory, then write the kernels.
-  manager.addPass(createAllocate());
-  manager.addPass(createConvertTTIRToTTMetal());
+LogicalResult translateMetalToFlatbuffer(ModuleOp module, raw_ostream &os,
+                                         tilewright::FileKind kind) {
+  PassManager manager(module.getContext());
+  manager.addPass(createVerifyMemory());
+  return success(succeeded(manager.run(module)) &&
+                 succeeded(translateToFlatbuffer(module, os, kind)));
 }
 
 void addReferencePasses(OpPassManager &manager, ReferenceKind kind,
@@ -68,6 +95,16 @@ void registerMetalPipelines() {
     PassPipelineRegistration<PipelineOptions>(name, "Lowers TTIR to TTMetal",
                                               buildMetalPipeline);
   }
+  PassPipelineRegistration<>(
+      "ttir-allocate",
+      "Lowers TTIR that the device can run to tile programs with buffers",
+      [](OpPassManager &manager) {
+        manager.addPass(createDecompose());
+        addPlanningPasses(manager);
+      });
+  PassPipelineRegistration<>("convert-ttir-to-ttmetal",
+                             "Lowers what --ttir-allocate gives to kernels",
+                             addKernelPasses);
   struct RegisterOptions : DeviceOptions<RegisterOptions> {};
   PassPipelineRegistration<RegisterOptions>(
       "ttcore-register-device",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/Passes.h"
+#include "schema/Container.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -65,14 +66,20 @@ void addDevicePasses(OpPassManager &manager,
   manager.addPass(createImplicitDevice({llvm::to_vector(options.deviceShape)}));
 }
 
-/// Adds the pass that writes the numeric options into the IR.
-void addOptionsPass(OpPassManager &manager, const PipelineOptions &options);
+/// Adds the pass that writes the options of ops into the IR.
+void addOptionsPass(OpPassManager &manager, const PipelineOptions &options,
+                    bool fuse);
 
 /// The rest of the Metal pipeline.
 void addLoweringPasses(OpPassManager &manager, const PipelineOptions &options);
 
 /// Imported TTIR to TTMetal.
 void buildMetalPipeline(OpPassManager &manager, const PipelineOptions &options);
+
+/// `--ttmetal-to-flatbuffer`. On failure it writes nothing.
+LogicalResult translateMetalToFlatbuffer(
+    ModuleOp module, raw_ostream &os,
+    tilewright::FileKind kind = tilewright::FileKind::Metal);
 
 /// Imported TTIR, as a binary recorded it, to one of the golden check's
 /// references. With `fastMath`, every op is taken to have allowed it.

@@ -1,7 +1,6 @@
 #include "compiler/Pipelines/TTNNPipelines.h"
 
 #include "compiler/Dialect/TTNN/TTNNOps.h"
-#include "compiler/Target/Flatbuffer/Flatbuffer.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -111,7 +110,7 @@ LogicalResult buildFromText(OpPassManager &manager, StringRef text,
 } // namespace
 
 void buildTTNNPipeline(OpPassManager &manager, const PipelineOptions &options) {
-  addOptionsPass(manager, options);
+  addOptionsPass(manager, options, /*fuse=*/true);
   addDevicePasses(manager, options);
   manager.addPass(createCSEPass());
 
@@ -127,14 +126,13 @@ void buildTTNNPipeline(OpPassManager &manager, const PipelineOptions &options) {
 LogicalResult translateTTNNToFlatbuffer(ModuleOp module, raw_ostream &os) {
   PipelineOptions options;
   options.cpuFallback = CpuFallback::Off;
-  options.enableFusion = false;
 
   PassManager manager(module.getContext());
   manager.addPass(createConvertTTNNToTTIR());
   addLoweringPasses(manager, options);
-  return success(
-      succeeded(manager.run(module)) &&
-      succeeded(translateToFlatbuffer(module, os, tilewright::FileKind::TTNN)));
+  return success(succeeded(manager.run(module)) &&
+                 succeeded(translateMetalToFlatbuffer(
+                     module, os, tilewright::FileKind::TTNN)));
 }
 
 void registerTTNNPipelines() {

@@ -1,7 +1,7 @@
-#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Dialect/TT/Programs.h"
+#include "compiler/Dialect/TT/TTDialect.h"
 #include "compiler/Dialect/TTKernel/TTKernelAttrs.h"
 #include "compiler/Passes.h"
-#include "compiler/Programs.h"
 
 namespace mlir::tt {
 
@@ -40,14 +40,14 @@ struct ApplyOptions final : impl::ApplyOptionsBase<ApplyOptions> {
     for (BlockArgument argument : program.getArguments()) {
       unsigned index = argument.getArgNumber();
       if (weightDtype == WeightDtype::Keep) {
-        program.removeArgAttr(index, ttir::kWeightDtypeAttr);
+        program.removeArgAttr(index, kWeightDtypeAttr);
       } else if (weightDtype == WeightDtype::Bfp8 && isParameter(argument) &&
-                 !program.getArgAttr(index, ttir::kWeightDtypeAttr)) {
-        program.setArgAttr(index, ttir::kWeightDtypeAttr,
+                 !program.getArgAttr(index, kWeightDtypeAttr)) {
+        program.setArgAttr(index, kWeightDtypeAttr,
                            StringAttr::get(&getContext(), "bfp_bf8"));
       }
     }
-    if (weightDtype != WeightDtype::Keep && hasTTIR(program) &&
+    if (weightDtype != WeightDtype::Keep && hasGraphOps(program) &&
         llvm::none_of(program.getArguments(), asksForBlockFloats)) {
       emitWarning(program.getLoc())
           << "weight-dtype changes nothing in @" << program.getName()
@@ -61,11 +61,14 @@ struct ApplyOptions final : impl::ApplyOptionsBase<ApplyOptions> {
     NamedAttrList chosen = getComputeAttributes();
     for (func::FuncOp program : getPrograms(getOperation())) {
       tagWeights(program);
-      for (Operation &op : program.getOps()) {
+      for (auto [number, op] : llvm::enumerate(getOpsInOrder(program))) {
+        if (!fuse) {
+          chosen.set(kFusionGroupAttr, Builder(op).getI64IntegerAttr(number));
+        }
         for (NamedAttribute option : chosen) {
-          if (ttir::isTTIR(&op) && op.getNumOperands() != 0 &&
-              !op.hasAttr(option.getName())) {
-            op.setAttr(option.getName(), option.getValue());
+          if (isGraphOp(op) && op->getNumOperands() != 0 &&
+              !op->hasAttr(option.getName())) {
+            op->setAttr(option.getName(), option.getValue());
           }
         }
       }

@@ -1,22 +1,13 @@
 tilewright_compiler_sources(
-  Addresses.cpp
-  Algebra.cpp
-  Allocate.cpp
   ApplyOptions.cpp
-  DescribeInputs.cpp
   Device.cpp
-  Fuse.cpp
-  GradeProducts.cpp
   Hoist.cpp
-  Narrowness.cpp
-  Optimize.cpp
   Outlining.cpp
-  Place.cpp
   RecordSource.cpp
-  Reshaping.cpp
-  SplitWideTypes.cpp
-  ThinShapes.cpp
-  TTNNDeallocate.cpp
-  WordPairs.cpp)
+  TTNNDeallocate.cpp)
 
+add_subdirectory(Core)
 add_subdirectory(Decompose)
+add_subdirectory(Memory)
+add_subdirectory(Reference)
+add_subdirectory(Tile)

@@ -1,8 +1,8 @@
-#include "compiler/Transforms/Hoist.h"
-
-#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Dialect/TT/Programs.h"
+#include "compiler/Dialect/TT/Tags.h"
 #include "compiler/Passes.h"
-#include "compiler/Programs.h"
+#include "compiler/Support/Shapes.h"
+#include "compiler/Transforms/Outlining.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -23,14 +23,14 @@ namespace {
 struct SourceOps {
   explicit SourceOps(const Group &group) {
     auto computes = [](Operation *op) {
-      return ttir::getOrigin(op) != ttir::ConstantOp::getOperationName();
+      return getOrigin(op) != "ttir.constant";
     };
     DenseSet<std::pair<Attribute, Location>> seen;
     for (Operation *op : llvm::any_of(group, computes)
                              ? llvm::filter_to_vector(group, computes)
                              : group) {
-      StringAttr name = ttir::getOrigin(op);
-      if (!op->hasAttr(ttir::kOriginAttr) ||
+      StringAttr name = getOrigin(op);
+      if (!op->hasAttr(kOriginAttr) ||
           seen.insert({name, op->getLoc()}).second) {
         names.push_back(name);
         locations.push_back(op->getLoc());
@@ -42,6 +42,25 @@ struct SourceOps {
   SmallVector<Location> locations;
 };
 
+/// Moves groups of ops into functions of `@cpu_module`.
+class Hoister {
+public:
+  explicit Hoister(ModuleOp module);
+
+  /// Replaces the group by a call.
+  void hoist(const Group &group);
+
+private:
+  func::FuncOp declare(OwningOpRef<func::FuncOp> function, StringRef stem);
+
+  ModuleOp module;
+  ModuleOp cpuModule;
+  SymbolTable symbols;
+  FunctionSet functions;
+  /// How many functions have had each stem for a name.
+  llvm::StringMap<unsigned> stemCounts;
+};
+
 } // namespace
 
 static OwningOpRef<func::FuncOp> outline(const Group &group,
@@ -51,15 +70,15 @@ static OwningOpRef<func::FuncOp> outline(const Group &group,
   OpBuilder builder(location.getContext());
   auto function = func::FuncOp::create(
       location, "", builder.getFunctionType(arguments, results));
-  ttir::Shape ranks = llvm::map_to_vector(arguments, ttir::getRank);
-  ranks.append(llvm::map_to_vector(results, ttir::getRank));
+  Shape ranks = llvm::map_to_vector(arguments, getRank);
+  ranks.append(llvm::map_to_vector(results, getRank));
   function->setAttr(kArgRanksAttrName, builder.getI64ArrayAttr(ranks));
 
   builder.setInsertionPointToStart(function.addEntryBlock());
   IRMapping values;
   values.map(arguments, function.getArguments());
   for (Operation *op : group) {
-    builder.clone(*op, values)->removeAttr(ttir::kShouldHoistAttr);
+    builder.clone(*op, values)->removeAttr(kShouldHoistAttr);
   }
   func::ReturnOp::create(
       builder, location,
@@ -73,8 +92,8 @@ static std::string makeName(TypeRange arguments, const SourceOps &sources) {
   std::string name;
   llvm::raw_string_ostream stream(name);
   stream << "hoisted_" << cast<StringAttr>(sources.names.front()).strref();
-  if (sources.names.size() > 1) {
-    stream << "_and_" << sources.names.size() - 1 << "_more";
+  if (!llvm::all_equal(sources.names)) {
+    stream << "_and_more";
   }
   for (Type type : arguments.take_front(kMaxNamedTypes)) {
     stream << '_';
@@ -111,7 +130,7 @@ void Hoister::hoist(const Group &group) {
   func::FuncOp callee = declare(outline(group, operands, outputs, location),
                                 makeName(ValueRange(operands), sources));
   auto call = func::CallOp::create(builder, location, callee, operands);
-  call->setAttr(ttir::kSourceOpsAttr, builder.getArrayAttr(sources.names));
+  call->setAttr(kSourceOpsAttr, builder.getArrayAttr(sources.names));
   for (auto [output, result] : llvm::zip(outputs, call.getResults())) {
     output.replaceAllUsesWith(result);
   }
@@ -128,8 +147,7 @@ func::FuncOp Hoister::declare(OwningOpRef<func::FuncOp> function,
   }
   if (!cpuModule) {
     cpuModule = ModuleOp::create(module.getLoc(), "cpu_module");
-    cpuModule->setAttr(ttir::kCpuModuleAttr,
-                       UnitAttr::get(module.getContext()));
+    cpuModule->setAttr(kCpuModuleAttr, UnitAttr::get(module.getContext()));
     symbols.insert(cpuModule);
   }
   std::string name = stem.str();
@@ -153,7 +171,7 @@ struct CpuHoistTransform final
 
   /// Tags `op` if it goes by one of the names, and notes those that it has.
   void tagIfNamed(Operation *op, llvm::StringSet<> &used) {
-    StringRef origin = ttir::getOrigin(op);
+    StringRef origin = getOrigin(op);
     SmallVector<StringRef> names{origin, origin.split('.').second};
     op->getLoc()->walk([&](Location location) {
       if (auto named = dyn_cast<NameLoc>(location)) {
@@ -163,7 +181,7 @@ struct CpuHoistTransform final
     });
     for (StringRef name : names) {
       if (llvm::is_contained(hoistOps, name)) {
-        op->setAttr(ttir::kShouldHoistAttr, UnitAttr::get(op->getContext()));
+        op->setAttr(kShouldHoistAttr, UnitAttr::get(op->getContext()));
         used.insert(name);
       }
     }
@@ -174,21 +192,21 @@ struct CpuHoistTransform final
     Hoister hoister(module);
     llvm::StringSet<> used;
     for (auto function : llvm::to_vector(module.getOps<func::FuncOp>())) {
-      for (Block &graph : function) {
-        for (Operation &op : graph) {
-          if (ttir::isTTIR(&op)) {
+      for (Block *graph : getGraphs(function)) {
+        for (Operation &op : *graph) {
+          if (isGraphOp(&op)) {
             tagIfNamed(&op, used);
           }
           // As an argument, it shares its bytes with the recorded source.
           if (getLargeConstant(&op)) {
-            op.removeAttr(ttir::kShouldHoistAttr);
+            op.removeAttr(kShouldHoistAttr);
           }
         }
         auto isTagged = [](Operation *op) {
-          return ttir::isTTIR(op) && op->hasAttr(ttir::kShouldHoistAttr);
+          return isGraphOp(op) && op->hasAttr(kShouldHoistAttr);
         };
         for (const Group &group :
-             findGroups(graph, isTagged, kOpsPerFunction)) {
+             findGroups(*graph, isTagged, kOpsPerFunction)) {
           hoister.hoist(group);
         }
       }

@@ -1,5 +1,7 @@
 #include "compiler/Transforms/Outlining.h"
 
+#include "compiler/Dialect/TT/Programs.h"
+
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -21,7 +23,7 @@ SmallVector<Group> findGroups(Block &graph,
       classes.grow(own + 1);
       sizes.push_back(1);
     }
-    for (Value operand : op.getOperands()) {
+    for (Value operand : getUsedValues(&op)) {
       auto *producer = members.find(operand.getDefiningOp());
       if (producer == members.end()) {
         continue;

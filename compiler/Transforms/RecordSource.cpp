@@ -1,6 +1,6 @@
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Passes.h"
-#include "compiler/Programs.h"
 
 namespace mlir::tt {
 

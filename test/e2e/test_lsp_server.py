@@ -64,3 +64,18 @@ def test_the_file_is_navigated_as_it_is_written():
     _, ((definition,), hover) = converse(OF_2024, ("definition", 6, 23), ("hover", 6, 23))
     assert definition["range"]["start"] == {"line": 2, "character": 2}
     assert "tensor.empty" in hover["contents"]["value"]
+
+
+def test_a_later_chunk_keeps_its_lines():
+    text = f"{OF_2024}// -----\n{OF_TODAY.replace('dimension = 0', 'dimension = 3')}"
+    (diagnostic,), (references,) = converse(text, ("references", 17, 14))
+    assert diagnostic["range"]["start"]["line"] == 15
+    assert [place["range"]["start"]["line"] for place in references] == [15, 17]
+
+
+def test_ops_and_values_are_completed():
+    start = "func.func @main(%weights: tensor<4xf32>) {\n"
+    _, (ops,) = converse(start + "  %0 = core.\n}", ("completion", 1, 12))
+    assert {"map", "contract"} <= {item["label"] for item in ops["items"]}
+    _, (values,) = converse(start + "  return %\n}", ("completion", 1, 10))
+    assert [item["label"] for item in values["items"]] == ["%weights"]

@@ -1,7 +1,6 @@
-#include "compiler/Driver.h"
+#include "compiler/Pipelines/Driver.h"
+#include "compiler/Pipelines/Registration.h"
 #include "compiler/Pipelines/TTNNPipelines.h"
-#include "compiler/Registration.h"
-#include "compiler/Target/Flatbuffer/Flatbuffer.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -57,10 +56,10 @@ int main(int argc, char **argv) {
         bool isTTNN = StringRef(output).ends_with(".ttnn");
         (isTTNN ? tt::buildTTNNPipeline : tt::buildMetalPipeline)(manager,
                                                                   options);
-        return success(succeeded(applyPassManagerCLOptions(manager)) &&
-                       succeeded(manager.run(module)) &&
-                       succeeded(isTTNN
-                                     ? tt::translateTTNNToFlatbuffer(module, os)
-                                     : tt::translateToFlatbuffer(module, os)));
+        return success(
+            succeeded(applyPassManagerCLOptions(manager)) &&
+            succeeded(manager.run(module)) &&
+            succeeded(isTTNN ? tt::translateTTNNToFlatbuffer(module, os)
+                             : tt::translateMetalToFlatbuffer(module, os)));
       }));
 }

@@ -1,64 +1,161 @@
-#include "compiler/Driver.h"
-#include "compiler/Import/Import.h"
-#include "compiler/Registration.h"
+// MLIR's own server verifies what it parses, with no hook for the import that
+// must come first, so it would refuse most TTIR.
 
-#include "mlir/AsmParser/AsmParser.h"
-#include "mlir/AsmParser/AsmParserState.h"
-#include "mlir/IR/IRMapping.h"
-#include "mlir/Tools/mlir-lsp-server/MlirLspServerMain.h"
+#include "compiler/Pipelines/Driver.h"
+#include "compiler/Pipelines/Registration.h"
+#include "tools/ttmlir-lsp-server/Document.h"
 
-using namespace mlir;
+#include "llvm/Support/LSP/Transport.h"
 
-constexpr StringLiteral kHelp = R"(
+#include <map>
+
+using namespace llvm::lsp;
+namespace json = llvm::json;
+namespace tt = mlir::tt;
+
+constexpr llvm::StringLiteral kOverview = R"(The language server for Tilewright's IR
+
 An editor starts this server, and speaks LSP to it on standard input and output.
 
 Example, for Visual Studio Code's MLIR extension:
   "mlir.server_path": "ttmlir-lsp-server"
 )";
 
-// CMakeLists.txt says how the server comes to call the second for the first.
-decltype(parseAsmSourceFile) parseAsUsual asm("__real_" PARSE_SYMBOL);
-decltype(parseAsmSourceFile) parseAndImport asm("__wrap_" PARSE_SYMBOL);
+namespace {
 
-/// The editor navigates the IR as it is written, so a copy is imported.
-LogicalResult parseAndImport(const llvm::SourceMgr &sources, Block *block,
-                             const ParserConfig &config, AsmParserState *state,
-                             AsmParserCodeCompleteContext *completion) {
-  MLIRContext *context = config.getContext();
-  const llvm::MemoryBuffer *file =
-      sources.getMemoryBuffer(sources.getMainFileID());
-  Location start =
-      FileLineColLoc::get(context, file->getBufferIdentifier(), 1, 1);
-  if (llvm::Error error = tt::prepareSource(*file).takeError()) {
-    return emitError(start, llvm::toString(std::move(error)));
-  }
-  FallbackAsmResourceMap resources;
-  ParserConfig unverified(context, /*verifyAfterParse=*/false, &resources);
-  LogicalResult parsed =
-      parseAsUsual(sources, block, unverified, state, completion);
-  if (failed(parsed) || completion) {
-    return parsed;
+class Server {
+public:
+  explicit Server(MessageHandler &handler)
+      : publish(handler.outgoingNotification<PublishDiagnosticsParams>(
+            "textDocument/publishDiagnostics")) {
+    tt::registerDialects(registry);
+    handler.method("initialize", this, &Server::initialize);
+    handler.method("shutdown", this, &Server::shutDown);
+    handler.notification("textDocument/didOpen", this, &Server::open);
+    handler.notification("textDocument/didChange", this, &Server::change);
+    handler.notification("textDocument/didClose", this, &Server::close);
+    handler.method("textDocument/definition", this, &Server::findDefinition);
+    handler.method("textDocument/references", this, &Server::findReferences);
+    handler.method("textDocument/hover", this, &Server::hover);
+    handler.method("textDocument/documentSymbol", this, &Server::listSymbols);
+    handler.method("textDocument/completion", this, &Server::complete);
   }
 
-  OwningOpRef<ModuleOp> module = ModuleOp::create(start);
-  IRMapping copies;
-  for (Operation &op : *block) {
-    module->push_back(op.clone(copies));
+  bool wasShutDown = false;
+
+private:
+  using Reply = Callback<json::Value>;
+
+  void initialize(const InitializeParams &, Reply reply) {
+    json::Array triggers{".", "%", "^", "!", "#", "(", ",", "<", ":", "[", " "};
+    json::Object capabilities{
+        {"textDocumentSync", static_cast<int>(TextDocumentSyncKind::Full)},
+        {"definitionProvider", true},
+        {"referencesProvider", true},
+        {"hoverProvider", true},
+        {"documentSymbolProvider", true},
+        {"completionProvider",
+         json::Object{{"triggerCharacters", std::move(triggers)}}}};
+    reply(json::Object{{"capabilities", std::move(capabilities)}});
   }
-  // A fault is shown where the op stands, whatever location it was given.
-  block->walk([&](Operation *op) {
-    if (const auto *definition = state->getOpDef(op)) {
-      copies.lookup(op)->setLoc(
-          tt::getLineLocation(sources, definition->loc.Start, context));
+
+  void shutDown(const NoParams &, Reply reply) {
+    wasShutDown = true;
+    reply(nullptr);
+  }
+
+  void update(const URIForFile &uri, int64_t version, std::string text) {
+    documents[uri] = tt::Document(std::move(text), registry);
+    PublishDiagnosticsParams news(uri, version);
+    news.diagnostics = documents[uri].diagnostics;
+    publish(news);
+  }
+
+  void open(const DidOpenTextDocumentParams &request) {
+    const TextDocumentItem &item = request.textDocument;
+    update(item.uri, item.version, item.text);
+  }
+
+  void change(const DidChangeTextDocumentParams &request) {
+    auto [uri, version] = request.textDocument;
+    std::string text = documents[uri].text;
+    if (succeeded(TextDocumentContentChangeEvent::applyTo(
+            request.contentChanges, text))) {
+      update(uri, version, std::move(text));
     }
-  });
-  return tt::importModule(*module);
-}
+  }
+
+  void close(const DidCloseTextDocumentParams &request) {
+    documents.erase(request.textDocument.uri);
+    publish({request.textDocument.uri, 0});
+  }
+
+  const tt::Name *find(const TextDocumentPositionParams &request) {
+    return documents[request.textDocument.uri].find(request.position);
+  }
+
+  void findDefinition(const TextDocumentPositionParams &request, Reply reply) {
+    std::vector<Location> places;
+    if (const tt::Name *name = find(request)) {
+      places.emplace_back(request.textDocument.uri, name->definition);
+    }
+    reply(places);
+  }
+
+  void findReferences(const ReferenceParams &request, Reply reply) {
+    std::vector<Location> places;
+    if (const tt::Name *name = find(request)) {
+      places.emplace_back(request.textDocument.uri, name->definition);
+      for (Range use : name->uses) {
+        places.emplace_back(request.textDocument.uri, use);
+      }
+    }
+    reply(places);
+  }
+
+  void hover(const TextDocumentPositionParams &request, Reply reply) {
+    const tt::Name *name = find(request);
+    if (!name) {
+      reply(nullptr);
+      return;
+    }
+    reply(json::Object{
+        {"contents", MarkupContent{MarkupKind::Markdown, name->description}}});
+  }
+
+  void listSymbols(const DocumentSymbolParams &request, Reply reply) {
+    json::Array symbols;
+    for (auto &[name, range] : documents[request.textDocument.uri].symbols) {
+      symbols.push_back(
+          DocumentSymbol(name, SymbolKind::Function, range, range));
+    }
+    reply(std::move(symbols));
+  }
+
+  void complete(const CompletionParams &request, Reply reply) {
+    CompletionList list;
+    list.items = tt::complete(documents[request.textDocument.uri].text,
+                              request.position, registry);
+    reply(list);
+  }
+
+  mlir::DialectRegistry registry;
+  std::map<URIForFile, tt::Document> documents;
+  OutgoingNotification<PublishDiagnosticsParams> publish;
+};
+
+} // namespace
 
 int main(int argc, char **argv) {
   tt::Tool tool("ttmlir-lsp-server", argc, argv);
-  llvm::cl::extrahelp help(kHelp);
-  DialectRegistry registry;
-  tt::registerDialects(registry);
-  return failed(MlirLspServerMain(argc, argv, registry));
+  if (failed(tool.parse(kOverview))) {
+    return tt::kBadUsage;
+  }
+  JSONTransport transport(stdin, llvm::outs());
+  MessageHandler handler(transport);
+  Server server(handler);
+  if (llvm::Error error = transport.run(handler)) {
+    return failed(tt::reportError(llvm::toString(std::move(error))));
+  }
+  return server.wasShutDown ? 0 : 1;
 }

@@ -1,7 +1,7 @@
-#include "compiler/Driver.h"
 #include "compiler/Import/Import.h"
 #include "compiler/Passes.h"
-#include "compiler/Registration.h"
+#include "compiler/Pipelines/Driver.h"
+#include "compiler/Pipelines/Registration.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"

@@ -1,8 +1,7 @@
-#include "compiler/Driver.h"
+#include "compiler/Pipelines/Driver.h"
 #include "compiler/Pipelines/TTNNPipelines.h"
 #include "compiler/Target/Cpp/KernelText.h"
 #include "compiler/Target/Dylib/Dylib.h"
-#include "compiler/Target/Flatbuffer/Flatbuffer.h"
 #include "compiler/Target/Python/TTNNToPython.h"
 
 using namespace mlir;
@@ -27,7 +26,7 @@ struct Translation {
 constexpr Translation kTranslations[] = {
     {"ttmetal-to-flatbuffer", "TTMetal to a .ttm binary",
      [](ModuleOp module, raw_ostream &os) {
-       return tt::translateToFlatbuffer(module, os);
+       return tt::translateMetalToFlatbuffer(module, os);
      }},
     {"ttnn-to-flatbuffer", "TTNN to a .ttnn binary",
      tt::translateTTNNToFlatbuffer},

@@ -1,6 +1,6 @@
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 #include "compiler/Conversion/LinalgToLLVM/Steps.h"
-#include "compiler/Programs.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,8 +1,8 @@
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 
 #include "compiler/Conversion/LinalgToLLVM/Steps.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Passes.h"
-#include "compiler/Programs.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"

@@ -2,11 +2,13 @@
 // place. A tensor moves when it is first needed elsewhere, and only once.
 
 #include "compiler/Conversion/TTIRToTTNN/Rewrites.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TT/TTDialect.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTNN/LibraryOps.h"
 #include "compiler/Passes.h"
-#include "compiler/Programs.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::tt {
 
@@ -159,12 +161,22 @@ LogicalResult checkConvertible(func::FuncOp function) {
       failed(checkTypes(function.getResultTypes(), function.getLoc()))) {
     return failure();
   }
+  if (llvm::any_of(llvm::seq(function.getNumArguments()), [&](unsigned index) {
+        return function.getArgAttr(index, kGlobalAttr);
+      })) {
+    return function.emitOpError("has a global, which the TTNN path lacks; use "
+                                "--ttir-to-ttmetal-pipeline");
+  }
   for (Operation &op : function.getOps()) {
-    if (!runsOnHost(&op) && !ttir::isTTIR(&op)) {
+    if (isControlFlow(&op) || isa<tensor::ExtractOp>(op)) {
+      return op.emitOpError("is control flow, which the TTNN path lacks; use "
+                            "--ttir-to-ttmetal-pipeline");
+    }
+    if (!runsOnHost(&op) && !isGraphOp(&op)) {
       return op.emitOpError("is not TTIR; convert the ")
              << op.getName().getDialectNamespace() << " dialect to TTIR first";
     }
-    if (op.hasAttr(ttir::kShouldHoistAttr)) {
+    if (op.hasAttr(kShouldHoistAttr)) {
       return op.emitOpError("is tagged to run on the CPU; run "
                             "--ttir-cpu-hoist-transform first");
     }

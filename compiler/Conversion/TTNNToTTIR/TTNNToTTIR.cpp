@@ -1,8 +1,8 @@
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Dialect/TTNN/LibraryOps.h"
 #include "compiler/Passes.h"
-#include "compiler/Programs.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -66,11 +66,9 @@ void markLibraryOps(func::FuncOp function) {
     OpBuilder builder(&op);
     if (isa<func::CallOp, func::ReturnOp>(op)) {
       ttnn::BeginCallOp::create(builder, op.getLoc(), StringAttr());
-    } else if (ttir::isTTIR(&op)) {
-      ttnn::BeginCallOp::create(builder, op.getLoc(), ttir::getOrigin(&op));
-      // Only ops with one location may fuse.
-      op.setLoc(
-          builder.getFusedLoc(op.getLoc(), builder.getIndexAttr(count++)));
+    } else if (isGraphOp(&op)) {
+      ttnn::BeginCallOp::create(builder, op.getLoc(), getOrigin(&op));
+      op.setAttr(kFusionGroupAttr, builder.getI64IntegerAttr(count++));
     }
   }
 }

@@ -10,4 +10,5 @@ tilewright_tablegen(TTOps.td
   "TTOps.h.inc -gen-op-decls"
   "TTOps.cpp.inc -gen-op-defs")
 
-tilewright_compiler_sources(DeviceLayout.cpp Target.cpp TTAttrs.cpp TTDialect.cpp)
+tilewright_compiler_sources(
+  DeviceLayout.cpp Programs.cpp Tags.cpp Target.cpp TTAttrs.cpp TTDialect.cpp)

@@ -26,6 +26,42 @@ std::optional<DataType> getStoredType(Type type) {
   return std::nullopt;
 }
 
+std::optional<LaneType> getLaneType(Type type) {
+  if (type.isF32() || type.isF64()) {
+    return LaneType::F32;
+  }
+  if (type.isBF16()) {
+    return LaneType::BF16;
+  }
+  if (type.isInteger(1)) {
+    return LaneType::Bool;
+  }
+  if (type.isInteger(32) || type.isInteger(64)) {
+    return type.isUnsignedInteger() ? LaneType::U32 : LaneType::I32;
+  }
+  return std::nullopt;
+}
+
+LaneType getLaneType(Value tensor) {
+  return *getLaneType(cast<ShapedType>(tensor.getType()).getElementType());
+}
+
+Type getScalarType(MLIRContext *context, LaneType type) {
+  Builder builder(context);
+  const std::array<Type, getMaxEnumValForLaneType() + 1> types = {
+      builder.getF32Type(), builder.getBF16Type(), builder.getI32Type(),
+      builder.getIntegerType(32, /*isSigned=*/false), builder.getI1Type()};
+  return types[static_cast<size_t>(type)];
+}
+
+uint32_t getLaneBits(TypedAttr scalar) {
+  if (auto number = dyn_cast<FloatAttr>(scalar)) {
+    return llvm::bit_cast<uint32_t>(
+        static_cast<float>(number.getValueAsDouble()));
+  }
+  return cast<IntegerAttr>(scalar).getValue().getZExtValue();
+}
+
 bool isBlockFloat(DataType type) {
   return type >= DataType::Bfp8 && type <= DataType::Bfp2B;
 }
@@ -39,6 +75,14 @@ int64_t getTileBytes(DataType type) {
 
 int64_t getElementBytes(DataType type) {
   return getTileBytes(type) / (kTileSide * kTileSide);
+}
+
+SmallVector<int64_t> getTileGrid(ArrayRef<int64_t> shape) {
+  SmallVector<int64_t> grid(shape);
+  for (int64_t &size : MutableArrayRef(grid).take_back(2)) {
+    size = countTiles(size);
+  }
+  return grid;
 }
 
 std::optional<SmallVector<int64_t>> getStrides(AffineMap map, unsigned result) {

@@ -11,6 +11,16 @@ namespace mlir::tt {
 /// are narrowed to 32 bits, and i1 is a 32-bit 0 or 1.
 std::optional<DataType> getStoredType(Type elementType);
 
+/// How DST holds a scalar type, if it can. 64-bit types are as in memory.
+std::optional<LaneType> getLaneType(Type elementType);
+/// The same for a tensor that the device supports.
+LaneType getLaneType(Value tensor);
+Type getScalarType(MLIRContext *context, LaneType type);
+inline bool isFloat(LaneType type) { return type <= LaneType::BF16; }
+
+/// The bits of a scalar in DST, where a bf16 is the f32 of the same value.
+uint32_t getLaneBits(TypedAttr scalar);
+
 bool isBlockFloat(DataType type);
 int64_t getTileBytes(DataType type);
 
@@ -20,6 +30,9 @@ int64_t getElementBytes(DataType type);
 inline int64_t countTiles(int64_t elements) {
   return llvm::divideCeilSigned(elements, kTileSide);
 }
+
+/// `shape`, of two dimensions or more, with the last two counted in tiles.
+SmallVector<int64_t> getTileGrid(ArrayRef<int64_t> shape);
 
 /// Each dimension's factor in one result of a map, if that result is linear.
 std::optional<SmallVector<int64_t>> getStrides(AffineMap map, unsigned result);

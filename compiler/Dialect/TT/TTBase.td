@@ -22,6 +22,15 @@ def TT_Dialect : Dialect {
   }];
 }
 
+def TT_Tensor : StaticShapeTensorOf<[
+    Type<CPred<"::mlir::tt::isElementType($_self)">,
+         "bf16, f16, f32, f64, i1 or 8- to 64-bit integer">]>;
+
+// How DST holds an element. The symbols and their order are the SFPU library's.
+def TT_LaneType : TT_Enum<"LaneType", "element type in DST", "::mlir::tt", [
+  ["F32", "f32"], ["BF16", "bf16"], ["I32", "i32"], ["U32", "ui32"],
+  ["Bool", "i1"]]>;
+
 // The order is that of DataFormat in the schema.
 def TT_DataType : TT_Enum<"DataType", "device data type", "::mlir::tt", [
   ["Float32", "f32"], ["Float16", "f16"], ["BFloat16", "bf16"],

@@ -72,6 +72,9 @@ LogicalResult TTDialect::verifyOperationAttribute(Operation *op,
                                    text.strref()),
         R"("auto", "lofi", "hifi2", "hifi3" or "hifi4")");
   }
+  if (name == kFusionGroupAttr) {
+    return expect(isa<IntegerAttr>(value), "an integer");
+  }
   if (llvm::is_contained(kComputeAttrNames, name)) {
     auto text = dyn_cast<StringAttr>(value);
     return expect(isa<BoolAttr>(value) ||
@@ -82,19 +85,6 @@ LogicalResult TTDialect::verifyOperationAttribute(Operation *op,
   return op->emitError() << "unknown attribute '" << name
                          << "'; an op may have "
                          << llvm::join(kComputeAttrNames, ", ");
-}
-
-std::optional<bool> getChoice(Operation *op, StringRef name) {
-  if (auto flag = op->getAttrOfType<BoolAttr>(name)) {
-    return flag.getValue();
-  }
-  auto text = op->getAttrOfType<StringAttr>(name);
-  return text && text != "auto" ? std::optional(text == "true") : std::nullopt;
-}
-
-bool allowsFastMath(Operation *op) {
-  return getChoice(op, kFastMathAttrName) == true ||
-         getChoice(op, kFp32DestAccAttrName) == false;
 }
 
 LogicalResult RepackOp::verify() {
@@ -128,9 +118,6 @@ LogicalResult RegionOp::verifyRegions() {
   if (!isa<YieldOp>(getBody()->back()) ||
       !isSameData(getYielded().getType(), getType())) {
     return emitOpError("must yield its result's type without the layout");
-  }
-  if (getOutput() && getOutput().getType() != getType()) {
-    return emitOpError("must have an output of its result's type");
   }
   return success();
 }

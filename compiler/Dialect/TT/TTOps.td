@@ -5,20 +5,17 @@ include "compiler/Dialect/TT/TTAttrs.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def TT_RegionOp : Op<TT_Dialect, "region", [
-    IsolatedFromAbove, Pure, AttrSizedOperandSegments, SingleBlock]> {
-  let summary = "Core TTIR ops that become one dispatch";
+    IsolatedFromAbove, Pure, SingleBlock]> {
+  let summary = "Core ops that become one dispatch";
   let description = [{
     The body computes on plain tensors, whatever layouts the operands and the
-    result have; one that yields its argument changes only the layout. `output`
-    is the buffer that receives the result, once memory is allocated.
+    result have; one that yields its argument changes only the layout.
   }];
-  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs,
-                       Optional<AnyStaticShapeTensor>:$output);
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs);
   let results = (outs AnyStaticShapeTensor:$result);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
     (`ins` `(` $inputs^ `:` type($inputs) `)`)?
-    (`outs` `(` $output^ `:` type($output) `)`)?
     attr-dict-with-keyword $bodyRegion `->` type($result)
   }];
   let hasRegionVerifier = 1;
@@ -30,9 +27,9 @@ def TT_RegionOp : Op<TT_Dialect, "region", [
 def TT_RepackOp : Op<TT_Dialect, "repack", [Pure]> {
   let summary = "Changes a tensor to or from the form that the device keeps";
   let description = [{
-    The host does this. Elements stay in row-major order, and the result has
-    as many of them as it has room for, followed by zeros. They convert to the
-    result's type, except that `word` picks the low (0) or the high (1) half of
+    It becomes part of a transfer. Elements stay in row-major order, and the
+    result has as many as it has room for, followed by zeros. They convert to its
+    type, except that `word` picks the low (0) or the high (1) half of
     a 64-bit integer, and `high` supplies the high halves of a result.
   }];
   let arguments = (ins AnyStaticShapeTensor:$input,

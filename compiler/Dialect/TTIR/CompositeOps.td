@@ -1,4 +1,4 @@
-// The ops that decomposition replaces, and the few that only the CPU runs.
+// The ops that take several core ops.
 
 include "compiler/Dialect/TTIR/IndexingOps.td"
 include "compiler/Dialect/TTIR/MovementOps.td"

@@ -226,17 +226,10 @@ static LogicalResult checkCacheUpdate(Operation *op, Shape update,
 }
 
 LogicalResult FillCacheOp::verify() {
-  return failure(failed(checkRank(*this, getCache(), "cache", 4)) ||
-                 failed(checkRank(*this, getInput(), "input", 4)) ||
-                 failed(checkCacheUpdate(*this, Shape(getShape(getInput())),
-                                         getBatchOffset())));
+  return checkCacheUpdate(*this, Shape(getShape(getInput())), getBatchOffset());
 }
 
 LogicalResult UpdateCacheOp::verify() {
-  if (failed(checkRank(*this, getCache(), "cache", 4)) ||
-      failed(checkRank(*this, getInput(), "input", 4))) {
-    return failure();
-  }
   ArrayRef<int64_t> in = getShape(getInput());
   int64_t users = in[0] == 1 ? in[2] : in[0];
   if (countElements(getShape(getUpdateIndex())) != 1 &&
@@ -265,19 +258,13 @@ static LogicalResult checkPagedUpdate(Operation *op, Shape update,
 }
 
 LogicalResult PagedFillCacheOp::verify() {
-  return failure(failed(checkRank(*this, getCache(), "cache", 4)) ||
-                 failed(checkRank(*this, getInput(), "input", 4)) ||
-                 failed(checkCount(*this, getBatchIdxTensor(), "batch index",
+  return failure(failed(checkCount(*this, getBatchIdxTensor(), "batch index",
                                    getShape(getInput())[0])) ||
                  failed(checkPagedUpdate(*this, Shape(getShape(getInput())),
                                          getPageTable())));
 }
 
 LogicalResult PagedUpdateCacheOp::verify() {
-  if (failed(checkRank(*this, getCache(), "cache", 4)) ||
-      failed(checkRank(*this, getInput(), "input", 4))) {
-    return failure();
-  }
   ArrayRef<int64_t> in = getShape(getInput());
   return failure(
       failed(

@@ -29,22 +29,20 @@ def TTIR_SoftmaxOp : TTIR_CheckedOp<"softmax", "Softmax along an axis",
 }
 
 class TTIR_TrailingNormOp<string mnemonic, string text>
-    : TTIR_CheckedOp<mnemonic, text,
-        (ins TTIR_Tensor:$input, Optional<TTIR_Tensor>:$weight,
-             Optional<TTIR_Tensor>:$bias, TTIR_Ints:$normalized_shape,
-             TTIR_NumberOr<"1e-5">:$epsilon), [AttrSizedOperandSegments]>;
+    : TTIR_OpWithOptionals<mnemonic, text,
+        (ins TTIR_Tensor:$input), ["weight", "bias"],
+        (ins TTIR_Ints:$normalized_shape, TTIR_NumberOr<"1e-5">:$epsilon)>;
 
 def TTIR_LayerNormOp : TTIR_TrailingNormOp<"layer_norm",
     "Gives the last axes mean 0 and variance 1">;
 def TTIR_RMSNormOp : TTIR_TrailingNormOp<"rms_norm",
     "Divides by the root mean square of the last axes">;
 
-def TTIR_GroupNormOp : TTIR_CheckedOp<"group_norm",
+def TTIR_GroupNormOp : TTIR_OpWithOptionals<"group_norm",
     "Gives each sample's groups of channels mean 0 and variance 1",
-    (ins TTIR_Tensor:$input, Optional<TTIR_Tensor>:$input_mask,
-         Optional<TTIR_Tensor>:$weight, Optional<TTIR_Tensor>:$bias,
-         TTIR_Int:$num_groups, TTIR_NumberOr<"1e-12">:$epsilon,
-         TTIR_IntOr<"3">:$channel_dim), [AttrSizedOperandSegments]>;
+    (ins TTIR_Tensor:$input), ["input_mask", "weight", "bias"],
+    (ins TTIR_Int:$num_groups, TTIR_NumberOr<"1e-12">:$epsilon,
+         TTIR_IntOr<"3">:$channel_dim)>;
 
 def TTIR_BatchNormInferenceOp : TTIR_CheckedOp<"batch_norm_inference",
     "Normalises each channel by a given mean and variance",
@@ -52,50 +50,37 @@ def TTIR_BatchNormInferenceOp : TTIR_CheckedOp<"batch_norm_inference",
          TTIR_Tensor:$mean, TTIR_Tensor:$variance, TTIR_Number:$epsilon,
          TTIR_Int:$dimension)>;
 
-def TTIR_AttentionOp : TTIR_CheckedOp<"scaled_dot_product_attention",
+def TTIR_AttentionOp : TTIR_OpWithOptionals<"scaled_dot_product_attention",
     "Attention over (batch, heads, tokens, depth)",
-    (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value,
-         Optional<TTIR_Tensor>:$attention_mask,
-         Optional<TTIR_Tensor>:$attention_sink, TTIR_BoolOr<"true">:$is_causal,
-         OptionalAttr<TTIR_Number>:$scale,
-         OptionalAttr<TTIR_Int>:$sliding_window_size),
-    [AttrSizedOperandSegments]> {
-  let description = [{
+    (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value),
+    ["attention_mask", "attention_sink"],
+    (ins TTIR_BoolOr<"true">:$is_causal, OptionalAttr<TTIR_Number>:$scale,
+         OptionalAttr<TTIR_Int>:$sliding_window_size), [{
     Consecutive query heads may share a key head. A mask is added to the scaled
     logits, or if it is of `i1` says which keys to see; it takes the place of
     `is_causal`, which needs as many queries as keys. A query that sees no key
-    gives zeros. A sink is one more scaled logit, with no value. A sliding window ends at the query if the attention is causal,
-    and is otherwise centred on it.
-  }];
-}
+    gives zeros. A sink is one more scaled logit, with no value. A sliding window
+    ends at the query if the attention is causal, and is otherwise centred on it.
+  }]>;
 
 def TTIR_AttentionDecodeOp
-    : TTIR_CheckedOp<"scaled_dot_product_attention_decode",
+    : TTIR_OpWithOptionals<"scaled_dot_product_attention_decode",
     "Attention for one new token of each user",
-    (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value,
-         Optional<TTIR_Tensor>:$attention_mask,
-         Optional<TTIR_Tensor>:$cur_pos_tensor,
-         Optional<TTIR_Tensor>:$attention_sink, TTIR_BoolOr<"true">:$is_causal,
-         OptionalAttr<TTIR_Number>:$scale), [AttrSizedOperandSegments]> {
-  let description = [{
+    (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value),
+    ["attention_mask", "cur_pos_tensor", "attention_sink"],
+    (ins TTIR_BoolOr<"true">:$is_causal, OptionalAttr<TTIR_Number>:$scale), [{
     The query is (1, users, heads, depth) and the mask (users, 1, heads, keys).
     If causal, each user sees the keys up to and including its position. Here
     the scale applies to the mask and the sink too.
-  }];
-}
+  }]>;
 
 def TTIR_PagedAttentionDecodeOp
-    : TTIR_CheckedOp<"paged_scaled_dot_product_attention_decode",
+    : TTIR_OpWithOptionals<"paged_scaled_dot_product_attention_decode",
     "`scaled_dot_product_attention_decode`, on each user's pages of a cache",
     (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value,
-         TTIR_Tensor:$page_table, TTIR_Tensor:$output,
-         Optional<TTIR_Tensor>:$attention_mask,
-         Optional<TTIR_Tensor>:$cur_pos_tensor,
-         Optional<TTIR_Tensor>:$attention_sink, TTIR_BoolOr<"true">:$is_causal,
-         OptionalAttr<TTIR_Number>:$scale,
-         OptionalAttr<TTIR_Int>:$sliding_window_size),
-    [AttrSizedOperandSegments]> {
-  let description = [{
+         TTIR_Tensor:$page_table, TTIR_Tensor:$output),
+    ["attention_mask", "cur_pos_tensor", "attention_sink"],
+    (ins TTIR_BoolOr<"true">:$is_causal, OptionalAttr<TTIR_Number>:$scale,
+         OptionalAttr<TTIR_Int>:$sliding_window_size), [{
     `output` is not read. A sliding window ends at the user's position.
-  }];
-}
+  }]>;

@@ -1,47 +1,11 @@
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 
-#include "compiler/Dialect/TTIR/Registration.h"
+#include "compiler/Dialect/Core/CoreOps.h"
 
 #include "compiler/Dialect/TTIR/TTIRDialect.cpp.inc"
+#include "compiler/Dialect/TTIR/TTIRInterfaces.cpp.inc"
 
 namespace mlir::tt::ttir {
-
-Attribute detail::setForeignAside(Attribute properties,
-                                  ArrayRef<StringRef> known, size_t segments) {
-  auto entries = dyn_cast<DictionaryAttr>(properties);
-  if (!entries) {
-    return properties;
-  }
-  NamedAttrList kept;
-  NamedAttrList foreign;
-  for (NamedAttribute entry : entries) {
-    bool isKnown = llvm::is_contained(known, entry.getName().strref());
-    // The 2024 spelling has one more group, for the destination.
-    if (auto sizes = dyn_cast<DenseI32ArrayAttr>(entry.getValue());
-        sizes && entry.getName() == "operandSegmentSizes") {
-      isKnown = segments != 0 && sizes.asArrayRef().size() == segments;
-    }
-    (isKnown ? kept : foreign).push_back(entry);
-  }
-  if (!foreign.empty()) {
-    kept.set("foreign", foreign.getDictionary(entries.getContext()));
-  }
-  return kept.getDictionary(entries.getContext());
-}
-
-void inheritAttributes(Operation *op, Operation *from) {
-  for (StringRef name : kInheritedAttrs) {
-    if (Attribute value = from->getDiscardableAttr(name);
-        value && !op->getDiscardableAttr(name)) {
-      op->setDiscardableAttr(name, value);
-    }
-  }
-}
-
-StringAttr getOrigin(Operation *op) {
-  auto origin = op->getAttrOfType<StringAttr>(kOriginAttr);
-  return origin ? origin : op->getName().getIdentifier();
-}
 
 /// Reads `input_batch = 0, input_spatial_dimensions = 2x3, ...`.
 static Attribute parseConvolutionLayout(AsmParser &parser) {
@@ -81,10 +45,17 @@ Attribute TTIRDialect::parseAttribute(DialectAsmParser &parser, Type) const {
                                     : parser.getBuilder().getStringAttr(word);
 }
 
+static ParseResult parseRemap(OpAsmParser &parser, OperationState &state) {
+  state.addAttribute(kOriginAttr, state.name.getIdentifier());
+  state.name =
+      OperationName(core::RemapOp::getOperationName(), parser.getContext());
+  return core::RemapOp::parse(parser, state);
+}
+
 // Unknown names parse too, so that the import can rename them or suggest one.
 std::optional<Dialect::ParseOpHook>
-TTIRDialect::getParseOperationHook(StringRef) const {
-  return ParseOpHook(parseOp);
+TTIRDialect::getParseOperationHook(StringRef name) const {
+  return ParseOpHook(name == kRemapName ? parseRemap : parseOp);
 }
 
 /// Reads `T`, `(A, B) -> T`, or `A into B -> T` as `to_layout` may be written.
@@ -114,17 +85,13 @@ ParseResult parseOp(OpAsmParser &parser, OperationState &state) {
   SMLoc start = parser.getCurrentLocation();
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
   SmallVector<Type> operandTypes;
-  if (parser.parseOperandList(operands,
+  return failure(
+      parser.parseOperandList(operands,
                               OpAsmParser::Delimiter::OptionalParen) ||
       (operands.empty() && parser.parseOperandList(operands)) ||
       parser.parseOptionalAttrDict(state.attributes) ||
       parseSignature(parser, operands.size(), operandTypes, state.types) ||
-      parser.resolveOperands(operands, operandTypes, start, state.operands)) {
-    return failure();
-  }
-  return state.name.verifyInherentAttrs(state.attributes, [&] {
-    return parser.emitError(start) << "'" << state.name << "' op ";
-  });
+      parser.resolveOperands(operands, operandTypes, start, state.operands));
 }
 
 void printOp(OpAsmPrinter &printer, Operation *op) {
@@ -141,6 +108,34 @@ void printOp(OpAsmPrinter &printer, Operation *op) {
   } else {
     printer.printFunctionalType(op);
   }
+}
+
+static ArrayRef<int32_t> getSegments(Operation *op) {
+  return op->getAttrOfType<DenseI32ArrayAttr>("operandSegmentSizes");
+}
+
+TypedValue<RankedTensorType> getOptional(Operation *op, int64_t entry) {
+  ArrayRef<int32_t> sizes = getSegments(op);
+  if (sizes[entry] == 0) {
+    return {};
+  }
+  return cast<TypedValue<RankedTensorType>>(
+      op->getOperand(llvm::count(sizes.take_front(entry), 1)));
+}
+
+LogicalResult verifyOptionals(Operation *op, int64_t required, int64_t all) {
+  ArrayRef<int32_t> sizes = getSegments(op);
+  int64_t present = llvm::count(sizes, 1);
+  if (std::ssize(sizes) != all || present + llvm::count(sizes, 0) != all ||
+      present != op->getNumOperands()) {
+    return op->emitOpError("has ")
+           << op->getNumOperands() << " operands, so 'operandSegmentSizes' needs "
+           << "that many ones among " << all << " entries, and otherwise zeros";
+  }
+  if (llvm::is_contained(sizes.take_front(required), 0)) {
+    return op->emitOpError("lacks a required operand in 'operandSegmentSizes'");
+  }
+  return success();
 }
 
 LogicalResult detail::verifyElementwise(Operation *op) {
@@ -162,6 +157,11 @@ LogicalResult detail::verifyReduction(Operation *op) {
   }
   return checkResult(
       op, inferReduction(shape, getReducedAxes(op), isSet(op, "keep_dim")));
+}
+
+LogicalResult detail::verifyCacheUpdate(Operation *op) {
+  return failure(failed(checkRank(op, op->getOperand(0), "cache", 4)) ||
+                 failed(checkRank(op, op->getOperand(1), "input", 4)));
 }
 
 LogicalResult detail::verifyFilled(Operation *op) {

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "compiler/Dialect/TTIR/Elements.h"
-#include "compiler/Dialect/TTIR/Shapes.h"
+#include "compiler/Dialect/TT/Tags.h"
+#include "compiler/Dialect/TTIR/ShapeRules.h"
+#include "compiler/Support/Elements.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/IntegerSet.h"
 #include "mlir/IR/OpImplementation.h"
@@ -11,49 +12,26 @@
 
 namespace mlir::tt::ttir {
 
-/// On an op: run it on the CPU.
-inline constexpr StringLiteral kShouldHoistAttr = "ttir.should_hoist";
-/// On an op: the name of the model's op that it was decomposed from.
-inline constexpr StringLiteral kOriginAttr = "ttir.origin";
-/// On a core matmul that gives f32: whether the matrix unit is too coarse.
-inline constexpr StringLiteral kExactAttr = "ttir.exact";
-/// The attributes that an op hands on to those that replace it. An op may have
-/// no others in the `tt` and `ttir` namespaces.
-inline constexpr StringLiteral kInheritedAttrs[] = {
-    "tt.math_fidelity", "tt.fp32_dest_acc", "tt.math_approx", "tt.fast_math",
-    kShouldHoistAttr,   kOriginAttr,        kExactAttr};
-
-/// On a function's arguments.
-inline constexpr StringLiteral kNameAttr = "ttir.name";
-inline constexpr StringLiteral kMutatedAttr = "ttir.mutated";
-inline constexpr StringLiteral kArgumentTypeAttr = "ttcore.argument_type";
-inline constexpr StringLiteral kWeightDtypeAttr = "ttcore.weight_dtype";
-
-/// On a function's result: the number of the argument that it replaces.
-inline constexpr StringLiteral kUpdatesAttr = "ttir.updates";
-/// On the module of hoisted functions.
-inline constexpr StringLiteral kCpuModuleAttr = "ttir.cpu_module";
-/// On a call to a hoisted function: the names of the model's ops in it.
-inline constexpr StringLiteral kSourceOpsAttr = "ttir.source_ops";
+/// Another name for `core.remap`.
+constexpr StringLiteral kRemapName = "ttir.remap";
 
 inline bool isTTIR(Operation *op) {
   return isa_and_present<TTIRDialect>(op->getDialect());
 }
 
-/// Gives `op` each of the inherited attributes that `from` has and it lacks.
-void inheritAttributes(Operation *op, Operation *from);
-
-/// The name of the model's op that `op` is, or is a part of.
-StringAttr getOrigin(Operation *op);
-
-/// The syntax that all ops but `remap` share.
+/// The syntax that all ops share.
 ParseResult parseOp(OpAsmParser &parser, OperationState &state);
 void printOp(OpAsmPrinter &printer, Operation *op);
+
+/// The operand for an entry of `operandSegmentSizes`, or null.
+TypedValue<RankedTensorType> getOptional(Operation *op, int64_t entry);
+LogicalResult verifyOptionals(Operation *op, int64_t required, int64_t all);
 
 namespace detail {
 LogicalResult verifyElementwise(Operation *op);
 LogicalResult verifyReduction(Operation *op);
 LogicalResult verifyFilled(Operation *op);
+LogicalResult verifyCacheUpdate(Operation *op);
 LogicalResult verifyView(Operation *op);
 LogicalResult verifyConvolution(Operation *op);
 LogicalResult verifyPool2d(Operation *op);
@@ -65,6 +43,43 @@ struct Family : OpTrait::TraitBase<Op, Trait> {
   static LogicalResult verifyTrait(Operation *op) { return verify(op); }
 };
 } // namespace detail
+
+/// What an op's `<{...}>` held. MLIR would drop the keys that an op does not
+/// define, so ops keep them all, for the import to upgrade or to refuse. It
+/// leaves ordinary attributes in their place.
+struct Written {
+  Attribute entries;
+  bool operator==(const Written &) const = default;
+
+  friend LogicalResult
+  setPropertiesFromAttribute(Written &written, Attribute entries,
+                             function_ref<InFlightDiagnostic()>) {
+    written.entries = entries;
+    return success();
+  }
+  friend Attribute getPropertiesAsAttribute(MLIRContext *,
+                                            const Written &written) {
+    return written.entries;
+  }
+  friend llvm::hash_code computeHash(const Written &written) {
+    return hash_value(written.entries);
+  }
+};
+
+/// Makes `Written` an op's properties, none of which is an attribute of its
+/// own.
+template <typename Op>
+struct KeepsWritten : OpTrait::TraitBase<Op, KeepsWritten> {
+  using Properties = Written;
+
+  static std::optional<Attribute> getInherentAttr(auto &&...) { return {}; }
+  static void setInherentAttr(auto &&...) {}
+  static void populateInherentAttrs(auto &&...) {}
+  static LogicalResult verifyInherentAttrs(auto &&...) { return success(); }
+  // Bytecode is written after the import.
+  static LogicalResult readProperties(auto &&...) { return success(); }
+  void writeProperties(DialectBytecodeWriter &) {}
+};
 
 template <typename Op>
 struct Elementwise
@@ -79,7 +94,9 @@ struct Filled : detail::Family<Op, Filled, detail::verifyFilled> {};
 
 /// Gives its first operand with a part replaced. tt-mlir updates it in place.
 template <typename Op>
-struct CacheUpdate : OpTrait::TraitBase<Op, CacheUpdate> {};
+struct CacheUpdate
+    : detail::Family<Op, CacheUpdate, detail::verifyCacheUpdate> {};
+
 /// See `getView`.
 template <typename Op>
 struct ViewLike : detail::Family<Op, ViewLike, detail::verifyView> {};
@@ -94,3 +111,5 @@ template <typename Op>
 struct Pool2dLike : detail::Family<Op, Pool2dLike, detail::verifyPool2d> {};
 
 } // namespace mlir::tt::ttir
+
+#include "compiler/Dialect/TTIR/TTIRInterfaces.h.inc"

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "compiler/Dialect/TTIR/Shapes.h"
+#include "compiler/Dialect/TTIR/ShapeRules.h"
 
 namespace mlir::tt::ttir {
 

@@ -12,4 +12,4 @@ tilewright_tablegen(TTKernelOps.td
   "TTKernelOps.h.inc -gen-op-decls"
   "TTKernelOps.cpp.inc -gen-op-defs")
 
-tilewright_compiler_sources(TTKernelAttrs.cpp TTKernelDialect.cpp)
+tilewright_compiler_sources(BufferSpace.cpp TTKernelAttrs.cpp TTKernelDialect.cpp)

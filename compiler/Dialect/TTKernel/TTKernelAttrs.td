@@ -14,6 +14,14 @@ def TTKernel_Dialect : Dialect {
     name and with its semantics. Control flow and integer arithmetic are `scf`
     and `arith`. An op or loop with the attribute `ttkernel.name` gives that
     name to its C++ variable.
+
+    A call gives the type of each operand that is no `i32`, or else of them all:
+
+    ```mlir
+    %address = ttkernel.get_write_ptr(%cb : !buffer) -> i32
+    ttkernel.cb_push_back(%cb : !buffer, %pages)
+    ttkernel.cb_push_back(%cb, %pages) : (!buffer, i32) -> ()
+    ```
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;

@@ -140,5 +140,7 @@ def TTKernel_LibraryCallOp : TTKernel_CallBase<"library_call",
     `ttkernel.library_call "add_tile" ["F32"](%a, %b)` is
     `tw::add_tile<tw::F32>(a, b)`.
   }];
+  let hasCustomAssemblyFormat = 0;
+  let extraClassDefinition = "";
   let assemblyFormat = "$callee $parameters `(` $args `)` attr-dict";
 }

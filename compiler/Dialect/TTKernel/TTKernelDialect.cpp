@@ -2,6 +2,55 @@
 
 #include "mlir/IR/Builders.h"
 
+namespace mlir::tt::ttkernel {
+
+static ParseResult parseCall(OpAsmParser &parser, OperationState &state) {
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  SmallVector<Type> types;
+  auto parseOperand = [&] {
+    types.push_back(parser.getBuilder().getI32Type());
+    return failure(parser.parseOperand(operands.emplace_back()) ||
+                   (succeeded(parser.parseOptionalColon()) &&
+                    parser.parseType(types.back())));
+  };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::OptionalParen,
+                                     parseOperand) ||
+      parser.parseOptionalAttrDict(state.attributes) ||
+      parser.parseOptionalArrowTypeList(state.types) ||
+      failed(state.name.verifyInherentAttrs(state.attributes, [&] {
+        return parser.emitError(parser.getNameLoc());
+      }))) {
+    return failure();
+  }
+  if (FunctionType all;
+      state.types.empty() && succeeded(parser.parseOptionalColon())) {
+    if (parser.parseType(all)) {
+      return failure();
+    }
+    types.assign(all.getInputs().begin(), all.getInputs().end());
+    state.addTypes(all.getResults());
+  }
+  return parser.resolveOperands(operands, types, parser.getNameLoc(),
+                                state.operands);
+}
+
+static void printCall(OpAsmPrinter &printer, Operation *op) {
+  if (op->getNumOperands() != 0) {
+    printer << '(';
+    llvm::interleaveComma(op->getOperands(), printer, [&](Value operand) {
+      printer << operand;
+      if (!operand.getType().isSignlessInteger(32)) {
+        printer << " : " << operand.getType();
+      }
+    });
+    printer << ')';
+  }
+  printer.printOptionalAttrDict(op->getAttrs());
+  printer.printOptionalArrowTypeList(op->getResultTypes());
+}
+
+} // namespace mlir::tt::ttkernel
+
 #include "compiler/Dialect/TTKernel/TTKernelDialect.cpp.inc"
 #include "compiler/Dialect/TTKernel/TTKernelInterfaces.cpp.inc"
 #define GET_OP_CLASSES

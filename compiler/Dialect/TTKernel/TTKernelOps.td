@@ -25,9 +25,13 @@ class TTKernel_CallBase<string mnemonic, string text, dag args, dag rets,
   let summary = text;
   let arguments = args;
   let results = rets;
-  let assemblyFormat = !if(
-    !and(!empty(args), !empty(rets)), "attr-dict",
-    "`(` operands `)` attr-dict `:` functional-type(operands, results)");
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDefinition = [{
+    ParseResult $cppClass::parse(OpAsmParser &parser, OperationState &state) {
+      return parseCall(parser, state);
+    }
+    void $cppClass::print(OpAsmPrinter &printer) { printCall(printer, *this); }
+  }];
   let extraClassDeclaration =
     "std::string getFunction() { return " # function # "; }\n"
     "::llvm::StringRef getHeader() { return " # header # "; }";

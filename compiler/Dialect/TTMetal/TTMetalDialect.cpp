@@ -4,6 +4,71 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+namespace mlir::tt::ttmetal {
+
+/// Each is `kernel config on cores [args list] (buffers) body`.
+static ParseResult
+parseKernels(OpAsmParser &parser,
+             SmallVectorImpl<std::unique_ptr<Region>> &kernels,
+             ArrayAttr &configs, ArrayAttr &ranges, ArrayAttr &arguments) {
+  Builder &builder = parser.getBuilder();
+  std::array<SmallVector<Attribute>, 3> lists;
+  while (succeeded(parser.parseOptionalKeyword("kernel"))) {
+    CoreRangeAttr range;
+    ArrayAttr given = builder.getArrayAttr({});
+    SmallVector<OpAsmParser::Argument> buffers;
+    if (parser.parseAttribute(lists[0].emplace_back()) ||
+        parser.parseKeyword("on") ||
+        parser.parseCustomAttributeWithFallback(range) ||
+        (succeeded(parser.parseOptionalKeyword("args")) &&
+         parser.parseAttribute(given)) ||
+        parser.parseArgumentList(buffers, AsmParser::Delimiter::OptionalParen,
+                                 /*allowType=*/true) ||
+        parser.parseRegion(*kernels.emplace_back(std::make_unique<Region>()),
+                           buffers, /*enableNameShadowing=*/true)) {
+      return failure();
+    }
+    lists[1].push_back(range);
+    lists[2].push_back(given);
+  }
+  configs = builder.getArrayAttr(lists[0]);
+  ranges = builder.getArrayAttr(lists[1]);
+  arguments = builder.getArrayAttr(lists[2]);
+  return success();
+}
+
+static void printKernels(OpAsmPrinter &printer, DispatchOp op,
+                         MutableArrayRef<Region> kernels, ArrayAttr configs,
+                         ArrayAttr, ArrayAttr arguments) {
+  printer.increaseIndent();
+  for (auto [index, kernel] : llvm::enumerate(kernels)) {
+    printer.printNewline();
+    printer << "kernel " << configs[index] << " on ";
+    printer.printStrippedAttrOrType(op.getCoreRange(index));
+    if (!op.getKernelArgs(index).empty()) {
+      printer << " args " << arguments[index];
+    }
+    printer << " (";
+    llvm::interleaveComma(
+        kernel.getArguments(), printer,
+        [&](BlockArgument buffer) { printer.printRegionArgument(buffer); });
+    printer << ") ";
+    printer.printRegion(kernel, /*printEntryBlockArgs=*/false);
+  }
+  printer.decreaseIndent();
+}
+
+void DispatchOp::getAsmBlockArgumentNames(Region &kernel,
+                                          OpAsmSetValueNameFn setName) {
+  for (BlockArgument argument : kernel.getArguments()) {
+    if (auto buffer = dyn_cast<ttkernel::CBType>(argument.getType())) {
+      setName(argument, stringifyEnum(buffer.getPort()));
+    }
+  }
+}
+
+} // namespace mlir::tt::ttmetal
+
 #include "compiler/Dialect/TTMetal/TTMetalDialect.cpp.inc"
 #define GET_ATTRDEF_CLASSES
 #include "compiler/Dialect/TTMetal/TTMetalAttrs.cpp.inc"

@@ -1,5 +1,7 @@
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 
+#include "compiler/Dialect/Tile/TileOps.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tt::ttmetal {
@@ -10,35 +12,50 @@ AllocOp findBuffer(Value tensor) {
     if (!result) {
       return nullptr;
     }
-    tensor =
-        TypeSwitch<Operation *, Value>(result.getOwner())
-            .Case([](ViewOp op) { return op.getInput(); })
-            .Case<HostWriteOp, RegionOp>([](auto op) { return op.getOutput(); })
-            .Case([&](DispatchOp op) {
-              return op.getOutputs()[result.getResultNumber()];
-            })
-            .Default(Value());
+    tensor = TypeSwitch<Operation *, Value>(result.getOwner())
+                 .Case([](ViewOp op) { return op.getInput(); })
+                 .Case<HostWriteOp, tile::ProgramOp>(
+                     [](auto op) { return op.getOutput(); })
+                 .Case([&](DispatchOp op) {
+                   return op.getOutputs()[result.getResultNumber()];
+                 })
+                 .Default(Value());
   }
   return tensor ? tensor.getDefiningOp<AllocOp>() : nullptr;
 }
 
-static LogicalResult verifyTransfer(Operation *op, Type host, Type device) {
-  if (cast<ShapedType>(host).getShape() !=
-          cast<ShapedType>(device).getShape() ||
-      cast<ShapedType>(host).getElementType() !=
-          cast<ShapedType>(device).getElementType()) {
-    return op->emitOpError("cannot change the shape or element type: ")
-           << host << " is not " << device;
+AllocOp findAliasedBuffer(DispatchOp dispatch, ttkernel::CBType cb) {
+  for (Value operand : dispatch.getOperands()) {
+    AllocOp buffer = findBuffer(operand);
+    if (DeviceLayout(buffer.getType()).sharded &&
+        buffer.getAddress() == static_cast<uint64_t>(cb.getAddress())) {
+      return buffer;
+    }
+  }
+  return nullptr;
+}
+
+/// `words` is whether the device's side is halves of 64-bit integers.
+static LogicalResult verifyTransfer(Operation *op, ShapedType host,
+                                    ShapedType device, bool words) {
+  if (host.getNumElements() > device.getNumElements()) {
+    return op->emitOpError("needs room for every element: ")
+           << host << " has more than " << device;
+  }
+  if (words && (!host.getElementType().isInteger(64) ||
+                !device.getElementType().isSignlessInteger(32))) {
+    return op->emitOpError("moves the words of 64-bit integers as i32");
   }
   return success();
 }
 
 LogicalResult AllocOp::verify() {
-  if (DeviceLayout(getType()).space != getMemorySpace()) {
+  MemorySpace space = DeviceLayout(getType()).space;
+  if (getMemorySpace().value_or(space) != space) {
     return emitOpError("has a memory space that differs from its layout's");
   }
-  if (getPersistent() && getMemorySpace() != MemorySpace::DRAM) {
-    return emitOpError("can be persistent only in DRAM");
+  if (getOwn() && (space != MemorySpace::DRAM || getAddress())) {
+    return emitOpError("can be its own only in DRAM, and with no address");
   }
   return success();
 }
@@ -58,13 +75,23 @@ LogicalResult HostWriteOp::verify() {
   if (!getInput() == !getValue()) {
     return emitOpError("needs either a host tensor or a 'value', not both");
   }
-  return verifyTransfer(
-      *this, getInput() ? Type(getInput().getType()) : getValue()->getType(),
-      getType());
+  return verifyTransfer(*this,
+                        getInput() ? ShapedType(getInput().getType())
+                                   : getValue()->getShapedType(),
+                        getType(), getWord().has_value());
+}
+
+Value HostReadOp::getHigh() {
+  return getMore() && isOnDevice(getMore().getType()) ? getMore() : Value();
 }
 
 LogicalResult HostReadOp::verify() {
-  return verifyTransfer(*this, getType(), getInput().getType());
+  if (getHigh() && getTensorType(getHigh()).dropEncoding() !=
+                       getInput().getType().dropEncoding()) {
+    return emitOpError("joins two tensors of one shape and type");
+  }
+  return verifyTransfer(*this, getType(), getInput().getType(),
+                        getHigh() != nullptr);
 }
 
 ArrayRef<Attribute> DispatchOp::getKernelArgs(unsigned kernel) {

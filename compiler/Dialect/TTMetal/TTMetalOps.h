@@ -17,4 +17,13 @@ constexpr unsigned kMaxSemaphores = 16;
 /// The buffer that holds a device tensor, or null if it has none.
 AllocOp findBuffer(Value tensor);
 
+/// Whether a function has been given its buffers, or was written with them.
+inline bool hasBuffers(Operation *function) {
+  return function->walk([](AllocOp) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+/// The sharded L1 operand that a circular buffer lies over, if there is one.
+AllocOp findAliasedBuffer(DispatchOp dispatch, ttkernel::CBType cb);
+
 } // namespace mlir::tt::ttmetal

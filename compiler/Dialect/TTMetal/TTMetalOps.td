@@ -4,6 +4,7 @@
 include "compiler/Dialect/TT/TTAttrs.td"
 include "compiler/Dialect/TTKernel/TTKernelAttrs.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/OpAsmInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def TTMetal_Dialect : Dialect {
@@ -11,11 +12,14 @@ def TTMetal_Dialect : Dialect {
   let cppNamespace = "::mlir::tt::ttmetal";
   let summary = "What the host tells a device to do";
   let description = [{
-    Each op is one command of the binary, run in order. A function's arguments
-    and results are host tensors. An op that writes a buffer takes it as an
-    operand and returns the tensor that it then holds.
+    Each op is one command of the binary, run in order, and `scf.while` and
+    `scf.if` are commands too. A tensor with a layout is the pages of a buffer,
+    and stays within its block. One without may be anywhere, and is what
+    functions, loops and branches take and give. An op that writes a buffer takes
+    it as an operand and returns the tensor that it then holds.
 
-    The ops print in the generic form, which existing FileCheck tests match.
+    A call to a function with the attribute `ttmetal.initializer` runs again only
+    when its arguments change.
   }];
   let dependentDialects = ["::mlir::tt::TTDialect",
                            "::mlir::tt::ttkernel::TTKernelDialect"];
@@ -58,12 +62,18 @@ def TTMetal_AllocOp : TTMetal_Op<"alloc"> {
   let summary = "Reserves a buffer";
   let description = [{
     `size` is what it takes of each DRAM bank or each core. An L1 address is
-    absolute. A DRAM address counts from the start of an arena: the one that
-    lasts between runs if the buffer is `persistent`, else the transient one.
+    absolute, and a DRAM address counts from the start of the program's arena.
+    A buffer that is `own` has no address: the runtime finds it a place in DRAM,
+    and a tensor that it is written from or read into shares that, with no copy.
+    `--ttmetal-place-buffers` chooses what is left out.
   }];
-  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$address,
-                       ConfinedAttr<I64Attr, [IntPositive]>:$size,
-                       TT_MemorySpaceAttr:$memory_space, UnitAttr:$persistent);
+  let arguments = (ins OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>:$address,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$size,
+                       OptionalAttr<TT_MemorySpaceAttr>:$memory_space, UnitAttr:$own);
+  let assemblyFormat = [{
+    oilist(`own` $own | `size` $size | `at` $address | `in` qualified($memory_space))
+    attr-dict `:` type($result)
+  }];
   let results = (outs TTMetal_DeviceTensor:$result);
   let hasVerifier = 1;
 }
@@ -71,43 +81,60 @@ def TTMetal_AllocOp : TTMetal_Op<"alloc"> {
 def TTMetal_DeallocOp : TTMetal_Op<"dealloc"> {
   let summary = "Frees the buffer that holds a tensor";
   let arguments = (ins TTMetal_DeviceTensor:$input);
+  let assemblyFormat = "$input attr-dict `:` type($input)";
 }
 
 def TTMetal_ViewOp : TTMetal_Op<"view", [Pure]> {
   let summary = "The same pages, as a tensor of another shape";
   let arguments = (ins TTMetal_DeviceTensor:$input);
   let results = (outs TTMetal_DeviceTensor:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
   let hasVerifier = 1;
 }
 
 def TTMetal_HostWriteOp : TTMetal_Op<"host_write", [
     AllTypesMatch<["output", "result"]>]> {
-  let summary = "Copies a host tensor, or the constant `value`, to the device";
+  let summary = "Gives a tensor's elements, or the constant `value`'s, to a buffer";
+  let description = [{
+    They stay in row-major order, followed by zeros where the buffer has more,
+    and convert to its type. `word` takes the low (0) or the high (1) half of each
+    64-bit integer.
+  }];
   let arguments = (ins Optional<TTMetal_HostTensor>:$input,
                        TTMetal_DeviceTensor:$output,
-                       OptionalAttr<ElementsAttr>:$value);
+                       OptionalAttr<ElementsAttr>:$value,
+                       OptionalAttr<ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<1>]>>:$word);
   let results = (outs TTMetal_DeviceTensor:$result);
+  let assemblyFormat = [{
+    (`value` `(` $value^ `)`)? (`word` $word^ `of`)? ($input^ `:` type($input))?
+    `to` $output attr-dict `:` type($output)
+  }];
   let hasVerifier = 1;
 }
 
 def TTMetal_HostReadOp : TTMetal_Op<"host_read"> {
-  let summary = "Copies a tensor to the host";
-  let description = [{ The 2024 spelling adds a `tensor.empty` to fill. }];
-  let arguments = (ins TTMetal_DeviceTensor:$input,
-                       Optional<TTMetal_HostTensor>:$output);
-  let results = (outs TTMetal_HostTensor:$result);
-  let hasVerifier = 1;
-}
-
-def TTMetal_EndInitOp : TTMetal_Op<"end_init"> {
-  let summary = "Ends the ops that run again only when a parameter changes";
+  let summary = "The reverse, for as many elements as the result has";
   let description = [{
-    Of their results, later ops may use only `persistent` buffers.
+    `more` is the high halves of 64-bit integers, if it is on the device. The
+    2024 spelling has a `tensor.empty` to fill there.
+  }];
+  let arguments = (ins TTMetal_DeviceTensor:$input,
+                       Optional<AnyStaticShapeTensor>:$more);
+  let results = (outs TTMetal_HostTensor:$result);
+  let assemblyFormat = [{
+    $input (`,` $more^)? attr-dict `:` type($input) (`,` type($more)^)? `to`
+    type($result)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Null unless it joins two words.
+    Value getHigh();
   }];
 }
 
 def TTMetal_DispatchOp : TTMetal_Op<"dispatch", [
     AttrSizedOperandSegments, IsolatedFromAbove,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>,
     RangedTypesMatchWith<"results have the outputs' types", "outputs",
                          "results", "$_self">]> {
   let summary = "Runs kernels on a grid of cores";
@@ -120,7 +147,18 @@ def TTMetal_DispatchOp : TTMetal_Op<"dispatch", [
     A runtime argument is an `i32` for every core, an `array<i32: ...>` with a
     value for each core in row-major order, or a `#ttmetal.address`.
     `semaphores` holds their initial values. `source_function` names the
-    function of the recorded TTIR that computes the same result.
+    function of the recorded TTIR that computes the same result. `may_hand_over`
+    marks a copy of one `own` buffer to another, which the runtime skips if
+    nothing else needs the first.
+
+    ```mlir
+    %y = ttmetal.dispatch ins(%x : !device) outs(%buffer : !device)
+      kernel #ttkernel.noc_config<noc0> on <0x0, 1x1>
+          args [#ttmetal.address<0>, 8 : i32] (%cb: !in) {
+        ttkernel.external "reader.cpp"
+        ttkernel.return
+      }
+    ```
   }];
   let arguments = (ins
     Variadic<TTMetal_DeviceTensor>:$inputs,
@@ -130,9 +168,14 @@ def TTMetal_DispatchOp : TTMetal_Op<"dispatch", [
     OptionalAttr<TypedArrayAttrBase<ArrayAttr, "argument lists">>:$runtime_args,
     OptionalAttr<DenseI32ArrayAttr>:$semaphores,
     OptionalAttr<TypedArrayAttrBase<TT_SourceOpAttr, "ops">>:$source_ops,
-    OptionalAttr<StrAttr>:$source_function);
+    OptionalAttr<StrAttr>:$source_function, UnitAttr:$may_hand_over);
   let results = (outs Variadic<TTMetal_DeviceTensor>:$results);
   let regions = (region VariadicRegion<SizedRegion<1>>:$kernels);
+  let assemblyFormat = [{
+    (`ins` `(` $inputs^ `:` type($inputs) `)`)?
+    (`outs` `(` $outputs^ `:` type($outputs) `)`)? attr-dict-with-keyword
+    custom<Kernels>($kernels, $kernelConfigs, $core_ranges, $runtime_args)
+  }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     CoreRangeAttr getCoreRange(unsigned kernel) {

@@ -130,7 +130,8 @@ LogicalResult verifyAttributes(Operation *op, OperationName twin) {
 
 LogicalResult verifyLibraryOp(Operation *op) {
   OperationName twin = getTwinName(op);
-  if (!twin.isRegistered() || twin.getDialectNamespace() != "ttir") {
+  if (!twin.isRegistered() ||
+      !llvm::is_contained({"ttir", "core"}, twin.getDialectNamespace())) {
     return op->emitOpError("needs an attribute 'op' that names a TTIR op");
   }
   if (op->getNumRegions() != 0 || op->getNumSuccessors() != 0) {
@@ -157,9 +158,13 @@ LogicalResult verifyLibraryOp(Operation *op) {
 
 void TTNNDialect::registerLibraryOps() {
   auto add = [&](StringRef name) {
-    registerDynamicOp(
-        DynamicOpDefinition::get(name.split('.').second, this, verifyLibraryOp,
-                                 [](Operation *) { return success(); }));
+    registerDynamicOp(DynamicOpDefinition::get(
+        name.split('.').second, this, verifyLibraryOp,
+        [](Operation *) { return success(); }, ttir::parseOp,
+        [](Operation *op, OpAsmPrinter &printer, StringRef) {
+          printer << op->getName();
+          ttir::printOp(printer, op);
+        }));
   };
   for (const LibraryOp &row : kLibraryOps) {
     add(row.name);
@@ -214,7 +219,7 @@ Operation *createTTIROp(OpBuilder &builder, Operation *libraryOp,
   state.addAttributes(libraryOp->getAttrs());
   state.attributes.erase(kTwinAttr);
   unpackComputeConfig(state.attributes);
-  state.addAttribute(ttir::kOriginAttr, libraryOp->getName().getIdentifier());
+  state.attributes.set(kOriginAttr, libraryOp->getName().getIdentifier());
   return builder.create(state);
 }
 

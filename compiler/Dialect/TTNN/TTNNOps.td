@@ -15,7 +15,7 @@ def TTNN_Dialect : Dialect {
 
     Only the ops that move and free tensors are defined here. Those that
     compute are rows of a table in `LibraryOps.def`. Each is the twin of a TTIR
-    op, with the same operands, attributes and shape rule, so that there is no
+    op, with the same operands, attributes, syntax and shape rule, so that there is no
     second definition to keep in step.
   }];
   let dependentDialects = ["::mlir::tt::TTDialect",
@@ -83,6 +83,7 @@ def TTNN_DeviceTensor : TTNN_TensorIn<"DRAM", "tensor in DRAM">;
 def TTNN_GetDeviceOp : Op<TTNN_Dialect, "get_device"> {
   let summary = "The device that the program runs on";
   let results = (outs TTNN_DeviceType:$device);
+  let assemblyFormat = "attr-dict";
 }
 
 class TTNN_TransferOp<string mnemonic, string text, string kept>
@@ -93,6 +94,7 @@ class TTNN_TransferOp<string mnemonic, string text, string kept>
             "::mlir::tt::ttnn::getLayout($_self.getType()).get" # kept # "()",
             !tolower(kept)>]> {
   let summary = text;
+  let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
 }
 
 def TTNN_ToLayoutOp : TTNN_TransferOp<"to_layout",
@@ -105,6 +107,8 @@ def TTNN_ToDeviceOp
     : TTNN_TransferOp<"to_device", "Copies a tensor to DRAM", "Layout"> {
   let arguments = (ins TTNN_HostTensor:$input, TTNN_DeviceType:$device);
   let results = (outs TTNN_DeviceTensor:$result);
+  let assemblyFormat =
+    "$input `,` $device attr-dict `:` type($input) `to` type($result)";
 }
 
 def TTNN_FromDeviceOp
@@ -116,6 +120,7 @@ def TTNN_FromDeviceOp
 def TTNN_DeallocateOp : Op<TTNN_Dialect, "deallocate"> {
   let summary = "Frees a tensor, which nothing may use afterwards";
   let arguments = (ins TTNN_DeviceTensor:$input);
+  let assemblyFormat = "$input attr-dict `:` type($input)";
   let hasVerifier = 1;
 }
 

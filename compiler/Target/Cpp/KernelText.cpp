@@ -6,6 +6,7 @@
 #include "compiler/Target/Cpp/External.h"
 #include "compiler/Target/Cpp/Readability.h"
 
+#include "mlir/Dialect/EmitC/IR/EmitC.h"
 #include "mlir/Dialect/EmitC/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -33,15 +34,17 @@ std::set<StringRef> getIncludes(Region &kernel) {
   return headers;
 }
 
-FailureOr<std::string> print(func::FuncOp function,
-                             const std::set<StringRef> &headers) {
+FailureOr<KernelText> print(func::FuncOp function,
+                            const std::set<StringRef> &headers,
+                            bool isSelfContained) {
   std::string body;
   llvm::raw_string_ostream stream(body);
   if (failed(emitc::translateToCpp(function, stream))) {
     return failure();
   }
   std::string text = "#include <cstdint>\n";
-  if (headers.contains("compute_kernel_api/reduce.h")) {
+  bool hasDefines = headers.contains("compute_kernel_api/reduce.h");
+  if (hasDefines) {
     // The header's default template arguments need these, though none is used.
     text += "#define REDUCE_OP PoolType::SUM\n"
             "#define REDUCE_DIM ReduceDim::REDUCE_COL\n";
@@ -50,11 +53,22 @@ FailureOr<std::string> print(func::FuncOp function,
     text += "#include \"" + header.str() + "\"\n";
   }
   body = applyNames(body);
-  if (headers.contains(ttkernel::kDataflowHeader)) {
-    return text + "\n" + body;
+  if (!headers.contains(ttkernel::kDataflowHeader)) {
+    body = "namespace NAMESPACE {\n" + body +
+           "\nvoid MAIN { kernel_main(); }\n} // namespace NAMESPACE\n";
   }
-  return text + "\nnamespace NAMESPACE {\n" + body +
-         "\nvoid MAIN { kernel_main(); }\n} // namespace NAMESPACE\n";
+  return KernelText{text + "\n" + body,
+                    isSelfContained && !hasDefines ? text.size() : 0};
+}
+
+/// No TTKernel op needs more of a launch than its runtime arguments, but EmitC
+/// ops can say anything.
+bool hasOwnText(Region &kernel) {
+  return kernel
+      .walk([](Operation *op) {
+        return WalkResult(failure(isa<emitc::EmitCDialect>(op->getDialect())));
+      })
+      .wasInterrupted();
 }
 
 /// Finds the kernels that differ from an earlier one only in their locations.
@@ -132,11 +146,12 @@ translateKernels(ArrayRef<Region *> kernels) {
   }
   for (auto [index, function] : generated) {
     function.setName("kernel_main");
-    FailureOr<std::string> text = print(function, getIncludes(*kernels[index]));
+    FailureOr<KernelText> text = print(function, getIncludes(*kernels[index]),
+                                       !hasOwnText(*kernels[index]));
     if (failed(text)) {
       return failure();
     }
-    texts[index].text = std::move(*text);
+    texts[index] = std::move(*text);
   }
   for (auto [index, first] : copies) {
     texts[index] = texts[first];

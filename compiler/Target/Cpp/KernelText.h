@@ -9,6 +9,8 @@ namespace mlir::tt {
 /// One translation unit of Metalium C++.
 struct KernelText {
   std::string text;
+  /// See KernelSource in the schema.
+  size_t bodyOffset = 0;
   /// These are set for a hand-written file.
   std::string path = {};
   SmallVector<int32_t> compileArgs = {};

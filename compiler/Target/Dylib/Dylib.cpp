@@ -1,7 +1,7 @@
 #include "compiler/Target/Dylib/Dylib.h"
 
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
-#include "compiler/Programs.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Target/Dylib/Linker.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm-c/Target.h"

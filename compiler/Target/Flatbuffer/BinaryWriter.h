@@ -12,11 +12,14 @@ namespace mlir::tt {
 
 namespace fb = tilewright::fb;
 
+fb::ElementType toSchema(Type type);
+
 /// The tables that all programs of a binary share. Equal entries are stored
 /// once.
 class SharedTables {
 public:
-  explicit SharedTables(fb::BinaryT &binary) : binary(binary) {}
+  SharedTables(ModuleOp module, fb::BinaryT &binary)
+      : symbols(module), binary(binary) {}
 
   /// Translates every kernel of the module.
   LogicalResult addKernels(ModuleOp module);
@@ -33,6 +36,10 @@ public:
   void addResources(ModuleOp module);
   fb::Blob addBlob(StringRef bytes);
 
+  /// Fails if the module has no such global, of that type.
+  FailureOr<uint32_t> addGlobal(FlatSymbolRefAttr name, Type type);
+
+  SymbolTable symbols;
   std::string payload;
 
 private:

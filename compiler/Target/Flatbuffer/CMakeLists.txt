@@ -1,6 +1,5 @@
 tilewright_compiler_sources(
   Flatbuffer.cpp
-  MemoryChecks.cpp
   ProgramWriter.cpp
   SharedTables.cpp)
 

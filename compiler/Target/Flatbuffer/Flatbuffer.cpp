@@ -1,8 +1,7 @@
 #include "compiler/Target/Flatbuffer/Flatbuffer.h"
 
-#include "compiler/Programs.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Target/Flatbuffer/BinaryWriter.h"
-#include "compiler/Target/Flatbuffer/MemoryChecks.h"
 
 #include "mlir/IR/AsmState.h"
 
@@ -45,16 +44,13 @@ LogicalResult translateToFlatbuffer(ModuleOp module, raw_ostream &os,
            << kMaxTextBytes;
   }
 
-  SharedTables tables(binary);
+  SharedTables tables(module, binary);
   tables.addResources(module);
   if (failed(tables.addKernels(module)) ||
       failed(tables.addCpuLibrary(module))) {
     return failure();
   }
   auto addProgram = [&](func::FuncOp function) {
-    if (failed(checkMemory(function, *target))) {
-      return failure();
-    }
     auto program = writeProgram(function, *target, tables, names);
     if (failed(program)) {
       return failure();

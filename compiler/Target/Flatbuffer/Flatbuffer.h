@@ -6,10 +6,9 @@
 
 namespace mlir::tt {
 
-/// `--ttmetal-to-flatbuffer`: writes a TTMetal module as a binary. On failure
-/// it writes nothing.
-LogicalResult
-translateToFlatbuffer(ModuleOp module, raw_ostream &os,
-                      tilewright::FileKind kind = tilewright::FileKind::Metal);
+/// Writes a TTMetal module, whose memory has been verified, as a binary. On
+/// failure it writes nothing.
+LogicalResult translateToFlatbuffer(ModuleOp module, raw_ostream &os,
+                                    tilewright::FileKind kind);
 
 } // namespace mlir::tt

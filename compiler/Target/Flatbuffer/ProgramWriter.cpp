@@ -1,19 +1,21 @@
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
-#include "compiler/Dialect/TTIR/TTIRDialect.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TTNN/TTNNOps.h"
-#include "compiler/Programs.h"
+#include "compiler/Support/Elements.h"
 #include "compiler/Target/Flatbuffer/BinaryWriter.h"
-#include "compiler/Target/Flatbuffer/MemoryChecks.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::tt {
 namespace {
 
 using namespace ttmetal;
+using Commands = std::vector<std::unique_ptr<fb::CommandT>>;
 
 template <typename T> T &append(std::vector<std::unique_ptr<T>> &list) {
   return *list.emplace_back(std::make_unique<T>());
@@ -24,18 +26,7 @@ template <typename To, typename From> To toSchema(From value) {
   return static_cast<To>(value);
 }
 
-fb::ElementType toSchema(Type type) {
-  using enum fb::ElementType;
-  if (isa<FloatType>(type)) {
-    return type.isF32() ? F32 : type.isBF16() ? BF16 : type.isF16() ? F16 : F64;
-  }
-  if (type.isInteger(1)) {
-    return Bool;
-  }
-  return static_cast<fb::ElementType>(
-      static_cast<unsigned>(type.isUnsignedInteger() ? U8 : I8) +
-      llvm::Log2_32(type.getIntOrFloatBitWidth() / 8));
-}
+using tt::toSchema;
 
 std::unique_ptr<fb::LayoutT> toSchema(const DeviceLayout &layout) {
   auto result = std::make_unique<fb::LayoutT>();
@@ -90,12 +81,13 @@ public:
                << "a program takes host tensors, not " << argument.getType()
                << "; copy it to the device with ttmetal.host_write";
       }
-      addArgument(function, argument);
-    }
-    for (Operation &op : function.front()) {
-      if (failed(write(&op))) {
+      if (failed(addArgument(function, argument))) {
         return failure();
       }
+    }
+    if (failed(write(function.front(), program->main)) ||
+        failed(addResults(function))) {
+      return failure();
     }
     return std::move(program);
   }
@@ -136,16 +128,27 @@ private:
     return values[ssa];
   }
 
-  void addArgument(func::FuncOp function, BlockArgument argument) {
-    program->inputs.push_back(program->values.size());
+  LogicalResult addArgument(func::FuncOp function, BlockArgument argument) {
     fb::ValueT &value = addValue(argument);
     auto attr = [&](StringRef name) {
       return function.getArgAttr(argument.getArgNumber(), name);
     };
+    if (auto name = dyn_cast_if_present<FlatSymbolRefAttr>(attr(kGlobalAttr))) {
+      FailureOr<uint32_t> global = tables.addGlobal(name, argument.getType());
+      if (failed(global)) {
+        return emitError(argument.getLoc())
+               << "there is no global " << name << " of the type "
+               << argument.getType();
+      }
+      value.name = name.getValue();
+      append(program->globals) = {{}, *global, values[argument], -1};
+      return success();
+    }
+    program->inputs.push_back(values[argument]);
     value.kind =
         isParameter(argument) ? fb::ValueKind::Parameter : fb::ValueKind::Input;
-    value.mutated = attr(ttir::kMutatedAttr) != nullptr;
-    if (auto name = dyn_cast_if_present<StringAttr>(attr(ttir::kNameAttr))) {
+    value.mutated = attr(kMutatedAttr) != nullptr;
+    if (auto name = dyn_cast_if_present<StringAttr>(attr(kNameAttr))) {
       value.name = name.str();
     }
     for (auto [name, distribution] :
@@ -157,6 +160,7 @@ private:
             fb::SampleT{{}, distribution, pair[0], pair[1]});
       }
     }
+    return success();
   }
 
   void setConstant(fb::ValueT &value, DenseElementsAttr elements) {
@@ -176,24 +180,109 @@ private:
   template <typename Action>
   fb::CommandT &addCommand(Action action, ValueRange inputs = {},
                            ValueRange outputs = {}) {
-    fb::CommandT &command = append(program->main);
+    fb::CommandT &command = append(*commands);
     command.action.Set(std::move(action));
-    for (Value input : inputs) {
-      command.inputs.push_back(getValue(input));
-    }
-    for (Value output : outputs) {
-      command.outputs.push_back(getValue(output));
-    }
+    command.inputs = getValues(inputs);
+    command.outputs = getValues(outputs);
     return command;
+  }
+
+  LogicalResult write(Block &block, Commands &list) {
+    llvm::SaveAndRestore outer(commands, &list);
+    return success(llvm::all_of(block.without_terminator(), [&](Operation &op) {
+      return succeeded(write(&op));
+    }));
+  }
+
+  /// A condition stands for the tensor that it is taken from.
+  std::vector<uint32_t> getValues(ValueRange range) {
+    std::vector<uint32_t> indices;
+    for (Value value : range) {
+      auto condition = value.getDefiningOp<tensor::ExtractOp>();
+      indices.push_back(getValue(condition ? condition.getTensor() : value));
+    }
+    return indices;
+  }
+
+  /// Null on failure. A branch that is left out does nothing.
+  std::unique_ptr<fb::BlockT> writeBlock(Region &region) {
+    auto block = std::make_unique<fb::BlockT>();
+    if (region.empty()) {
+      return block;
+    }
+    block->arguments = getValues(region.getArguments());
+    if (failed(write(region.front(), block->commands)) ||
+        failed(checkResults(region.front()))) {
+      return nullptr;
+    }
+    block->results = getValues(region.front().getTerminator()->getOperands());
+    return block;
+  }
+
+  LogicalResult emit(scf::IfOp op) {
+    fb::IfT branch;
+    branch.then_block = writeBlock(op.getThenRegion());
+    branch.else_block = writeBlock(op.getElseRegion());
+    if (!branch.then_block || !branch.else_block) {
+      return failure();
+    }
+    addCommand(std::move(branch), op.getCondition(), op.getResults());
+    return nameLastCommand(op);
+  }
+
+  LogicalResult emit(scf::WhileOp op) {
+    fb::WhileT loop;
+    loop.before = writeBlock(op.getBefore());
+    loop.after = writeBlock(op.getAfter());
+    if (!loop.before || !loop.after) {
+      return failure();
+    }
+    addCommand(std::move(loop), op.getInits(), op.getResults());
+    return nameLastCommand(op);
+  }
+
+  /// Names `op` as what the last command came from.
+  LogicalResult nameLastCommand(Operation *op) {
+    addSourceOp(*commands->back(), op->getName().getStringRef(),
+                describeLocation(op->getLoc()));
+    return success();
+  }
+
+  /// The function's arguments and results are the very values of the call.
+  LogicalResult addInitializer(func::CallOp call, func::FuncOp function,
+                               StringRef key) {
+    if (!isa<func::FuncOp>(call->getParentOp()) || commands != &program->main ||
+        !llvm::all_of(call.getOperands(), [](Value input) {
+          return isa<BlockArgument>(input) &&
+                 isParameter(cast<BlockArgument>(input));
+        })) {
+      return call.emitOpError("must be in a program's own block, and pass an "
+                              "initializer only parameters");
+    }
+    for (auto [inside, outside] :
+         llvm::zip(function.getArguments(), getValues(call.getOperands()))) {
+      values[inside] = outside;
+    }
+    std::unique_ptr<fb::BlockT> body = writeBlock(function.getBody());
+    if (!body) {
+      return failure();
+    }
+    for (auto [outside, inside] : llvm::zip(call.getResults(), body->results)) {
+      values[outside] = inside;
+    }
+    fb::InitializerT &initializer = append(program->initializers);
+    initializer.body = std::move(body);
+    initializer.key = key;
+    return success();
   }
 
   LogicalResult write(Operation *op) {
     return TypeSwitch<Operation *, LogicalResult>(op)
-        .Case<AllocOp, DeallocOp, HostWriteOp, HostReadOp, EndInitOp,
-              DispatchOp, RepackOp, ttnn::BeginCallOp, arith::ConstantOp,
-              func::CallOp, func::ReturnOp>(
-            [&](auto typed) { return emit(typed); })
-        .Case<ViewOp, tensor::EmptyOp>([](auto) { return success(); })
+        .Case<AllocOp, DeallocOp, HostWriteOp, HostReadOp, DispatchOp,
+              ttnn::BeginCallOp, arith::ConstantOp, func::CallOp, scf::IfOp,
+              scf::WhileOp>([&](auto typed) { return emit(typed); })
+        .Case<ViewOp, tensor::EmptyOp, tensor::ExtractOp>(
+            [](auto) { return success(); })
         .Default([](Operation *other) {
           return emitError(other->getLoc())
                  << "'" << other->getName()
@@ -206,7 +295,7 @@ private:
     DeviceLayout layout(op.getType());
     uint32_t index = buffers[op] = program->buffers.size();
     fb::BufferT &buffer = append(program->buffers);
-    buffer.address = op.getAddress();
+    buffer.address = op.getAddress().value_or(0);
     buffer.page_size = layout.getPageBytes(target);
     buffer.page_count = layout.getPageCount();
     if (layout.sharded) {
@@ -216,12 +305,12 @@ private:
     if (layout.space == MemorySpace::L1) {
       buffer.memory_space = fb::MemorySpace::L1;
       buffer.arena = fb::Arena::Absolute;
+    } else if (op.getOwn()) {
+      buffer.arena = fb::Arena::Own;
+      return success();
     } else {
-      buffer.arena =
-          op.getPersistent() ? fb::Arena::Persistent : fb::Arena::Transient;
-      uint64_t &size = op.getPersistent() ? program->persistent_size
-                                          : program->transient_size;
-      size = std::max(size, op.getAddress() + op.getSize());
+      program->transient_size =
+          std::max(program->transient_size, buffer.address + *op.getSize());
     }
     addCommand(fb::AllocateT{{}, index});
     return success();
@@ -233,29 +322,22 @@ private:
   }
 
   LogicalResult emit(HostWriteOp op) {
+    fb::HostWriteT transfer{{}, static_cast<int8_t>(op.getWord().value_or(-1))};
     if (op.getInput()) {
-      addCommand(fb::HostWriteT{}, op.getInput(), op.getResult());
+      addCommand(transfer, op.getInput(), op.getResult());
       return success();
     }
-    addCommand(fb::HostWriteT{}, {}, op.getResult())
+    addCommand(transfer, {}, op.getResult())
         .inputs.push_back(program->values.size());
-    fb::ValueT &value = addValue(op.getType());
+    fb::ValueT &value = addValue(op.getValue()->getType());
     value.name = "constant at " + describeLocation(op.getLoc());
     return setConstant(value, op.getValueAttr(), op.getLoc());
   }
 
   LogicalResult emit(HostReadOp op) {
-    addCommand(fb::HostReadT{}, op.getInput(), op.getResult());
-    return success();
-  }
-
-  LogicalResult emit(RepackOp op) {
-    if (llvm::any_of(op->getOperandTypes(), isOnDevice) ||
-        isOnDevice(op.getType())) {
-      return op.emitOpError("takes and gives host tensors");
-    }
-    addCommand(fb::RepackT{{}, static_cast<int8_t>(op.getWord().value_or(-1))},
-               op->getOperands(), op.getResult());
+    addCommand(fb::HostReadT{},
+               op.getOperands().take_front(op.getHigh() ? 2 : 1),
+               op.getResult());
     return success();
   }
 
@@ -280,7 +362,12 @@ private:
   }
 
   LogicalResult emit(func::CallOp op) {
-    auto sources = op->getAttrOfType<ArrayAttr>(ttir::kSourceOpsAttr);
+    auto callee = tables.symbols.lookup<func::FuncOp>(op.getCallee());
+    if (auto key = callee->getAttrOfType<StringAttr>(kInitializerAttrName);
+        key && !callee.isExternal()) {
+      return addInitializer(op, callee, key);
+    }
+    auto sources = op->getAttrOfType<ArrayAttr>(kSourceOpsAttr);
     if (!sources || !tables.hasCpuLibrary() ||
         op.getNumOperands() < op.getNumResults()) {
       return emitError(op.getLoc(), "a program can call only functions that "
@@ -301,28 +388,37 @@ private:
     return success();
   }
 
-  LogicalResult emit(EndInitOp) {
-    llvm::move(program->main, std::back_inserter(program->init));
-    program->main.clear();
+  static LogicalResult checkResults(Block &block) {
+    if (Operation *end = block.getTerminator();
+        llvm::any_of(end->getOperandTypes(), isOnDevice)) {
+      return emitError(end->getLoc(), "a program returns host tensors; copy "
+                                      "the result with ttmetal.host_read");
+    }
     return success();
   }
 
-  LogicalResult emit(func::ReturnOp op) {
-    for (auto [index, result] : llvm::enumerate(op.getOperands())) {
-      if (isOnDevice(result.getType())) {
-        return emitError(op.getLoc(), "a program returns host tensors; copy "
-                                      "the result with ttmetal.host_read");
+  LogicalResult addResults(func::FuncOp function) {
+    for (auto [index, result] : llvm::enumerate(
+             getValues(function.front().getTerminator()->getOperands()))) {
+      auto updated =
+          function.getResultAttrOfType<IntegerAttr>(index, kUpdatesAttr);
+      if (!updated) {
+        program->outputs.push_back(result);
+        continue;
       }
-
-      if (auto input = op.getParentOp().getResultAttrOfType<IntegerAttr>(
-              index, ttir::kUpdatesAttr)) {
-        program->updates.emplace_back(ttir::getInteger(input),
-                                      getValue(result));
+      uint32_t value = values[function.getArgument(getInteger(updated))];
+      auto global = llvm::find_if(program->globals, [&](const auto &use) {
+        return use->value == value;
+      });
+      if (global != program->globals.end()) {
+        (*global)->update = static_cast<int32_t>(result);
       } else {
-        program->outputs.push_back(getValue(result));
+        program->updates.emplace_back(llvm::find(program->inputs, value) -
+                                          program->inputs.begin(),
+                                      result);
       }
     }
-    return success();
+    return checkResults(function.front());
   }
 
   void writeKernel(DispatchOp op, unsigned index, fb::KernelT &kernel) {
@@ -370,6 +466,7 @@ private:
     llvm::append_range(dispatch.semaphores,
                        op.getSemaphores().value_or(ArrayRef<int32_t>()));
     dispatch.source_function = op.getSourceFunction().value_or("");
+    dispatch.may_hand_over = op.getMayHandOver();
     fb::CommandT &command =
         addCommand(std::move(dispatch), op.getInputs(), op.getResults());
     if (ArrayAttr sources = op.getSourceOpsAttr()) {
@@ -387,6 +484,8 @@ private:
   SharedTables &tables;
   AsmState &names;
   std::unique_ptr<fb::ProgramT> program = std::make_unique<fb::ProgramT>();
+  /// Those of the block that is being written.
+  Commands *commands = nullptr;
   fb::LibraryOpT *openCall = nullptr;
   DenseMap<Value, uint32_t> values;
   DenseMap<Operation *, uint32_t> buffers;

@@ -1,7 +1,9 @@
-#include "compiler/Programs.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Target/Cpp/KernelText.h"
 #include "compiler/Target/Dylib/Dylib.h"
 #include "compiler/Target/Flatbuffer/BinaryWriter.h"
+
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 
 namespace mlir::tt {
 
@@ -9,6 +11,19 @@ namespace mlir::tt {
 constexpr std::pair<std::string_view, std::string_view> kSupportHeaders[] = {
 #include "compiler/Target/Flatbuffer/SupportHeaders.inc"
 };
+
+fb::ElementType toSchema(Type type) {
+  using enum fb::ElementType;
+  if (isa<FloatType>(type)) {
+    return type.isF32() ? F32 : type.isBF16() ? BF16 : type.isF16() ? F16 : F64;
+  }
+  if (type.isInteger(1)) {
+    return Bool;
+  }
+  return static_cast<fb::ElementType>(
+      static_cast<unsigned>(type.isUnsignedInteger() ? U8 : I8) +
+      llvm::Log2_32(type.getIntOrFloatBitWidth() / 8));
+}
 
 LogicalResult SharedTables::addKernels(ModuleOp module) {
   SmallVector<Region *> kernels;
@@ -46,6 +61,7 @@ LogicalResult SharedTables::addKernels(ModuleOp module) {
     auto source = std::make_unique<fb::KernelSourceT>();
     source->text = std::move(text.text);
     source->path = text.path;
+    source->body_offset = text.bodyOffset;
     llvm::append_range(source->compile_args, text.compileArgs);
     for (auto &[name, value] : text.defines) {
       auto &define =
@@ -101,6 +117,30 @@ int32_t SharedTables::addConstant(DenseElementsAttr value) {
     binary.constants.push_back(addBlob(bytes));
   }
   return entry->second;
+}
+
+FailureOr<uint32_t> SharedTables::addGlobal(FlatSymbolRefAttr name, Type type) {
+  auto global = symbols.lookup<ml_program::GlobalOp>(name.getAttr());
+  auto value =
+      global
+          ? dyn_cast_if_present<DenseIntOrFPElementsAttr>(global.getValueAttr())
+          : nullptr;
+  if (!value || value.getType() != type) {
+    return failure();
+  }
+  auto known = llvm::find_if(binary.globals, [&](const auto &entry) {
+    return entry->name == name.getValue();
+  });
+  if (known != binary.globals.end()) {
+    return known - binary.globals.begin();
+  }
+  fb::GlobalT &entry =
+      *binary.globals.emplace_back(std::make_unique<fb::GlobalT>());
+  entry.name = name.getValue();
+  entry.shape = value.getType().getShape();
+  entry.type = toSchema(value.getElementType());
+  entry.constant = addConstant(value);
+  return binary.globals.size() - 1;
 }
 
 void SharedTables::addResources(ModuleOp module) {

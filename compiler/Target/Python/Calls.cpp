@@ -13,7 +13,6 @@ namespace mlir::tt::python {
 namespace {
 
 using llvm::formatv;
-using ttir::getShape;
 
 struct Spelling {
   /// Separated by spaces.
@@ -114,7 +113,7 @@ std::string formatAttribute(Attribute attribute) {
   }
   auto number = dyn_cast<FloatAttr>(attribute);
   if (!number) {
-    return formatIntegers(ttir::getIntegers(attribute));
+    return formatIntegers(getIntegers(attribute));
   }
   double value = number.getValueAsDouble();
   std::string text(32, ' ');
@@ -191,7 +190,7 @@ private:
       return getElementTypeOrSelf(tensors.front());
     }
     for (Value x : tensors.drop_front(getName() == "where")) {
-      common = ttir::promote(common, getElementTypeOrSelf(x));
+      common = promote(common, getElementTypeOrSelf(x));
     }
     for (auto [x, text] : llvm::zip_equal(tensors, operands)) {
       text = convert(text, getElementTypeOrSelf(x), common);
@@ -304,7 +303,7 @@ private:
       }
     }
     if (Attribute shape = op->getAttr("normalized_shape");
-        shape && ttir::getIntegers(shape).size() != 1) {
+        shape && getIntegers(shape).size() != 1) {
       return refuse("has no Python form over several axes");
     }
     return usedOperands == operands.size()

@@ -1,9 +1,9 @@
 #include "compiler/Target/Python/TTNNToPython.h"
 
 #include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
 #include "compiler/Dialect/TTNN/LibraryOps.h"
-#include "compiler/Programs.h"
 #include "compiler/Target/Dylib/Dylib.h"
 #include "compiler/Target/Python/Calls.h"
 
@@ -123,7 +123,7 @@ public:
     os << "\n\ndef " << name << "(\n    device,\n";
     for (BlockArgument argument : program.getArguments()) {
       unsigned index = argument.getArgNumber();
-      auto given = program.getArgAttrOfType<StringAttr>(index, ttir::kNameAttr);
+      auto given = program.getArgAttrOfType<StringAttr>(index, kNameAttr);
       values[argument] =
           names.take(given ? given.str() : "input_" + std::to_string(index));
       os << "    " << values[argument] << ",  # "

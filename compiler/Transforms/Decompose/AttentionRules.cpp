@@ -1,4 +1,3 @@
-#include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 
 #include <cfloat>
@@ -18,7 +17,7 @@ struct Attention {
   Value sink = {};
 
   void require(GraphBuilder &b, Value condition) {
-    visible = visible ? b.apply<LogicalAndOp>(visible, condition) : condition;
+    visible = visible ? b.apply(Fn::LogicalAnd, visible, condition) : condition;
   }
 };
 
@@ -32,18 +31,18 @@ template <typename Op> static Attention describe(Op op) {
 /// A softmax in which a row of -inf gives zeros, and a sink takes a share.
 static Value shareOut(GraphBuilder &b, Value logits, Value sink) {
   bool isWide = getElementType(logits).isF64();
-  Value top = b.apply<MaximumOp>(b.reduce<MaxOp>(logits, 3),
-                                 isWide ? -DBL_MAX : -FLT_MAX);
-  top = sink ? b.apply<MaximumOp>(top, sink) : top;
-  Value weights = b.apply<ExpOp>(b.apply<SubtractOp>(logits, top));
-  Value total = b.reduce<SumOp>(weights, 3);
+  Value top = b.apply(Fn::Maximum, b.reduce(Fn::Maximum, logits, 3),
+                      isWide ? -DBL_MAX : -FLT_MAX);
+  top = sink ? b.apply(Fn::Maximum, top, sink) : top;
+  Value weights = b.apply(Fn::Exp, b.apply(Fn::Subtract, logits, top));
+  Value total = b.reduce(Fn::Add, weights, 3);
   if (sink) {
-    total =
-        b.apply<AddOp>(total, b.apply<ExpOp>(b.apply<SubtractOp>(sink, top)));
+    total = b.apply(Fn::Add, total,
+                    b.apply(Fn::Exp, b.apply(Fn::Subtract, sink, top)));
   }
   // The greatest weight is 1, unless all are 0.
-  return b.apply<MultiplyOp>(
-      weights, b.apply<ReciprocalOp>(b.apply<MaximumOp>(total, 1.0)));
+  return b.apply(Fn::Multiply, weights,
+                 b.apply(Fn::Reciprocal, b.apply(Fn::Maximum, total, 1.0)));
 }
 
 static Value attend(GraphBuilder &b, Operation *op, const Attention &parts) {
@@ -56,15 +55,16 @@ static Value attend(GraphBuilder &b, Operation *op, const Attention &parts) {
     return b.remap(shape, source);
   };
   Type real = getRealType(op);
-  Value logits = b.apply<MultiplyOp>(
-      b.matmul(parts.query, shareHeads(parts.key), /*transposeA=*/false,
-               /*transposeB=*/true, real),
-      parts.scale);
+  Value logits =
+      b.apply(Fn::Multiply,
+              b.matmul(parts.query, shareHeads(parts.key), /*transposeA=*/false,
+                       /*transposeB=*/true, real),
+              parts.scale);
   if (parts.mask) {
-    logits = b.apply<AddOp>(logits, parts.mask);
+    logits = b.apply(Fn::Add, logits, parts.mask);
   }
   if (parts.visible) {
-    logits = b.apply<WhereOp>(parts.visible, logits, -HUGE_VAL);
+    logits = b.apply(Fn::Where, parts.visible, logits, -HUGE_VAL);
   }
   Value value = shareHeads(parts.value);
   Type type = getElementType(value).isFloat() ? getElementType(value) : real;
@@ -110,18 +110,18 @@ template <typename Op>
 static Value decode(GraphBuilder &b, Op op, Attention parts,
                     std::optional<int64_t> window) {
   auto scaled = [&](Value x) {
-    return b.apply<MultiplyOp>(b.cast(x, getRealType(op)), parts.scale);
+    return b.apply(Fn::Multiply, b.cast(x, getRealType(op)), parts.scale);
   };
   if (Value positions = op.getCurPosTensor();
       positions && (op.getIsCausal() || window)) {
     int64_t keys = getShape(parts.key)[2];
     Value last = b.along(b.position(positions, keys), 0, 4);
-    Value age = b.apply<SubtractOp>(last, b.iota(keys, b.getI32()));
+    Value age = b.apply(Fn::Subtract, last, b.iota(keys, b.getI32()));
     if (op.getIsCausal()) {
-      parts.require(b, b.apply<GeOp>(age, 0.0));
+      parts.require(b, b.apply(Fn::Ge, age, 0.0));
     }
     if (window) {
-      parts.require(b, b.apply<LtOp>(age, static_cast<double>(*window)));
+      parts.require(b, b.apply(Fn::Lt, age, static_cast<double>(*window)));
     }
   }
   if (Value mask = op.getAttentionMask()) {

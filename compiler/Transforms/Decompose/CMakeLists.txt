@@ -3,7 +3,6 @@ tilewright_compiler_sources(
   CacheRules.cpp
   Decompose.cpp
   ElementwiseRules.cpp
-  GraphBuilder.cpp
   IndexingRules.cpp
   Limits.cpp
   MovementRules.cpp

@@ -1,6 +1,5 @@
 // An update is a remap that takes each element from the update or the cache.
 
-#include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 
 namespace mlir::tt::ttir {
@@ -30,8 +29,8 @@ static Value rewrite(GraphBuilder &b, UpdateCacheOp op) {
   update.guard.requireWithin(d[0], shape[0], first, first + users);
   // A lookup is never negative, so it counts from 1, and 0 matches no token.
   update.guard.requireZero(d[2] + 1 - b.getSymbol(0));
-  Value ordinals = b.apply<AddOp>(
-      b.position(b.along(op.getUpdateIndex(), 0, 1), shape[2]), 1.0);
+  Value ordinals = b.apply(
+      Fn::Add, b.position(b.along(op.getUpdateIndex(), 0, 1), shape[2]), 1.0);
   // Even users that are not updated look up a position, so theirs wrap around.
   int64_t count = getShape(ordinals)[0];
   AffineExpr user =
@@ -44,10 +43,10 @@ static Value rewrite(GraphBuilder &b, UpdateCacheOp op) {
 /// counted from 1, or else 0.
 static Value findWriters(GraphBuilder &b, Value targets, int64_t count) {
   targets = b.along(targets, 0, 2);
-  Value ordinals = b.apply<AddOp>(b.iota(getShape(targets), b.getI32()), 1.0);
-  Value names = b.apply<EqOp>(targets, b.iota(count, b.getI32()));
-  return b.along(b.reduce<MaxOp>(b.apply<WhereOp>(names, ordinals, 0.0), 0), 0,
-                 1);
+  Value ordinals = b.apply(Fn::Add, b.iota(getShape(targets), b.getI32()), 1.0);
+  Value names = b.apply(Fn::Eq, targets, b.iota(count, b.getI32()));
+  return b.along(
+      b.reduce(Fn::Maximum, b.apply(Fn::Where, names, ordinals, 0.0), 0), 0, 1);
 }
 
 static Value rewrite(GraphBuilder &b, PagedFillCacheOp op) {
@@ -92,10 +91,10 @@ static Value rewrite(GraphBuilder &b, PagedUpdateCacheOp op) {
   Value page =
       b.remap(users, Source{table, {user, b.getSymbol(0).floorDiv(shape[2])}},
               Lookup{position, {user}, pages * shape[2] - 1});
-  Value slot = b.apply<AddOp>(
-      b.apply<MultiplyOp>(b.position(page, shape[0] + 1), tokens),
-      b.apply<RemainderOp>(position, tokens));
-  slot = b.apply<WhereOp>(b.apply<GeOp>(position, 0.0), slot, -1.0);
+  Value slot = b.apply(
+      Fn::Add, b.apply(Fn::Multiply, b.position(page, shape[0] + 1), tokens),
+      b.apply(Fn::Remainder, position, tokens));
+  slot = b.apply(Fn::Where, b.apply(Fn::Ge, position, 0.0), slot, -1.0);
 
   SmallVector<AffineExpr> d = b.getDims(4);
   AffineExpr writer = b.getSymbol(0) - 1;

@@ -1,7 +1,7 @@
 #include "compiler/Transforms/Decompose/Decompose.h"
 
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Passes.h"
-#include "compiler/Programs.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -15,15 +15,14 @@ using namespace ttir;
 
 static void replace(GraphBuilder &b, OpResult result, Value value) {
   value = b.reshape(b.cast(value, getElementType(result)), getShape(result));
-  // Layouts matter only where the value leaves TTIR.
+  // Layouts matter only where the value leaves the graph.
   Value laidOut = value;
   if (value.getType() != result.getType() &&
-      !llvm::all_of(result.getUsers(), isTTIR)) {
-    laidOut = b.create(ToLayoutOp::getOperationName(), result.getType(), value)
-                  ->getResult(0);
+      !llvm::all_of(result.getUsers(), isGraphOp)) {
+    laidOut = b.create<core::ToLayoutOp>(result.getType(), value);
   }
   for (OpOperand &use : llvm::make_early_inc_range(result.getUses())) {
-    use.set(isTTIR(use.getOwner()) ? value : laidOut);
+    use.set(isGraphOp(use.getOwner()) ? value : laidOut);
   }
 }
 
@@ -53,25 +52,27 @@ static LogicalResult decompose(Operation *op) {
   return op->emitOpError("has no decomposition");
 }
 
-LogicalResult decomposeGraph(Block &graph) {
-  for (Operation &op : llvm::make_early_inc_range(graph)) {
-    if (isTTIR(&op)) {
-      if ((!isa<RemapOp>(op) || isEmpty(op.getResult(0))) &&
-          failed(decompose(&op))) {
-        return failure();
-      }
-    } else if (!isa<func::CallOp, func::ReturnOp, tensor::EmptyOp>(op) &&
-               !op.getName().getDialectNamespace().starts_with("tt") &&
-               llvm::any_of(op.getResultTypes(), llvm::IsaPred<TensorType>)) {
-      return op.emitOpError("is not TTIR; convert the ")
-             << op.getName().getDialectNamespace() << " dialect to TTIR first";
+/// Whether an op that gives tensors is from a dialect that no pass will lower.
+static bool isForeign(Operation *op) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  return !isGraphOp(op) && !isControlFlow(op) &&
+         !isa<func::CallOp, tensor::EmptyOp>(op) &&
+         !dialect.starts_with("tt") && dialect != "tile" &&
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+}
+
+LogicalResult decomposeFunction(func::FuncOp function) {
+  for (Operation *op : getOpsInOrder(function)) {
+    if (isForeign(op)) {
+      return op->emitOpError("is not TTIR; convert the ")
+             << op->getName().getDialectNamespace() << " dialect to TTIR first";
+    }
+    if ((isTTIR(op) || (isa<core::RemapOp>(op) && isEmpty(op->getResult(0)))) &&
+        failed(decompose(op))) {
+      return failure();
     }
   }
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(graph))) {
-    if (isTTIR(&op) && op.use_empty()) {
-      op.erase();
-    }
-  }
+  eraseUnusedOps(function);
   return success();
 }
 
@@ -82,10 +83,10 @@ struct Decompose final : impl::DecomposeBase<Decompose> {
     if (ModuleOp hoisted = findCpuModule(getOperation())) {
       // Those that are already lowered stay as they are.
       llvm::copy_if(hoisted.getOps<func::FuncOp>(),
-                    std::back_inserter(functions), hasTTIR);
+                    std::back_inserter(functions), hasGraphOps);
     }
     for (func::FuncOp function : functions) {
-      if (!function.isExternal() && failed(decomposeGraph(function.front()))) {
+      if (failed(decomposeFunction(function))) {
         return signalPassFailure();
       }
     }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "mlir/IR/Block.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::tt {
 
-/// Decomposes the ops of one function's body, and removes the unused ones.
-LogicalResult decomposeGraph(Block &graph);
+/// Turns a function's TTIR into core ops, and removes the unused ones.
+LogicalResult decomposeFunction(func::FuncOp function);
 
 } // namespace mlir::tt

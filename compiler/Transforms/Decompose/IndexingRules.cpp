@@ -1,4 +1,3 @@
-#include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Dialect/TTIR/Windows.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 
@@ -65,8 +64,8 @@ static Value rewrite(GraphBuilder &b, SliceDynamicOp op) {
   Shape steps = op.getStep().value_or(Shape(from.size(), 1));
   Type type = promote(getElementType(op.getBegins()), b.getI32());
   Value begins = b.cast(op.getBegins(), type);
-  Value fromEnd = b.apply<AddOp>(begins, b.constant(from.size(), type, from));
-  begins = b.apply<WhereOp>(b.apply<LtOp>(begins, 0.0), fromEnd, begins);
+  Value fromEnd = b.apply(Fn::Add, begins, b.constant(from.size(), type, from));
+  begins = b.apply(Fn::Where, b.apply(Fn::Lt, begins, 0.0), fromEnd, begins);
   // A slice that runs backwards is looked up by its last element.
   Shape behind;
   for (auto [length, step] : llvm::zip(to, steps)) {
@@ -74,7 +73,7 @@ static Value rewrite(GraphBuilder &b, SliceDynamicOp op) {
   }
   if (llvm::any_of(behind, [](int64_t distance) { return distance != 0; })) {
     begins =
-        b.apply<SubtractOp>(begins, b.constant(behind.size(), type, behind));
+        b.apply(Fn::Subtract, begins, b.constant(behind.size(), type, behind));
   }
   Source source{op.getInput(), b.getDims(from.size())};
   SmallVector<Lookup> lookups;
@@ -104,13 +103,11 @@ static Value scatter(GraphBuilder &b, Value input, Value index, Value updates,
   input = b.cast(input, type);
   updates = b.remap(getShape(index),
                     Source{b.cast(updates, type), b.getDims(getRank(index))});
-  return b
-      .create(ScatterOp::getOperationName(),
-              RankedTensorType::get(getShape(input), type),
-              {input, b.cast(index, builder.getI64Type()), updates},
-              {{"dim", builder.getI32IntegerAttr(axis)},
-               {"scatter_reduce_type", builder.getStringAttr(combiner)}})
-      ->getResult(0);
+  std::optional<Fn> fn = findCombiner(combiner);
+  return b.create<core::ScatterOp>(
+      getTensorType(input).dropEncoding(),
+      fn ? core::FnAttr::get(b.getContext(), *fn) : nullptr, input,
+      b.cast(index, builder.getI64Type()), updates, axis);
 }
 
 static Value rewrite(GraphBuilder &b, ScatterOp op) {
@@ -133,16 +130,17 @@ static Value rewrite(GraphBuilder &b, WindowScatterOp op) {
                                    *axis.offsetAxis, windows.shape.size())
                          : b.scalar(0, i64);
     if (axis.component) {
-      position = b.apply<AddOp>(
-          position,
+      position = b.apply(
+          Fn::Add, position,
           b.remap(windows.shape,
                   Source{starts, locateStart(b, windows, *axis.component)}));
-      inside = b.apply<LogicalAndOp>(inside, b.apply<GeOp>(position, 0.0));
-      inside = b.apply<LogicalAndOp>(inside, b.apply<LtOp>(position, limit));
+      inside = b.apply(Fn::LogicalAnd, inside, b.apply(Fn::Ge, position, 0.0));
+      inside =
+          b.apply(Fn::LogicalAnd, inside, b.apply(Fn::Lt, position, limit));
     }
-    flat = b.apply<AddOp>(b.apply<MultiplyOp>(flat, limit), position);
+    flat = b.apply(Fn::Add, b.apply(Fn::Multiply, flat, limit), position);
   }
-  flat = b.along(b.apply<WhereOp>(inside, flat, -1.0), 0, 1);
+  flat = b.along(b.apply(Fn::Where, inside, flat, -1.0), 0, 1);
   Value input = b.along(op.getInput(), 0, 1);
   return scatter(b, input, flat, b.along(op.getUpdate(), 0, 1), 0,
                  op.getScatterReduceType());
@@ -166,24 +164,18 @@ static Value rewrite(GraphBuilder &b, Op op) {
                                    op.getType().getElementType()));
   Value x = b.cast(op.getInput(), type);
   int64_t axis = wrapAxis(op.getDim(), getRank(x));
-  return b
-      .create(Op::getOperationName(), RankedTensorType::get(getShape(x), type),
-              x, {{"dim", b.getBuilder().getI32IntegerAttr(axis)}})
-      ->getResult(0);
+  return b.create<core::ScanOp>(
+      getTensorType(x).dropEncoding(),
+      std::is_same_v<Op, CumSumOp> ? Fn::Add : Fn::Multiply, x, axis);
 }
 
 /// The first `count` values in order, and their indices in i32.
 static Values rank(GraphBuilder &b, Value x, int64_t dim, bool descending,
                    std::optional<int64_t> count = std::nullopt) {
-  Builder &builder = b.getBuilder();
   int64_t axis = wrapAxis(dim, getRank(x));
-  Operation *sort =
-      b.create(SortOp::getOperationName(),
-               {RankedTensorType::get(getShape(x), getElementType(x)),
-                RankedTensorType::get(getShape(x), b.getI32())},
-               x,
-               {{"dim", builder.getI32IntegerAttr(axis)},
-                {"descending", builder.getBoolAttr(descending)}});
+  RankedTensorType type = getTensorType(x).dropEncoding();
+  auto sort =
+      b.create<core::SortOp>(type, type.clone(b.getI32()), x, axis, descending);
   int64_t length = count.value_or(getShape(x)[axis]);
   return {b.slice(sort->getResult(0), axis, 0, length),
           b.slice(sort->getResult(1), axis, 0, length)};
@@ -201,7 +193,7 @@ static Values rewrite(GraphBuilder &b, TopKRouterGptOp op) {
   Type real = getRealType(op);
   Value logits = b.matmul(op.getInput(), op.getWeight(), /*transposeA=*/false,
                           /*transposeB=*/false, real);
-  logits = b.apply<AddOp>(logits, b.cast(op.getBias(), real));
+  logits = b.apply(Fn::Add, logits, b.cast(op.getBias(), real));
   Values best = rank(b, logits, -1, /*descending=*/true, op.getK());
   return {best[1], buildSoftmax(b, best[0], getRank(logits) - 1, real)};
 }

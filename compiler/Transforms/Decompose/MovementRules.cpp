@@ -1,4 +1,3 @@
-#include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 
 namespace mlir::tt::ttir {
@@ -51,10 +50,8 @@ static Value rewrite(GraphBuilder &b, ArangeOp op) {
 
 static Value rewrite(GraphBuilder &b, ToLayoutOp op) {
   Value input = b.cast(op.getInput(), op.getType().getElementType());
-  return b
-      .create(ToLayoutOp::getOperationName(), op.getType(),
-              b.reshape(input, op.getType().getShape()))
-      ->getResult(0);
+  return b.create<core::ToLayoutOp>(op.getType(),
+                                    b.reshape(input, op.getType().getShape()));
 }
 
 static Value concatAs(GraphBuilder &b, ValueRange inputs, int64_t axis,

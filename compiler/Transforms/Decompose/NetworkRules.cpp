@@ -1,4 +1,3 @@
-#include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 
 #include <cmath>
@@ -13,21 +12,23 @@ static Value rewriteReduction(GraphBuilder &b, Operation *op) {
     return b.argmax(x, axes);
   }
   if (isa<ReduceAndOp>(op)) {
-    return b.reduce<MinOp>(b.cast(x, b.getI1()), axes);
+    return b.reduce(Fn::Minimum, b.cast(x, b.getI1()), axes);
   }
   if (isa<ReduceOrOp>(op)) {
-    return b.reduce<MaxOp>(b.cast(x, b.getI1()), axes);
+    return b.reduce(Fn::Maximum, b.cast(x, b.getI1()), axes);
   }
   if (isa<MeanOp>(op)) {
     // An exact sum needs no f64, which the device lacks.
     if (!type.isFloat() && type.getIntOrFloatBitWidth() < 64 &&
         !getElementType(op->getResult(0)).isF64()) {
-      Value sum = b.reduce<SumOp>(b.cast(x, b.getBuilder().getI64Type()), axes);
+      Value sum =
+          b.reduce(Fn::Add, b.cast(x, b.getBuilder().getI64Type()), axes);
       double count = countElements(pick(getShape(x), axes));
-      return b.apply<DivOp>(getElementType(op->getResult(0)).isFloat()
-                                ? b.cast(sum, getRealType(op))
-                                : sum,
-                            count);
+      return b.apply(Fn::Div,
+                     getElementType(op->getResult(0)).isFloat()
+                         ? b.cast(sum, getRealType(op))
+                         : sum,
+                     count);
     }
     type = type.isFloat() ? getRealType(op) : b.getBuilder().getF64Type();
     return b.mean(b.cast(x, type), axes);
@@ -35,7 +36,8 @@ static Value rewriteReduction(GraphBuilder &b, Operation *op) {
   if (isa<SumOp, ProdOp>(op)) {
     type = getComputeType(type, getElementType(op->getResult(0)));
   }
-  return b.reduce(op->getName().getStringRef(), b.cast(x, type), axes);
+  return b.reduce(*findCombiner(op->getName().stripDialect()), b.cast(x, type),
+                  axes);
 }
 
 static Value rewrite(GraphBuilder &b, MatmulOp op) {
@@ -49,7 +51,7 @@ static Value rewrite(GraphBuilder &b, LinearOp op) {
       b.matmul(op.getA(), op.getB(), op.getTransposeA(), op.getTransposeB(),
                op.getBias() ? widen(type) : type);
   return op.getBias()
-             ? b.apply<AddOp>(product, b.cast(op.getBias(), widen(type)))
+             ? b.apply(Fn::Add, product, b.cast(op.getBias(), widen(type)))
              : product;
 }
 
@@ -86,11 +88,11 @@ static Value rewrite(GraphBuilder &b, DotGeneralOp op) {
 }
 
 Value buildSoftmax(GraphBuilder &b, Value logits, int64_t axis, Type real) {
-  Value top = b.cast(b.reduce<MaxOp>(logits, axis), real);
+  Value top = b.cast(b.reduce(Fn::Maximum, logits, axis), real);
   Value weights =
-      b.apply<ExpOp>(b.apply<SubtractOp>(b.cast(logits, real), top));
-  Value total = b.reduce<SumOp>(weights, axis);
-  return b.apply<MultiplyOp>(weights, b.apply<ReciprocalOp>(total));
+      b.apply(Fn::Exp, b.apply(Fn::Subtract, b.cast(logits, real), top));
+  Value total = b.reduce(Fn::Add, weights, axis);
+  return b.apply(Fn::Multiply, weights, b.apply(Fn::Reciprocal, total));
 }
 
 static Value rewrite(GraphBuilder &b, SoftmaxOp op) {
@@ -102,11 +104,11 @@ static Value rewrite(GraphBuilder &b, SoftmaxOp op) {
 static Value normalize(GraphBuilder &b, Value x, ArrayRef<int64_t> axes,
                        double epsilon, bool centre) {
   if (centre) {
-    x = b.apply<SubtractOp>(x, b.mean(x, axes));
+    x = b.apply(Fn::Subtract, x, b.mean(x, axes));
   }
-  Value variance = b.mean(b.apply<MultiplyOp>(x, x), axes);
-  return b.apply<MultiplyOp>(
-      x, b.apply<RsqrtOp>(b.apply<AddOp>(variance, epsilon)));
+  Value variance = b.mean(b.apply(Fn::Multiply, x, x), axes);
+  return b.apply(Fn::Multiply, x,
+                 b.apply(Fn::Rsqrt, b.apply(Fn::Add, variance, epsilon)));
 }
 
 /// Either operand may be missing. With an `axis`, they lie along it.
@@ -116,8 +118,8 @@ static Value scaleAndShift(GraphBuilder &b, Value x, Value weight, Value bias,
     operand = b.cast(operand, getElementType(x));
     return axis ? b.along(operand, *axis, getRank(x)) : operand;
   };
-  x = weight ? b.apply<MultiplyOp>(x, prepare(weight)) : x;
-  return bias ? b.apply<AddOp>(x, prepare(bias)) : x;
+  x = weight ? b.apply(Fn::Multiply, x, prepare(weight)) : x;
+  return bias ? b.apply(Fn::Add, x, prepare(bias)) : x;
 }
 
 template <typename Op>
@@ -148,10 +150,10 @@ static Value rewrite(GraphBuilder &b, BatchNormInferenceOp op) {
   Value x = b.cast(op.getInput(), real);
   int64_t axis = wrapAxis(op.getDimension(), getRank(x));
   auto flat = [&](Value vector) { return b.cast(b.along(vector, 0, 1), real); };
-  Value spread =
-      b.apply<SqrtOp>(b.apply<AddOp>(flat(op.getVariance()), op.getEpsilon()));
-  Value factor = b.apply<DivOp>(flat(op.getScale()), spread);
-  x = b.apply<SubtractOp>(x, b.along(flat(op.getMean()), axis, getRank(x)));
+  Value spread = b.apply(
+      Fn::Sqrt, b.apply(Fn::Add, flat(op.getVariance()), op.getEpsilon()));
+  Value factor = b.apply(Fn::Div, flat(op.getScale()), spread);
+  x = b.apply(Fn::Subtract, x, b.along(flat(op.getMean()), axis, getRank(x)));
   return scaleAndShift(b, x, factor, op.getOffset(), axis);
 }
 

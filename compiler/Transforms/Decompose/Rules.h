@@ -1,6 +1,9 @@
 #pragma once
 
-#include "compiler/Transforms/Decompose/GraphBuilder.h"
+#include "compiler/Dialect/Core/GraphBuilder.h"
+#include "compiler/Dialect/TTIR/CompositeOps.h"
+#include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Dialect/TTIR/Views.h"
 
 namespace mlir::tt::ttir {
 
@@ -18,6 +21,16 @@ Values decomposeIndexing(GraphBuilder &b, Operation *op);
 Values decomposeMovement(GraphBuilder &b, Operation *op);
 Values decomposeNetwork(GraphBuilder &b, Operation *op);
 Values decomposeWindows(GraphBuilder &b, Operation *op);
+
+/// The primitive that TTIR calls `sum`, `prod`, `max` or `min`.
+inline std::optional<Fn> findCombiner(StringRef name) {
+  return llvm::StringSwitch<std::optional<Fn>>(name)
+      .Case("sum", Fn::Add)
+      .Case("prod", Fn::Multiply)
+      .Case("max", Fn::Maximum)
+      .Case("min", Fn::Minimum)
+      .Default(std::nullopt);
+}
 
 Value buildSoftmax(GraphBuilder &b, Value logits, int64_t axis, Type real);
 

@@ -1,6 +1,5 @@
 // The device moves runs along the last axis fastest, so channels stay last.
 
-#include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Dialect/TTIR/Windows.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -147,7 +146,8 @@ private:
     type = getComputeType(
         promote(getElementType(taps), getElementType(filters)), type);
     taps = b.cast(taps, type);
-    return b.reduce<SumOp>(b.apply<MultiplyOp>(taps, b.cast(filters, type)), 0);
+    return b.reduce(Fn::Add, b.apply(Fn::Multiply, taps, b.cast(filters, type)),
+                    0);
   }
 
   GraphBuilder &b;
@@ -170,8 +170,8 @@ static Value rewriteConvolution(GraphBuilder &b, Operation *op) {
   bool hasBias = op->getNumOperands() == 3;
   Value x = reader.convolve(hasBias ? widen(type) : type);
   if (hasBias) {
-    x = b.apply<AddOp>(
-        x, b.cast(b.along(op->getOperand(2), 0, 1), getElementType(x)));
+    x = b.apply(Fn::Add, x,
+                b.cast(b.along(op->getOperand(2), 0, 1), getElementType(x)));
   }
   const Axes &order = reader.getGeometry().outputOrder;
   View channelsLast =
@@ -200,12 +200,12 @@ static Value stackForMax(GraphBuilder &b, Value input, const Window &window) {
 static Value sumWindows(GraphBuilder &b, Value input, const Window &window,
                         Type type) {
   Value taps = stackTaps(b, input, window, b.scalar(0, getElementType(input)));
-  return b.reduce<SumOp>(b.cast(taps, type), 0);
+  return b.reduce(Fn::Add, b.cast(taps, type), 0);
 }
 
 static Value rewrite(GraphBuilder &b, MaxPool2dOp op) {
-  return b.reduce<MaxOp>(stackForMax(b, op.getInput(), *getPool2dWindow(op)),
-                         0);
+  return b.reduce(Fn::Maximum,
+                  stackForMax(b, op.getInput(), *getPool2dWindow(op)), 0);
 }
 
 static Values rewrite(GraphBuilder &b, MaxPool2dWithIndicesOp op) {
@@ -220,7 +220,7 @@ static Values rewrite(GraphBuilder &b, MaxPool2dWithIndicesOp op) {
                           Lookup{b.argmax(taps, 0),
                                  {b.getConstant(0), d[0], d[1], d[2], d[3]},
                                  getShape(taps)[0] - 1});
-  return {b.reduce<MaxOp>(taps, 0), indices};
+  return {b.reduce(Fn::Maximum, taps, 0), indices};
 }
 
 /// How many taps of a window count toward its average.
@@ -248,7 +248,7 @@ static Value rewrite(GraphBuilder &b, AvgPool2dOp op) {
   Value divisor = llvm::all_equal(counts)
                       ? b.scalar(counts.front(), real)
                       : b.constant({shape[1], shape[2], 1}, real, counts);
-  return b.apply<DivOp>(sumWindows(b, op.getInput(), window, real), divisor);
+  return b.apply(Fn::Div, sumWindows(b, op.getInput(), window, real), divisor);
 }
 
 static Value rewrite(GraphBuilder &b, GlobalAvgPool2dOp op) {
@@ -260,15 +260,16 @@ static Values rewrite(GraphBuilder &b, PoolingOp op) {
   for (auto [input, result] : llvm::zip(op.getInputs(), op.getResults())) {
     Window window = *getPoolingWindow(op, input);
     if (op.getPoolingMethod() == "Max") {
-      results.push_back(b.reduce<MaxOp>(stackForMax(b, input, window), 0));
+      results.push_back(
+          b.reduce(Fn::Maximum, stackForMax(b, input, window), 0));
     } else if (op.getPoolingMethod() == "Sum") {
       results.push_back(sumWindows(
           b, input, window,
           getComputeType(getElementType(input), getElementType(result))));
     } else {
       double count = countElements(getSizes(window));
-      results.push_back(
-          b.apply<DivOp>(sumWindows(b, input, window, getRealType(op)), count));
+      results.push_back(b.apply(
+          Fn::Div, sumWindows(b, input, window, getRealType(op)), count));
     }
   }
   return results;
@@ -298,9 +299,9 @@ static Value interpolate(GraphBuilder &b, Value x, int64_t axis,
   };
   Value share =
       b.along(b.constant(shape[axis], getElementType(x), shares), axis, 4);
-  Value upper = b.apply<MultiplyOp>(read(1), share);
-  Value rest = b.apply<SubtractOp>(1.0, share);
-  return b.apply<AddOp>(b.apply<MultiplyOp>(read(0), rest), upper);
+  Value upper = b.apply(Fn::Multiply, read(1), share);
+  Value rest = b.apply(Fn::Subtract, 1.0, share);
+  return b.apply(Fn::Add, b.apply(Fn::Multiply, read(0), rest), upper);
 }
 
 static Value rewrite(GraphBuilder &b, Upsample2dOp op) {

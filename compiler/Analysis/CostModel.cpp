@@ -1,0 +1,192 @@
+#include "compiler/Analysis/CostModel.h"
+
+#include "schema/Costs.h"
+#include "sfpu/tilewright/sfpu/operations.h"
+
+namespace mlir::tt {
+
+using namespace tilewright::perf;
+using Node = IndexSpace::Node;
+
+constexpr FittedCosts kFitted;
+/// From acquiring DST to releasing it, and the calls on a circular buffer.
+constexpr double kSubblockCycles = 4 * kFitted.callCycles;
+constexpr double kHandshakeCycles = 12 * kFitted.callCycles;
+constexpr double kGuardStepCycles = 11 * kFitted.callCycles;
+constexpr double kGuardTileCycles =
+    kFitted.callCycles + cyclesPerTile(tw::detail::Op::flag_rows, tw::F32);
+/// A product's lhs comes over NoC 1, which reads DRAM this many times slower.
+constexpr double kLhsSlowdown =
+    kDramReadBytesPerCycle[0] / kDramReadBytesPerCycle[1];
+
+static double multiplyOut(ArrayRef<int64_t> grid) {
+  return static_cast<double>(countElements(grid));
+}
+
+static double estimateLaunch(const Target &target) {
+  return kFitted.launchCycles * static_cast<double>(target.getCoreCount());
+}
+
+double estimateTransfer(DataType format, const Target &target) {
+  return static_cast<double>(getTileBytes(format)) /
+         std::min(kCoreDramBytesPerCycle,
+                  kDramReadBytesPerCycle[0] /
+                      static_cast<double>(target.getCoreCount()));
+}
+
+double estimateRead(const TileRead &read, const Target &target) {
+  double cycles =
+      read.extent.firstRow ? 0 : estimateTransfer(read.format, target);
+  if (read.isWholeTile) {
+    return cycles;
+  }
+  ArrayRef<int64_t> runs = ArrayRef(read.domain.dims).take_back(3).drop_back();
+  double copies = read.needsCache() ? static_cast<double>(read.runLength) : 0;
+  return cycles +
+         multiplyOut(runs) * (kRequestCycles + 2 * kStoreCycles * copies);
+}
+
+/// For the compute kernel to repeat what was read of a tile.
+static double estimateBroadcast(TileRead::Extent extent) {
+  using tw::detail::Op;
+  return (extent.firstRow ? cyclesPerTile(Op::broadcast_row, tw::F32) : 0) +
+         (extent.firstColumn ? cyclesPerTile(Op::broadcast_column, tw::F32)
+                             : 0);
+}
+
+double estimateMove(const Access &access, const Target &target) {
+  Shape shape = atLeast2D(access.shape);
+  size_t rank = access.shape.size();
+  Access padded = access.at(
+      shape, getDims(target.chip.getContext(), rank, shape.size() - rank));
+  if (isView(padded, target)) {
+    return 0;
+  }
+  // Broadcasts and transposes mostly end up in a consumer that can do them.
+  TileRead::Extent extent = findExtent(padded);
+  TileRead read = TileRead::plan(padded, target, extent);
+  double transfer = estimateTransfer(read.format, target);
+  double tile =
+      !read.isWholeTile && !extent.firstRow && findTransposed(padded, target)
+          ? transfer + kSubblockCycles
+          : estimateRead(read, target) + estimateBroadcast(extent);
+  return estimateLaunch(target) +
+         (tile + transfer) * multiplyOut(getTileGrid(shape));
+}
+
+/// For one tile of a node, from its operands in DST.
+static double estimateNode(const IndexSpace &space, const Node &node) {
+  if (node.kind == Node::Kind::Load) {
+    return estimateBroadcast(node.read.extent);
+  }
+  auto op = dyn_cast_if_present<core::ElementwiseOp>(node.op);
+  return op ? getPrimitive(op.getFn())
+                  .sfpu->getCycles(space.nodes[node.operands.back()].type)
+            : 0;
+}
+
+/// For one step of the pass over a row that computes `root`. What varies along
+/// the row is computed anew in each pass.
+static double estimateStep(const IndexSpace &space, unsigned root,
+                           DenseSet<unsigned> &seen) {
+  const Node &node = space.nodes[root];
+  if (!node.varies || !seen.insert(root).second) {
+    return 0;
+  }
+  double cycles = estimateNode(space, node);
+  for (unsigned operand : node.operands) {
+    cycles += estimateStep(space, operand, seen);
+  }
+  return cycles;
+}
+
+double estimateDispatch(const IndexSpace &space, const Target &target) {
+  if (space.isMove() && !space.transposes &&
+      isView(space.nodes[0].access, target)) {
+    return 0;
+  }
+  double steps = multiplyOut(space.getStepGrid());
+  auto estimatePass = [&](unsigned root) {
+    DenseSet<unsigned> seen;
+    return steps * estimateStep(space, root, seen);
+  };
+  DataType format = space.nodes.back().type == LaneType::BF16
+                        ? DataType::BFloat16
+                        : DataType::Float32;
+  double transfers =
+      estimateTransfer(format, target) * (space.resultHasSteps ? steps : 1);
+  double math = estimatePass(space.nodes.size() - 1);
+  for (const Node &node : space.nodes) {
+    math += node.varies ? 0 : estimateNode(space, node);
+    if (node.kind == Node::Kind::Reduce) {
+      math += estimatePass(node.operands[0]);
+    } else if (node.kind == Node::Kind::Load) {
+      // A row that several passes read is kept in L1.
+      transfers += estimateRead(node.read, target) * (node.varies ? steps : 1);
+    }
+  }
+  return estimateLaunch(target) +
+         (transfers + math) * multiplyOut(space.getRowGrid());
+}
+
+double estimateTileProduct(std::optional<int64_t> phases) {
+  return phases ? kMatmulPhaseCycles * static_cast<double>(*phases)
+                : tw::detail::matmulCycles(kTileSide, kTileSide);
+}
+
+double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
+                      const Target &target) {
+  int64_t groups =
+      (target.rows / plan.groupRows) * (target.cols / plan.groupCols);
+  int64_t items = p.batch * plan.panelRows * plan.panelCols;
+  auto steps =
+      static_cast<double>(llvm::divideCeilSigned(p.depth, plan.blockDepth));
+  auto tiles = static_cast<double>(plan.blockRows * plan.blockCols);
+  auto lhsBytes =
+      static_cast<double>(plan.blockRows * p.depth * p.lhsTileBytes);
+  auto rhsBytes =
+      static_cast<double>(plan.blockCols * p.depth * p.rhsTileBytes);
+  double resultBytes = tiles * p.resultTileBytes;
+
+  double unpack = double(p.lhsTileBytes) / plan.subblockCols +
+                  double(p.rhsTileBytes) / plan.subblockRows;
+  double products =
+      p.depth *
+      std::max(p.productCycles, unpack / kFitted.matmulUnpackBytesPerCycle);
+  double calls =
+      (steps - 1) * kSubblockCycles / (plan.subblockRows * plan.subblockCols);
+  // The packer reads and writes the partial sums of each step, beside the math.
+  double spills = (steps - 1) * 2 * p.partialTileBytes / kPackBytesPerCycle;
+  double guard = (plan.blockRows + plan.blockCols) *
+                 (p.depth * kGuardTileCycles + steps * kGuardStepCycles);
+  double math =
+      tiles * std::max(products + calls, spills) + (p.isGuarded ? guard : 0);
+  auto feed = [&](double bytes, int64_t cores) {
+    return bytes / kCoreDramBytesPerCycle +
+           (cores > 1 ? bytes / kFitted.multicastBytesPerCycle +
+                            steps * kHandshakeCycles
+                      : 0);
+  };
+  double input =
+      std::max(feed(lhsBytes, plan.groupCols), feed(rhsBytes, plan.groupRows));
+  // Only the first step's operands, and the results, move while math waits.
+  double perCore = llvm::divideCeilSigned(items, groups) *
+                   (std::max(math, input) + std::min(math, input) / steps +
+                    resultBytes / kCoreDramBytesPerCycle);
+  double dram =
+      (items * std::max(lhsBytes * plan.groupRows + rhsBytes * plan.groupCols,
+                        lhsBytes * plan.groupRows * kLhsSlowdown) +
+       double(p.batch * p.rows * p.cols * p.resultTileBytes)) /
+      kDramReadBytesPerCycle[0];
+  // Between plans of one speed, prefer less traffic and less wasted work.
+  double work = items * plan.groupRows * plan.groupCols * math /
+                static_cast<double>(target.getCoreCount());
+  // DRAM reaches its rate only with requests from all over the grid.
+  double busy = static_cast<double>(std::min(items, groups) * plan.groupRows *
+                                    plan.groupCols) /
+                static_cast<double>(target.getCoreCount());
+  return std::max(perCore, dram * (1.25 - 0.25 * busy)) +
+         0.25 * (perCore + dram + work);
+}
+
+} // namespace mlir::tt

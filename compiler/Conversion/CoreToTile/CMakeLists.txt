@@ -1,0 +1,1 @@
+tilewright_compiler_sources(CoreToTile.cpp LoopNest.cpp Shards.cpp)

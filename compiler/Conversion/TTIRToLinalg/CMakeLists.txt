@@ -1,5 +1,0 @@
-tilewright_compiler_sources(
-  Remap.cpp
-  Scalars.cpp
-  Sequential.cpp
-  TTIRToLinalg.cpp)

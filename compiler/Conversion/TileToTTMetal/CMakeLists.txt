@@ -1,0 +1,10 @@
+tilewright_compiler_sources(
+  DispatchBuilder.cpp
+  Emitter.cpp
+  KernelBuilder.cpp
+  MathOps.cpp
+  Multicast.cpp
+  TileReader.cpp
+  TileToTTMetal.cpp
+  TransferOps.cpp
+  UnitSetup.cpp)

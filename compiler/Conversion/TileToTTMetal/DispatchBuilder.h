@@ -1,0 +1,56 @@
+#pragma once
+
+#include "compiler/Conversion/TileToTTMetal/KernelBuilder.h"
+#include "compiler/Dialect/TTKernel/BufferSpace.h"
+#include "compiler/Dialect/Tile/TileOps.h"
+
+namespace mlir::tt {
+
+/// What the three kernels of one tile program share.
+class DispatchBuilder {
+public:
+  DispatchBuilder(tile::ProgramOp program, const Target &target);
+
+  KernelBuilder &getKernel(tile::Thread thread) {
+    return kernels[static_cast<size_t>(thread)];
+  }
+
+  /// L1 that one kernel uses as it likes.
+  ttkernel::CBType addScratch(DataType format, int64_t tiles) {
+    return buffers.add(ttkernel::CBPort::Intermed0, format, tiles);
+  }
+  int64_t addSemaphore();
+
+  /// A runtime argument, from each core's place in the grid.
+  Attribute perCore(function_ref<int64_t(int64_t row, int64_t col)> fn) const;
+
+  /// A core's row (0) or column (1) in its team.
+  Int getPlaceInTeam(KernelBuilder &kernel, int axis) const;
+
+  /// The NoC address of a byte in one page of a block argument of the program,
+  /// or of its result.
+  Value getPageAddress(KernelBuilder &kernel, Value tensor, Int page,
+                       Int offset) const;
+
+  /// Whether the unpacker writes a buffer's f32 straight to DST, with every
+  /// bit. Such a buffer cannot feed the matrix unit.
+  bool unpacksExactly(ttkernel::CBType buffer) const;
+
+  /// Puts a dispatch of the `used` threads' kernels before the program.
+  ttmetal::DispatchOp finish(ArrayRef<tile::Thread> used);
+
+  mutable tile::ProgramOp program;
+  const Target &target;
+  /// The rows and columns of the cores in use, and of a team.
+  Shape cores;
+  Shape team;
+
+private:
+  std::array<KernelBuilder, 3> kernels;
+  BufferSpace buffers;
+  DenseSet<Type> factors;
+  DenseSet<Type> unpacked;
+  SmallVector<int32_t> semaphores;
+};
+
+} // namespace mlir::tt

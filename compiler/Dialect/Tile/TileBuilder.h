@@ -1,0 +1,73 @@
+#pragma once
+
+#include "compiler/Dialect/Tile/TileOps.h"
+
+namespace mlir::tt::tile {
+
+using Exprs = SmallVector<AffineExpr>;
+
+/// Builds the ops of one program. An index is given as affine expressions, in
+/// which each of the program's loop variables is a dimension.
+class TileBuilder : public ImplicitLocOpBuilder {
+public:
+  explicit TileBuilder(Operation *program)
+      : ImplicitLocOpBuilder(program->getLoc(), program) {}
+
+  AffineExpr constant(int64_t value) { return getAffineConstantExpr(value); }
+  /// What a loop's variable, or an op's index, stands for.
+  AffineExpr getExpr(Value iv);
+  Exprs getIndex(Indexed op);
+  /// Whether an op's index is just the variables of `loop`.
+  bool isIndexedBy(Indexed op, Loop loop);
+  void setIndex(Indexed op, ArrayRef<AffineExpr> index);
+
+  /// From now on, the variables of a loop that is being replaced stand for
+  /// these.
+  void bind(ValueRange ivs, ArrayRef<AffineExpr> exprs);
+  /// A copy of `op`, with the variables that are bound replaced in its indices.
+  Operation *copy(Operation &op, IRMapping &values);
+
+  ParallelOp parallel(ArrayRef<int64_t> counts, function_ref<void(Exprs)> body);
+  ValueRange loop(ArrayRef<int64_t> counts, ValueRange inits,
+                  function_ref<SmallVector<Value>(Exprs, ValueRange)> body);
+  /// A loop that carries nothing, and one that carries one value.
+  void loop(ArrayRef<int64_t> counts, function_ref<void(Exprs)> body);
+  Value accumulate(ArrayRef<int64_t> counts, Value init,
+                   function_ref<Value(Exprs, Value)> body);
+  /// `room` is the result's count of tiles, where the steps may give fewer.
+  Value collect(ArrayRef<int64_t> counts, function_ref<Value(Exprs)> body,
+                Value onto = {}, int64_t room = 0);
+
+  LoadOp load(Value source, ArrayRef<AffineExpr> index);
+  StoreOp store(Value pages, ArrayRef<AffineExpr> index);
+  /// These keep the element type, unless they are given one.
+  UnpackOp unpack(Value pages, AffineExpr first,
+                  std::optional<LaneType> lane = {}, int64_t count = 1);
+  Value pack(Value tiles, std::optional<LaneType> lane = {});
+  Value fill(TypedAttr value, LaneType lane, int64_t count = 1);
+  Value zeros(int64_t count = 1) {
+    return fill(getF32FloatAttr(0), LaneType::F32, count);
+  }
+  ApplyOp apply(Fn fn, ValueRange operands, LaneType lane);
+  Value convert(Value tiles, LaneType lane);
+  ProductOp product(Value sums, Value lhs, AffineExpr lhsTile, Value rhs,
+                    AffineExpr rhsTile);
+
+  /// Creates an op that has an index, from all its other operands.
+  template <typename Op>
+  Op indexed(TypeRange types, ValueRange operands, ArrayRef<AffineExpr> index) {
+    Op op = Op::create(*this, types, operands);
+    setIndex(op, index);
+    return op;
+  }
+
+private:
+  /// Gives a new loop its body, and leaves the builder there.
+  Exprs enter(Loop loop, TypeRange carried);
+
+  IndexDomain domain;
+  SmallVector<Value> ivs;
+  DenseMap<Value, AffineExpr> meanings;
+};
+
+} // namespace mlir::tt::tile

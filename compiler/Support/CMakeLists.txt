@@ -1,0 +1,2 @@
+tilewright_compiler_sources(
+  Elements.cpp IndexDomain.cpp Indexing.cpp Options.cpp Shapes.cpp)

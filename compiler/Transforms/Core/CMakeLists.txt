@@ -1,0 +1,12 @@
+tilewright_compiler_sources(
+  DescribeInputs.cpp
+  Fuse.cpp
+  GradeProducts.cpp
+  Optimize.cpp
+  OutlineInitializers.cpp
+  Place.cpp
+  Reshaping.cpp
+  Softmax.cpp
+  SplitWideTypes.cpp
+  ThinShapes.cpp
+  WordPairs.cpp)

@@ -1,0 +1,239 @@
+#include "compiler/Analysis/CostModel.h"
+#include "compiler/Analysis/DeviceSupport.h"
+#include "compiler/Analysis/Narrowness.h"
+#include "compiler/Dialect/Core/CoreOps.h"
+#include "compiler/Dialect/TT/Programs.h"
+#include "compiler/Passes.h"
+
+#include "mlir/IR/IRMapping.h"
+
+#include <set>
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_FUSE
+#include "compiler/Passes.h.inc"
+
+namespace {
+
+using OpSet = llvm::SmallSetVector<Operation *, 16>;
+
+bool isFusible(Operation *op) {
+  return isCore(op) && !isa<core::ConstantOp, core::ToLayoutOp>(op);
+}
+
+/// The op that gives `operand` to `user`, if the two could share a dispatch.
+Operation *findProducer(Value operand, Operation *user) {
+  Operation *op = operand.getDefiningOp();
+  return op && isFusible(op) && op->getBlock() == user->getBlock() ? op
+                                                                   : nullptr;
+}
+
+class RegionGrower {
+public:
+  RegionGrower(Operation *root, const Target &target) : target(target) {
+    state.group.insert(root);
+    state.absorbed.insert(root);
+    state.cost = *estimate(state.group);
+    offerProducers(root);
+  }
+
+  /// Returns the ops to group with the root, users before their producers.
+  SmallVector<Operation *> grow() {
+    while (!candidates.empty()) {
+      Operation *op = candidates.extract(candidates.begin()).value();
+      if (!state.group.contains(op)) {
+        tryAdding(op, state, /*depth=*/0);
+      }
+    }
+    auto ops = llvm::to_vector(state.group);
+    llvm::sort(ops, IsLater());
+    return ops;
+  }
+
+private:
+  struct State {
+    OpSet group;
+    /// These have no user outside the group, and so are not computed twice.
+    OpSet absorbed;
+    /// Of the group, and of the dispatches that joining it has saved since.
+    double cost = 0;
+  };
+
+  struct IsLater {
+    bool operator()(Operation *a, Operation *b) const {
+      return b->isBeforeInBlock(a);
+    }
+  };
+
+  void offerProducers(Operation *op) {
+    for (Value operand : op->getOperands()) {
+      if (Operation *producer = findProducer(operand, op)) {
+        candidates.insert(producer);
+      }
+    }
+  }
+
+  /// Adds `op` if that pays. Work on a broadcast value pays only once the
+  /// reduction that it follows has joined, so this looks ahead along producers.
+  bool tryAdding(Operation *op, State next, int depth) {
+    constexpr int kLookahead = 6;
+    bool dies = llvm::all_of(op->getUsers(), [&](Operation *user) {
+      return next.absorbed.contains(user);
+    });
+    if (!(dies || isRemapOrCast(op)) || !mayJoin(op, next.group) ||
+        !next.group.insert(op)) {
+      return false;
+    }
+    OpSet alone;
+    alone.insert(op);
+    next.cost += *estimate(alone) / (dies ? 1 : op->getResult(0).getNumUses());
+    if (dies) {
+      next.absorbed.insert(op);
+    }
+    std::optional<double> cost = estimate(next.group);
+    if (cost && *cost <= next.cost) {
+      next.cost = *cost;
+      state = std::move(next);
+    } else if (!cost || depth == kLookahead ||
+               llvm::none_of(op->getOperands(), [&](Value operand) {
+                 Operation *producer = findProducer(operand, op);
+                 return producer && tryAdding(producer, next, depth + 1);
+               })) {
+      return false;
+    }
+    offerProducers(op);
+    return true;
+  }
+
+  std::optional<double> estimate(const OpSet &group) const {
+    std::optional<IndexSpace> space = IndexSpace::find(
+        group.front()->getResult(0),
+        [&](Operation *op) { return group.contains(op); }, target);
+    return space ? std::optional(estimateDispatch(*space, target))
+                 : std::nullopt;
+  }
+
+  static bool mayJoin(Operation *op, const OpSet &group) {
+    if (!mayFuse(op, group.front())) {
+      return false;
+    }
+    // A dispatch has one compute configuration, which remaps do not use.
+    return isa<core::RemapOp>(op) || llvm::all_of(group, [&](Operation *other) {
+             return isa<core::RemapOp>(other) ||
+                    llvm::all_of(kComputeAttrNames, [&](StringRef name) {
+                      return op->getAttr(name) == other->getAttr(name);
+                    });
+           });
+  }
+
+  const Target &target;
+  State state;
+  /// Latest first, so that all of an op's users are decided before it is.
+  std::set<Operation *, IsLater> candidates;
+};
+
+/// Replaces the group's first op by a region with copies of them all.
+void outline(ArrayRef<Operation *> group) {
+  Operation *root = group.front();
+  OpBuilder builder(root);
+  auto region = RegionOp::create(builder, root->getLoc(),
+                                 root->getResult(0).getType(), ValueRange());
+  Block *body = builder.createBlock(&region.getBodyRegion());
+  IRMapping mapping;
+  for (Operation *op : llvm::reverse(group)) {
+    for (Value operand : op->getOperands()) {
+      if (mapping.contains(operand)) {
+        continue;
+      }
+      if (getSplat(operand) && !isa<core::ToLayoutOp>(op)) {
+        builder.clone(*operand.getDefiningOp(), mapping);
+        continue;
+      }
+      region.getInputsMutable().append(operand);
+      mapping.map(operand,
+                  body->addArgument(getTensorType(operand).dropEncoding(),
+                                    operand.getLoc()));
+    }
+    if (isa<core::ToLayoutOp>(op)) {
+      mapping.map(op->getResult(0), body->getArgument(0));
+    } else {
+      builder.clone(*op, mapping);
+    }
+  }
+  YieldOp::create(builder, root->getLoc(), mapping.lookup(root->getResult(0)));
+  root->replaceAllUsesWith(region);
+}
+
+LogicalResult checkInput(Operation *op) {
+  if (!isCore(op)) {
+    return op->emitOpError(
+        "needs --ttir-decompose first; --ttir-to-ttmetal-pipeline runs it");
+  }
+  if (isa<core::ConstantOp>(op)) {
+    return success();
+  }
+  if (std::optional<std::string> reason = explainUnsupported(op)) {
+    return op->emitOpError("cannot run on the device: ")
+           << *reason << "; --ttir-to-ttmetal-pipeline lowers any op";
+  }
+  if (isFusible(op) && hasWideTypes(op)) {
+    return op->emitOpError("needs --core-split-wide-types first; "
+                           "--ttir-to-ttmetal-pipeline runs it");
+  }
+  return success();
+}
+
+/// Kernels that compute take tensors in the compiler's own layout.
+void retileOperands(func::FuncOp program) {
+  for (Operation *op :
+       llvm::filter_to_vector(getOpsInOrder(program), isFusible)) {
+    for (Value operand : op->getOperands()) {
+      if (RankedTensorType type = getTensorType(operand);
+          !hasTiledLayout(type)) {
+        OpBuilder builder(op);
+        builder.setInsertionPointAfterValue(operand);
+        Value tiled = core::ToLayoutOp::create(builder, operand.getLoc(),
+                                               getTiledType(type), operand);
+        operand.replaceUsesWithIf(
+            tiled, [](OpOperand &use) { return isFusible(use.getOwner()); });
+      }
+    }
+  }
+}
+
+LogicalResult formRegions(func::FuncOp program, const Target &target) {
+  retileOperands(program);
+  auto ops = llvm::filter_to_vector(getOpsInOrder(program), isGraphOp);
+  if (llvm::any_of(ops, [](Operation *op) { return failed(checkInput(op)); })) {
+    return failure();
+  }
+  for (Operation *op : llvm::reverse(ops)) {
+    // A tensor reaches the host by a transfer.
+    bool leavesDevice =
+        isa<core::ToLayoutOp>(op) && !isOnDevice(op->getResult(0).getType());
+    if (!op->use_empty() && !isa<core::ConstantOp>(op) && !leavesDevice) {
+      outline(isFusible(op) ? RegionGrower(op, target).grow()
+                            : SmallVector<Operation *>{op});
+    }
+    if (op->use_empty()) {
+      op->erase();
+    }
+  }
+  return success();
+}
+
+struct Fuse final : impl::FuseBase<Fuse> {
+  void runOnOperation() override {
+    FailureOr<Target> target = Target::get(getOperation());
+    if (failed(target) ||
+        failed(forEachProgram(getOperation(), [&](func::FuncOp program) {
+          return formRegions(program, *target);
+        }))) {
+      signalPassFailure();
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::tt

@@ -1,0 +1,207 @@
+#include "compiler/Dialect/TT/Programs.h"
+#include "compiler/Dialect/TTMetal/TTMetalOps.h"
+#include "compiler/Dialect/Tile/TileOps.h"
+#include "compiler/Passes.h"
+
+#include <map>
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_PLACEBUFFERS
+#include "compiler/Passes.h.inc"
+
+namespace {
+
+using ttmetal::AllocOp;
+
+/// Intermediates may take this share of L1; kernels need the rest.
+constexpr int64_t kL1ShareDivisor = 4;
+
+/// Live buffers by offset, placed first-fit.
+class Arena {
+public:
+  int64_t findGap(int64_t size) const {
+    int64_t offset = 0;
+    for (auto [start, buffer] : live) {
+      if (start - offset >= size) {
+        break;
+      }
+      offset = start + static_cast<int64_t>(*buffer.getSize());
+    }
+    return offset;
+  }
+
+  int64_t add(AllocOp buffer) {
+    int64_t offset = findGap(*buffer.getSize());
+    live[offset] = buffer;
+    peak = std::max<int64_t>(peak, offset + *buffer.getSize());
+    return offset;
+  }
+
+  void remove(AllocOp buffer) {
+    std::erase_if(live, [&](auto entry) { return entry.second == buffer; });
+  }
+
+  std::map<int64_t, AllocOp> live;
+  int64_t peak = 0;
+};
+
+/// Whether an own buffer's pages stay in DRAM to the end of a run: those of
+/// what does not change between runs, and of what the function gives.
+bool lasts(Value pages) {
+  return llvm::any_of(pages.getUsers(), [&](Operation *user) {
+    if (auto write = dyn_cast<ttmetal::HostWriteOp>(user)) {
+      Value input = write.getInput();
+      return !input || isa_and_present<func::CallOp>(input.getDefiningOp()) ||
+             (isa<BlockArgument>(input) &&
+              isParameter(cast<BlockArgument>(input)));
+    }
+    auto program = dyn_cast<tile::ProgramOp>(user);
+    bool holdsThem = isa<ttmetal::ViewOp, ttmetal::HostReadOp>(user) ||
+                     (program && program.getOutput() == pages);
+    return isa<func::ReturnOp>(user) ||
+           (holdsThem && lasts(user->getResult(0)));
+  });
+}
+
+class Placer {
+public:
+  explicit Placer(const Target &target)
+      : target(target),
+        l1Bytes(target.chip.getL1Size() - target.chip.getL1UnreservedBase()) {}
+
+  LogicalResult run(func::FuncOp function) {
+    SmallVector<Operation *> ops = getOpsInOrder(function);
+    if (llvm::any_of(ops, [](Operation *op) {
+          return isa<AllocOp>(op) && cast<AllocOp>(op).getAddress();
+        })) {
+      return success();
+    }
+    for (Operation *op : ops) {
+      if (auto buffer = dyn_cast<AllocOp>(op);
+          buffer && failed(assign(buffer))) {
+        return failure();
+      }
+      if (auto dealloc = dyn_cast<ttmetal::DeallocOp>(op)) {
+        if (AllocOp buffer = ttmetal::findBuffer(dealloc.getInput());
+            buffer && !(buffer.getOwn() && lasts(buffer))) {
+          getArena(buffer).remove(buffer);
+        }
+      } else if (auto program = dyn_cast<tile::ProgramOp>(op);
+                 program && !l1.live.empty()) {
+        program.setL1End(l1.live.rbegin()->second.getAddress());
+      }
+    }
+    return success();
+  }
+
+private:
+  Arena &getArena(AllocOp buffer) {
+    return buffer.getOwn()                              ? own
+           : buffer.getMemorySpace() == MemorySpace::L1 ? l1
+                                                        : transient;
+  }
+
+  int64_t getBankBytes(RankedTensorType type) const {
+    return llvm::alignTo(DeviceLayout(type).getBankBytes(target),
+                         target.getAlignment(MemorySpace::DRAM));
+  }
+
+  static void moveToL1(Value tensor) {
+    tensor.setType(getTiledType(getTensorType(tensor), MemorySpace::L1));
+    for (Operation *user : tensor.getUsers()) {
+      auto program = dyn_cast<tile::ProgramOp>(user);
+      if (isa<ttmetal::ViewOp>(user) ||
+          (program && program.getOutput() == tensor)) {
+        moveToL1(user->getResult(0));
+      }
+    }
+  }
+
+  bool fitsL1(AllocOp buffer) const {
+    // Interleaved pages would land on cores that the user left out.
+    if (target.getCoreCount() != target.getBankCount(MemorySpace::L1)) {
+      return false;
+    }
+    int64_t size =
+        getBankBytes(getTiledType(buffer.getType(), MemorySpace::L1));
+    return l1.findGap(size) + size <= l1Bytes / kL1ShareDivisor;
+  }
+
+  LogicalResult assign(AllocOp buffer) {
+    if (!buffer.getMemorySpace() && !buffer.getOwn() && fitsL1(buffer)) {
+      moveToL1(buffer);
+    }
+    DeviceLayout layout(buffer.getType());
+    if (layout.sharded &&
+        (layout.grid[0] > target.rows || layout.grid[1] > target.cols)) {
+      return emitError(buffer.getLoc())
+             << "the layout's grid is " << layout.grid[0] << "x"
+             << layout.grid[1] << ", but the device has " << target.rows << "x"
+             << target.cols << " cores";
+    }
+    int64_t size = getBankBytes(buffer.getType());
+    buffer.setSize(size);
+    buffer.setMemorySpace(layout.space);
+    if (layout.space == MemorySpace::L1) {
+      // Circular buffers grow up from the bottom, so tensors grow down.
+      int64_t end = l1.add(buffer) + size;
+      if (end > l1Bytes) {
+        return reportFull(buffer, "each core's L1", end, l1Bytes, {&l1});
+      }
+      buffer.setAddress(target.chip.getL1Size() - end);
+      return success();
+    }
+    // The runtime places the own buffers, which are here only to be counted.
+    int64_t address = getArena(buffer).add(buffer);
+    buffer.setAddress(buffer.getOwn() ? std::nullopt : std::optional(address));
+    int64_t needed = own.peak + transient.peak;
+    int64_t room = target.getDramBankBytes();
+    return needed <= room ? success()
+                          : reportFull(buffer, "each DRAM bank", needed, room,
+                                       {&own, &transient});
+  }
+
+  static LogicalResult reportFull(AllocOp buffer, StringRef memory,
+                                  int64_t needed, int64_t room,
+                                  ArrayRef<const Arena *> arenas) {
+    InFlightDiagnostic diag = emitError(buffer.getLoc())
+                              << "the tensors that are live here need "
+                              << needed << " bytes of " << memory
+                              << ", which has " << room;
+    SmallVector<AllocOp> live;
+    for (const Arena *arena : arenas) {
+      llvm::append_range(live, llvm::make_second_range(arena->live));
+    }
+    llvm::stable_sort(
+        live, [](AllocOp a, AllocOp b) { return a.getSize() > b.getSize(); });
+    for (AllocOp large : ArrayRef(live).take_front(3)) {
+      diag.attachNote(large.getLoc())
+          << "this " << large.getType().dropEncoding() << " takes "
+          << *large.getSize() << " bytes, with its tile padding";
+    }
+    return diag;
+  }
+
+  const Target &target;
+  int64_t l1Bytes;
+  Arena own;
+  Arena transient;
+  Arena l1;
+};
+
+struct PlaceBuffers final : impl::PlaceBuffersBase<PlaceBuffers> {
+  void runOnOperation() override {
+    FailureOr<Target> target = Target::get(getOperation());
+    if (failed(target) ||
+        llvm::any_of(getProgramsAndInitializers(getOperation()),
+                     [&](func::FuncOp function) {
+                       return failed(Placer(*target).run(function));
+                     })) {
+      signalPassFailure();
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::tt
