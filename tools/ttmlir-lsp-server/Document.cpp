@@ -7,6 +7,7 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/SymbolTable.h"
 #include "mlir/Support/ToolUtilities.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tt {
@@ -51,7 +52,8 @@ static void addNames(const AsmParserState &state, llvm::SourceMgr &sources,
     if (!place.isValid()) {
       return;
     }
-    Name &name = document.names.emplace_back(Range(sources, place));
+    Name &name = document.names.emplace_back();
+    name.definition = {sources, place};
     name.description = std::move(text);
     for (SMRange use : uses) {
       name.uses.emplace_back(sources, use);
@@ -71,7 +73,8 @@ static void addNames(const AsmParserState &state, llvm::SourceMgr &sources,
     }
     if (auto symbol = dyn_cast_or_null<StringAttr>(
             op->getAttr(SymbolTable::getSymbolAttrName()))) {
-      document.symbols.emplace_back(symbol, Range(sources, definition.loc));
+      document.symbols.emplace_back(symbol.str(),
+                                    Range(sources, definition.loc));
     }
   }
   for (const auto &block : state.getBlockDefs()) {

@@ -1,6 +1,7 @@
 #include "compiler/Analysis/DeviceSupport.h"
 #include "compiler/Conversion/CoreToTile/Steps.h"
 #include "compiler/Dialect/TT/Programs.h"
+#include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Passes.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -41,8 +41,10 @@ public:
 private:
   /// The values in DST at one tile of the space.
   struct Scope {
+    explicit Scope(Exprs tile = {}) : tile(std::move(tile)) {}
+
     Exprs tile;
-    DenseMap<unsigned, Value> values = {};
+    DenseMap<unsigned, Value> values;
   };
 
   Value createView(const Access &access) {

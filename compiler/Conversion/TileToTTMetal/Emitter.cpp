@@ -52,7 +52,7 @@ void Emitter::emit(Block &block) {
 #define GET_OP_LIST
 #include "compiler/Dialect/Tile/TileOps.cpp.inc"
             >([&]<typename Op>(Op known) {
-          if constexpr (!llvm::is_one_of<Op, ProgramOp, YieldOp>::value) {
+          if constexpr (!llvm::is_one_of<Op, ProgramOp, tile::YieldOp>::value) {
             emit(known);
           }
         });

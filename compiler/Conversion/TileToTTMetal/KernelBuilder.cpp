@@ -138,7 +138,7 @@ Value KernelBuilder::any(const Twine &name, Int count,
   if (count.getConstant() == 1) {
     return test(0);
   }
-  Value none = lower(0);
+  Value none = lower(Int(0));
   auto op = call<scf::ForOp>(0, count, 1, ValueRange(none));
   {
     OpBuilder::InsertionGuard guard(builder);

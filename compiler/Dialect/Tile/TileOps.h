@@ -4,6 +4,8 @@
 #include "compiler/Dialect/TT/DeviceLayout.h"
 #include "compiler/Dialect/TTKernel/TTKernelAttrs.h"
 
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+
 namespace mlir::tt::tile {
 
 LogicalResult verifyIndex(Operation *op);

@@ -3,6 +3,7 @@
 
 include "compiler/Dialect/Tile/TileBase.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 class Tile_Op<string mnemonic, string text, dag inputs, list<Trait> traits = []>
@@ -132,7 +133,7 @@ def Tile_CollectOp : Tile_LoopOp<"collect", "Joins what each step loads or packs
 
 def Tile_YieldOp : Tile_Op<"yield", "Ends a body",
     (ins Variadic<AnyTypeOf<[Tile_Dst, Tile_Pages]>>:$values), [Pure, Terminator]> {
-  let builders = [OpBuilder<(ins), [{}]>];
+  let builders = [OpBuilder<(ins), [{ /* Nothing is yielded. */ }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 

@@ -79,7 +79,7 @@ FailureOr<KernelText> readExternal(ttkernel::ExternalOp op) {
   if (failed(text)) {
     return failure();
   }
-  KernelText kernel{*text, file};
+  KernelText kernel{.text = *text, .path = file};
   llvm::append_range(kernel.compileArgs,
                      op.getCompileArgs().value_or(ArrayRef<int32_t>()));
   if (DictionaryAttr defines = op.getDefinesAttr()) {

@@ -173,8 +173,10 @@ private:
     for (const Arena *arena : arenas) {
       llvm::append_range(live, llvm::make_second_range(arena->live));
     }
-    llvm::stable_sort(
-        live, [](AllocOp a, AllocOp b) { return a.getSize() > b.getSize(); });
+    llvm::sort(live, [](AllocOp a, AllocOp b) {
+      return std::pair(b.getSize(), a.getAddress()) <
+             std::pair(a.getSize(), b.getAddress());
+    });
     for (AllocOp large : ArrayRef(live).take_front(3)) {
       diag.attachNote(large.getLoc())
           << "this " << large.getType().dropEncoding() << " takes "

@@ -39,7 +39,7 @@ ProgramOp createCopy(ProgramOp update, Value tensor) {
                      ->getArgument(0);
   b.parallel(copy.getResultGrid(),
              [&](const Exprs &tile) { b.store(b.load(inside, tile), tile); });
-  YieldOp::create(b);
+  tile::YieldOp::create(b);
   return copy;
 }
 
@@ -66,7 +66,7 @@ LogicalResult updateInPlace(ProgramOp program, const Target &target) {
   auto test =
       IfChangedOp::create(b, load.getSource(), load.getIvs(), load.getMap());
   b.createBlock(&test.getBodyRegion());
-  Operation *end = YieldOp::create(b);
+  Operation *end = tile::YieldOp::create(b);
   load->moveBefore(end);
   store->moveBefore(end);
   return success();

@@ -4,6 +4,8 @@
 #include "compiler/Dialect/Tile/TileBuilder.h"
 #include "compiler/Passes.h"
 
+#include "mlir/IR/Iterators.h"
+
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_ASSIGNDST
@@ -143,11 +145,11 @@ private:
   SmallVector<OpOperand *> sortOperands(Operation *op) {
     SmallVector<OpOperand *> operands = getDstOperands(op);
     auto rank = [&](OpOperand *use) {
-      return std::pair(-countSlots(use->get()), isFetched(use->get()));
+      return std::tuple(-countSlots(use->get()), isFetched(use->get()),
+                        use->getOperandNumber());
     };
-    llvm::stable_sort(operands, [&](OpOperand *a, OpOperand *b) {
-      return rank(a) < rank(b);
-    });
+    llvm::sort(operands,
+               [&](OpOperand *a, OpOperand *b) { return rank(a) < rank(b); });
     return operands;
   }
 

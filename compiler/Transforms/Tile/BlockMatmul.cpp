@@ -56,7 +56,7 @@ std::optional<Matmul> Matmul::match(ParallelOp parallel, TileBuilder &b) {
       llvm::any_of(*body,
                    [&](Operation &op) {
                      return &op != found.product &&
-                            !isa<LoadOp, UnpackOp, YieldOp>(op);
+                            !isa<LoadOp, UnpackOp, tile::YieldOp>(op);
                    }) ||
       !start || start.getValue() != b.getF32FloatAttr(0) ||
       start.getType().getCount() != 1 ||

@@ -37,7 +37,7 @@ private:
 
 /// Whether a use hands the pages on, to be another value.
 bool handsOn(Operation *user) {
-  return isa<ForOp, YieldOp, CollectOp, MulticastOp>(user);
+  return isa<ForOp, tile::YieldOp, CollectOp, MulticastOp>(user);
 }
 
 LogicalResult consume(Value pages) {
