@@ -102,7 +102,8 @@ SetVector<Value> getUsedValues(Operation *op) {
 }
 
 void eraseUnusedOps(func::FuncOp function) {
-  for (Operation *op : llvm::reverse(getOpsInOrder(function))) {
+  SmallVector<Operation *> ops = getOpsInOrder(function);
+  for (Operation *op : llvm::reverse(ops)) {
     if ((isGraphOp(op) || isa<RepackOp>(op)) && op->use_empty()) {
       op->erase();
     }

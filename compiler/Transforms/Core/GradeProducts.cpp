@@ -56,7 +56,8 @@ DenseMap<Value, Grade> gradeValues(func::FuncOp program) {
 /// The floats of 32 bits or more whose low bits can show in an output.
 DenseSet<Value> findExposed(func::FuncOp program) {
   DenseSet<Value> exposed;
-  for (Operation *op : llvm::reverse(getOpsInOrder(program))) {
+  SmallVector<Operation *> ops = getOpsInOrder(program);
+  for (Operation *op : llvm::reverse(ops)) {
     auto known = dyn_cast<core::ElementwiseOp>(op);
     bool magnifies =
         (known &&
