@@ -1,13 +1,17 @@
 """Arrays that stay on the device, and recording runs."""
 
 import gc
+import os
+import signal
 import sys
+import threading
 
 import numpy as np
 import pytest
 import tilewright
 
 from harness.graph import Graph, to_mlir
+from harness.stateful import GLOBAL, LOOP
 from harness.tools import call
 
 RNG = np.random.default_rng(0)
@@ -120,6 +124,21 @@ def test_a_donated_array_is_gone():
             use()
     with pytest.raises(tilewright.InputError, match="only a DeviceArray"):
         tilewright.donate(X)
+
+
+def test_ctrl_c_ends_an_endless_loop_and_loses_nothing():
+    program, zeros = tilewright.compile(LOOP), tilewright.to_device(np.zeros(40, "f4"))
+    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        program.run_on_device(zeros, 1)
+    assert [x.tolist() for x in program(zeros, 0)] == [[0] * 40, 0]
+
+
+def test_the_functions_of_a_model_share_its_globals():
+    add, get = (tilewright.compile(GLOBAL, function=name) for name in ("add", "get"))
+    (old,) = add.run_on_device([1, 2, 3])
+    add([1, 2, 3])
+    assert (old.numpy().tolist(), get([1, 1, 1]).tolist()) == ([10] * 3, [12, 14, 16])
 
 
 def test_a_record_has_the_runs_of_its_block(tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.stateful import GLOBAL, LOOP
 from harness.tensor_files import save_safetensors
 from harness.tools import ROOT, call
 
@@ -28,7 +29,8 @@ def write_tensor_files(folder: Path) -> None:
 
 
 def write_binaries(folder: Path) -> None:
-    call("ttmlir-compile", "-", "-o", folder / "small.ttm", stdin=SMALL_MODEL)
+    for name, model in ("small", SMALL_MODEL), ("loop", LOOP), ("global", GLOBAL):
+        call("ttmlir-compile", "-", "-o", folder / f"{name}.ttm", stdin=model)
     for example in "mnist.mlir", "custom_kernel/square.mlir":
         binary = folder / Path(example).with_suffix(".ttm").name
         call("ttmlir-compile", ROOT / "examples" / example, "-o", binary)
