@@ -19,7 +19,7 @@ func.func @attention(%q: !queries, %k: !keys, %v: !values) -> tensor<70x32xf32> 
       %lowest = tile.fill (0xFF800000 : f32) : !f32
       %scale = tile.fill (0.125 : f32) : !f32
       %max, %sum, %out = tile.for (%j < 5)
-          carry(%max0 = %lowest, %sum0 = %zero, %out0 = %zero) -> !f32, !f32, !f32 {
+          carry(%max0 = %lowest, %sum0 = %zero, %out0 = %zero) -> (!f32, !f32, !f32) {
         %dots = tile.for (%d < 2) carry(%so_far = %zero) -> !f32 {
           %key = tile.load %keys[%j, %d] : !keys -> !bf16
           %0 = tile.product %so_far + %query * %key[%d, 0] transposed : !f32, !row, !bf16

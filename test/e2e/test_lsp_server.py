@@ -76,6 +76,6 @@ def test_a_later_chunk_keeps_its_lines():
 def test_ops_and_values_are_completed():
     start = "func.func @main(%weights: tensor<4xf32>) {\n"
     _, (ops,) = converse(start + "  %0 = core.\n}", ("completion", 1, 12))
-    assert {"map", "contract"} <= {item["label"] for item in ops["items"]}
+    assert {"remap", "contract"} <= {item["label"] for item in ops["items"]}
     _, (values,) = converse(start + "  return %\n}", ("completion", 1, 10))
     assert [item["label"] for item in values["items"]] == ["%weights"]

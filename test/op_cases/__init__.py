@@ -1,8 +1,6 @@
 """Cases for every TTIR op. Each family is a function of an element type that yields them."""
 
-import re
-
-from harness.tools import ROOT
+from harness.lsp import converse
 
 from . import elementwise, movement, network, windows
 from .common import Maker
@@ -41,6 +39,6 @@ def cases_of(dtype, families=FAMILIES):
 
 
 def defined_ops():
-    """All but `remap`, which every op that moves data becomes."""
-    definitions = "".join(p.read_text() for p in (ROOT / "compiler/Dialect/TTIR").glob("*.td"))
-    return set(re.findall(r'def TTIR_\w+Op\s*:\s*\w+<"(\w+)"', definitions)) - {"remap"}
+    """The TTIR ops, which the editor is offered."""
+    _, (offered,) = converse("%0 = ttir.", ("completion", 0, 10))
+    return {item["label"] for item in offered["items"]}

@@ -40,7 +40,7 @@ private:
     Type type = RankedTensorType::get(shape, element);
     Op op = Op::create(builder, source->getLoc(), TypeRange(type), operands,
                        attributes);
-    op->setDiscardableAttrs(source->getDiscardableAttrDictionary());
+    inheritAttributes(op, source);
     return op.getResult();
   }
 

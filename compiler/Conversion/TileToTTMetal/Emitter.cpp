@@ -76,7 +76,7 @@ void Emitter::emit(ParallelOp op) {
       variables[iv] = dispatch.getPlaceInTeam(kernel, static_cast<int>(axis));
     }
   }
-  // Each team takes a run of the items.
+  // Each team takes a run of the units.
   int64_t across = dispatch.cores[1] / team[1];
   int64_t teams = dispatch.cores[0] / team[0] * across;
   auto bound = [&](int64_t next) {
@@ -85,16 +85,16 @@ void Emitter::emit(ParallelOp op) {
              (row / team[0] * across + col / team[1] + next) / teams;
     });
   };
-  Int first = kernel.argument("first_item", bound(0));
-  Int end = kernel.argument("end_item", bound(1));
+  Int first = kernel.argument("first_unit", bound(0));
+  Int end = kernel.argument("end_unit", bound(1));
   if (setup) {
     setup->enter(op);
   }
-  kernel.loop("item", first, end, [&](Int item) {
-    variables[op.getIvs()[0]] = item;
+  kernel.loop("unit", first, end, [&](Int unit) {
+    variables[op.getIvs()[0]] = unit;
     emit(*op.getBody());
   });
-  // A core may have had no item.
+  // A core may have had no unit.
   if (setup) {
     setup->forget();
   }

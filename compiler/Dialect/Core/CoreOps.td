@@ -44,7 +44,7 @@ def Core_ElementwiseOp : Core_Op<"elementwise",
       row.operands.cppName # " | " # !if(!empty(row.sfpu), "no", "yes") # " |"),
       "\n    ");
   let assemblyFormat = [{
-    $fn $inputs attr-dict `:`
+    `` $fn $inputs attr-dict `:`
     custom<Signature>(ref($inputs), type($inputs), type($result))
   }];
   let hasFolder = 1;
@@ -73,7 +73,7 @@ def Core_ReduceOp : Core_Op<"reduce", "Combines the elements along some axes",
     The axes are in ascending order, and stay in the result with length 1.
     16-bit floats accumulate in f32.
   }];
-  let assemblyFormat = !strconcat("$fn $input `over` $axes", kSignature);
+  let assemblyFormat = !strconcat("`` $fn $input `over` $axes", kSignature);
   let hasFolder = 1;
   let extraClassDeclaration = [{
     /// The elements that go into each of the result's.
@@ -149,7 +149,7 @@ def Core_RemapOp : Core_Op<"remap", "Moves elements by index functions",
 
 def Core_ScanOp : Core_Op<"scan", "Running sums or products along an axis",
     (ins Core_Combiner:$fn, TT_Tensor:$input, I64Attr:$axis)> {
-  let assemblyFormat = !strconcat("$fn $input `along` $axis", kSignature);
+  let assemblyFormat = !strconcat("`` $fn $input `along` $axis", kSignature);
 }
 
 def Core_SortOp : Core_Op<"sort",
@@ -170,7 +170,7 @@ def Core_ScatterOp : Core_Op<"scatter", "Writes elements where others say",
     apply in row-major order, and those out of range are dropped.
   }];
   let assemblyFormat =
-    !strconcat("$updates `into` $input `at` $positions `along` $axis (`by` $fn^)?", kSignature);
+    !strconcat("$updates `into` $input `at` $positions `along` $axis (`by` `` $fn^)?", kSignature);
 }
 
 def Core_ToLayoutOp : Core_Op<"to_layout",

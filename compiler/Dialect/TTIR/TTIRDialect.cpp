@@ -46,10 +46,14 @@ Attribute TTIRDialect::parseAttribute(DialectAsmParser &parser, Type) const {
 }
 
 static ParseResult parseRemap(OpAsmParser &parser, OperationState &state) {
-  state.addAttribute(kOriginAttr, state.name.getIdentifier());
+  StringAttr written = state.name.getIdentifier();
   state.name =
       OperationName(core::RemapOp::getOperationName(), parser.getContext());
-  return core::RemapOp::parse(parser, state);
+  ParseResult parsed = core::RemapOp::parse(parser, state);
+  if (!state.attributes.get(kOriginAttr)) {
+    state.addAttribute(kOriginAttr, written);
+  }
+  return parsed;
 }
 
 // Unknown names parse too, so that the import can rename them or suggest one.

@@ -141,7 +141,7 @@ def Tile_SyncOp : Tile_Op<"sync", "One thread's step of a handshake",
     (ins Tile_ThreadAttr:$thread, Tile_SyncAttr:$step,
          OptionalAttr<TypeAttrOf<Tile_Pages>>:$pages)> {
   let description = [{ The four steps on a circular buffer name their pages. }];
-  let assemblyFormat = "$thread $step (`of` $pages^)? attr-dict";
+  let assemblyFormat = "`` $thread `` $step (`of` $pages^)? attr-dict";
   let hasVerifier = 1;
 }
 
@@ -162,7 +162,7 @@ def Tile_LoadOp : Tile_Op<"load", "Brings one tile of a tensor into L1",
   }];
   let results = (outs Tile_Pages:$result);
   let assemblyFormat = !strconcat("$source", kIndexSyntax, [{
-    (`zero` $zero^)? (`on` $thread^)? attr-dict `:` type($source) `->`
+    (`zero` `` $zero^)? (`on` `` $thread^)? attr-dict `:` type($source) `->`
     qualified(type($result))
   }]);
   let hasVerifier = 1;
@@ -183,7 +183,7 @@ def Tile_StoreOp : Tile_Op<"store", "Writes tiles of the result",
     tile's. Tiles past the end are dropped. `grid` is as for a load.
   }];
   let assemblyFormat = !strconcat("$pages `at`", kIndexSyntax, [{
-    (`on` $thread^)? attr-dict `:` qualified(type($pages))
+    (`on` `` $thread^)? attr-dict `:` qualified(type($pages))
   }]);
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -199,7 +199,7 @@ def Tile_MulticastOp : Tile_Op<"multicast", "Shares a block within a team",
     or column of the team then runs.
   }];
   let results = (outs Tile_Pages:$result);
-  let assemblyFormat = "$pages `along` $along attr-dict `:` qualified(type($pages))";
+  let assemblyFormat = "$pages `along` `` $along attr-dict `:` qualified(type($pages))";
   let hasVerifier = 1;
 }
 
@@ -276,7 +276,7 @@ def Tile_ApplyOp : Tile_DstOp<"apply", "A primitive of `core.elementwise`",
     (ins Core_FnAttr:$fn, Variadic<Tile_Dst>:$inputs, UnitAttr:$plain)> {
   let description = [{ `plain` arithmetic need not keep the sign of zero. }];
   let assemblyFormat = [{
-    $fn $inputs attr-dict `:`
+    `` $fn $inputs attr-dict `:`
     custom<Signature>(ref($inputs), type($inputs), type($result))
   }];
   let hasVerifier = 1;
@@ -284,11 +284,11 @@ def Tile_ApplyOp : Tile_DstOp<"apply", "A primitive of `core.elementwise`",
 
 def Tile_BroadcastOp : Tile_InPlaceOp<"broadcast",
     "Copies the first row or column to all", (ins Tile_LineAttr:$lines),
-    "$input `to` $lines">;
+    "$input `to` `` $lines">;
 
 def Tile_ReduceOp : Tile_InPlaceOp<"reduce",
     "Combines a tile's rows or columns, and leaves the result in each",
-    (ins Core_Combiner:$fn, Tile_LineAttr:$lines), "$fn $input `over` $lines">;
+    (ins Core_Combiner:$fn, Tile_LineAttr:$lines), "`` $fn $input `over` `` $lines">;
 
 def Tile_MaskOp : Tile_InPlaceOp<"mask", "Gives a tile's padding a value",
     !con(kIndex, (ins DenseI64ArrayAttr:$size, TypedAttrInterface:$value)),
@@ -334,7 +334,7 @@ def Tile_FlagOp : Tile_DstOp<"flag",
     (ins Tile_Dst:$input, Tile_Dst:$data, Tile_LineAttr:$lines),
     [AllTypesMatch<["input", "data", "result"]>]> {
   let assemblyFormat =
-    "$lines `of` $data `in` $input attr-dict `:` qualified(type($input))";
+    "`` $lines `of` $data `in` $input attr-dict `:` qualified(type($input))";
 }
 
 def Tile_FinishOp : Tile_DstOp<"finish",
