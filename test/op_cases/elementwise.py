@@ -45,11 +45,13 @@ FUNCTIONS = {
         "sqrt": np.sqrt,
     },
 }
+ROUNDINGS = ("ceil", "floor", "round", "trunc")
 EXACT_UNARY = {
     "abs": abs,
     "ceil": np.ceil,
     "floor": np.floor,
     "neg": np.negative,
+    "round": np.rint,
     "relu": lambda x: x.clip(0),
     "relu6": lambda x: x.clip(0, 6),
     "sign": np.sign,
@@ -107,7 +109,7 @@ def arithmetic(m):
             yield m.move(op, function, m.random(70, low=-9, high=9))
         else:
             # NumPy would round an integer by way of a float.
-            yield m.move(op, np.copy if op in ("ceil", "floor", "trunc") else function, x)
+            yield m.move(op, np.copy if op in ROUNDINGS else function, x)
     for op, function in ARITHMETIC.items():
         yield m.apply(op, function, x, y)
     yield m.apply("square", np.square, x)

@@ -90,8 +90,8 @@ CONFUSED = """
     le:lt log1p:log logical_and:logical_or logical_not:isfinite logical_or:logical_xor
     logical_right_shift:right_shift logical_xor:ne lt:le max:min maximum:minimum min:max
     minimum:maximum mish:silu ne:logical_xor neg:abs ones:zeros reduce_and:reduce_or
-    reduce_or:reduce_and relu6:relu relu:relu6 right_shift:logical_right_shift sign:trunc silu:mish
-    softsign:tanh tanh:erf trunc:floor zeros:ones
+    reduce_or:reduce_and relu6:relu relu:relu6 right_shift:logical_right_shift round:trunc
+    sign:trunc silu:mish softsign:tanh tanh:erf trunc:floor zeros:ones
 """
 # These lose the low bits of an f32.
 COARSE = """

@@ -387,6 +387,8 @@ static Value compute(Fn fn, Scalar x, Scalar y) {
     return remainder(x, y);
   case Fn::RightShift:
     return shift(fn, x, y);
+  case Fn::Round:
+    return x.call<math::RoundEvenOp>();
   case Fn::Rsqrt:
     return x.number(1) / x.call<math::SqrtOp>();
   case Fn::Sigmoid:

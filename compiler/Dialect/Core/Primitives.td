@@ -64,6 +64,8 @@ def : Unary<"logical_not", "`x == 0`", Truths, "logical_not", 0>;
 def : Unary<"neg", "`-x`", Numbers, "negative", 0>;
 def : Unary<"reciprocal", "`1 / x`", Floats, "recip", 32, [Coarse]>;
 def : Unary<"relu", "`max(x, 0)`", Numbers, "relu", 0>;
+def : Unary<"round", "The nearest integer, with ties to even",
+    Floats, "round", 0, [Rounds, Magnifies]>;
 def : Unary<"rsqrt", "`1 / sqrt(x)`", Floats, "rsqrt", 32, [Coarse]>;
 def : Unary<"sigmoid", "`1 / (1 + e^-x)`", Floats, "sigmoid", 32, [Coarse]>;
 def : Unary<"sign", "-1, 0 or 1", Numbers, "sign", 0>;

@@ -117,6 +117,14 @@ sfpi_inline vFloat roundDown(vFloat x) {
   return setsgn(result, x);
 }
 
+/// A float of 2^23 or more has no fraction, so the addition does the rounding.
+sfpi_inline vFloat roundToEven(vFloat x) {
+  vFloat result = x;
+  v_if(exexp(x) < 23) { result = (absolute(x) + 0x1p23f) - 0x1p23f; }
+  v_endif;
+  return setsgn(result, x);
+}
+
 sfpi_inline vFloat flipSign(vFloat x) { return asFloat(asInt(x) ^ kSignBit); }
 
 /// Exact, with the sign of the divisor.

@@ -22,6 +22,7 @@
   X(cos, kFloats)                                                              \
   X(floor, kFloats)                                                            \
   X(ceil, kFloats)                                                             \
+  X(round, kFloats)                                                            \
   X(negative, kNumbers)                                                        \
   X(abs, kNumbers)                                                             \
   X(relu, kNumbers)                                                            \

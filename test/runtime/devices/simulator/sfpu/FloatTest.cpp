@@ -48,6 +48,7 @@ const Function kUnary[] = {
     FUNCTION(cos, 1e-6, std::cos(x)),
     FUNCTION(floor, 0, std::floor(x)),
     FUNCTION(ceil, 0, std::ceil(x)),
+    FUNCTION(round, 0, std::nearbyint(x)),
     FUNCTION(negative, 0, -x),
     FUNCTION(abs, 0, std::abs(x)),
     FUNCTION(relu, 0, x < 0 ? 0 : x),
