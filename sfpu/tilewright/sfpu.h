@@ -60,17 +60,21 @@ inline void mask_tile(uint32_t slot, uint32_t rows, uint32_t cols,
   }
 }
 
+// Those that need a 32-bit DST are templates too, so that a kernel which has
+// none fails to compile only if it calls them.
+
 /// Readies a bf16 in a 32-bit DST to be packed into a UInt16 buffer. Packed as
 /// a float, NaN would become infinity, and -0 would lose its sign.
-inline void encode_bf16_tile(uint32_t slot) {
-  detail::call<detail::Op::encode, BF16>(slot);
+template <Type T = BF16> inline void encode_bf16_tile(uint32_t slot) {
+  detail::call<detail::Op::encode, T>(slot);
 }
 
 /// Adds `slot + 1` times `slot + 2` to `slot`, as matrices and in true f32, and
 /// overwrites `slot + 3`. Only the first `rows` rows and `depth` steps of K
 /// count.
+template <Type T = F32>
 inline void matmul_f32_tile(uint32_t slot, uint32_t rows, uint32_t depth) {
-  detail::call<detail::Op::matmul, F32>(slot, rows, depth);
+  detail::call<detail::Op::matmul, T>(slot, rows, depth);
 }
 
 // The matrix unit reads NaN and infinity as large numbers. These three find the
@@ -78,12 +82,14 @@ inline void matmul_f32_tile(uint32_t slot, uint32_t rows, uint32_t depth) {
 
 /// Makes some element in a row of `flags` a positive NaN if that row of `data`
 /// is not finite. `flags` starts as zeros.
+template <Type T = F32>
 inline void flag_rows_tile(uint32_t flags, uint32_t data) {
-  detail::call<detail::Op::flag_rows, F32>(flags, data);
+  detail::call<detail::Op::flag_rows, T>(flags, data);
 }
 
+template <Type T = F32>
 inline void flag_columns_tile(uint32_t flags, uint32_t data) {
-  detail::call<detail::Op::flag_columns, F32>(flags, data);
+  detail::call<detail::Op::flag_columns, T>(flags, data);
 }
 
 /// Turns infinity, which the flags give when multiplied, into NaN.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from harness.graph import Graph
+from harness.graph import Graph, to_mlir
 from harness.runner import Runner
 from harness.tools import call
 from metalium import PREFIX
@@ -79,3 +79,13 @@ def test_link_checker_describes_formats_as_metalium_does(tmp_path, monkeypatch):
         for path in tmp_path.rglob("chlkc_math.cpp")
     }
     assert built == {formats(descriptors(k).get) for k in kernels_of(run.binary) if k.noc is None}
+
+
+@pytest.mark.metalium
+@pytest.mark.parametrize("wide", ["true", "false"])
+def test_the_sfpu_library_links_with_either_width_of_dst(tmp_path, wide):
+    g = Graph()
+    text = to_mlir(g.exp(g.input((32, 32), "bf16")))
+    kernels = kernels_of(Runner(tmp_path).compile(text, [f"fp32-dest-acc={wide}"]))
+    (compute,) = [kernel for kernel in kernels if "tw::exp_tile" in kernel.text]
+    assert all(part.size <= part.limit for part in link(compute))
