@@ -96,7 +96,7 @@ def Decompose : ModulePass<"ttir-decompose"> {
   let dependentDialects = ["core::CoreDialect"];
 }
 
-def DescribeInputs : ModulePass<"core-describe-inputs"> {
+def DescribeInputs : ModulePass<"ttir-describe-inputs"> {
   let summary = "Notes what random data would suit each argument";
   let description = [{
     Weights get a deviation that keeps a product's scale, variances are
@@ -106,7 +106,7 @@ def DescribeInputs : ModulePass<"core-describe-inputs"> {
   let dependentDialects = ["ttmetal::TTMetalDialect"];
 }
 
-def GradeProducts : ModulePass<"core-grade-products"> {
+def GradeProducts : ModulePass<"ttir-grade-products"> {
   let summary = "Marks the products for which the matrix unit is too coarse";
   let description = [{
     The matrix unit keeps about 11 bits of each product. So a `core.contract`
@@ -119,7 +119,7 @@ def GradeProducts : ModulePass<"core-grade-products"> {
            "Make no exception for operands that come from bf16">];
 }
 
-def MakeReference : ModulePass<"core-make-reference"> {
+def MakeReference : ModulePass<"ttir-make-reference"> {
   let summary = "Rewrites core ops as a reference for the golden check";
   let description = [{
     The kind `bounds` takes the functions of dispatches, and follows each one's
@@ -147,7 +147,7 @@ def Place : ModulePass<"ttir-place"> {
   let dependentDialects = ["TTDialect"];
 }
 
-def SplitWideTypes : ModulePass<"core-split-wide-types"> {
+def SplitWideTypes : ModulePass<"ttir-split-wide-types"> {
   let summary = "Computes 64-bit types in the device's 32 bits, exactly";
   let description = [{
     An integer becomes one word where its range is proven to fit, and otherwise
@@ -157,7 +157,7 @@ def SplitWideTypes : ModulePass<"core-split-wide-types"> {
   let dependentDialects = ["TTDialect"];
 }
 
-def Optimize : ModulePass<"core-optimize"> {
+def Optimize : ModulePass<"ttir-optimize"> {
   let summary = "Canonicalises, and composes remaps";
   let description = [{
     Two remaps become one where the device would move the data faster so. A large
@@ -166,7 +166,7 @@ def Optimize : ModulePass<"core-optimize"> {
   let dependentDialects = ["TTDialect"];
 }
 
-def Fuse : ModulePass<"core-fuse"> {
+def Fuse : ModulePass<"ttir-fuse"> {
   let summary = "Groups core ops into the regions that become dispatches";
   let description = [{
     From each result, a region grows toward its producers while it still fits
@@ -176,7 +176,7 @@ def Fuse : ModulePass<"core-fuse"> {
   let dependentDialects = ["TTDialect"];
 }
 
-def OutlineInitializers : ModulePass<"core-outline-initializers"> {
+def OutlineInitializers : ModulePass<"ttir-outline-initializers"> {
   let summary = "Moves the work on parameters and constants into functions";
   let description = [{
     Each set of such regions that feed one another becomes a function, with a key

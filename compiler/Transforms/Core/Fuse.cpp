@@ -178,7 +178,7 @@ LogicalResult checkInput(Operation *op) {
            << *reason << "; --ttir-to-ttmetal-pipeline lowers any op";
   }
   if (isFusible(op) && hasWideTypes(op)) {
-    return op->emitOpError("needs --core-split-wide-types first; "
+    return op->emitOpError("needs --ttir-split-wide-types first; "
                            "--ttir-to-ttmetal-pipeline runs it");
   }
   return success();

@@ -1,5 +1,5 @@
 // Tiles pad the last two axes to 32, and moving data across them is slow. These
-// rewrites of --core-optimize keep tensors in shapes that tile well.
+// rewrites of --ttir-optimize keep tensors in shapes that tile well.
 #pragma once
 
 #include "compiler/Analysis/TileRead.h"

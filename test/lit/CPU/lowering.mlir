@@ -27,7 +27,7 @@
 // LLVM-NOT:     llvm.call
 // LLVM:         llvm.return
 
-// EXPORTS: T tilewright_hoisted_ttir_maximum_and_2_more_8x8xui32_8xui32_8x8xui32_func
+// EXPORTS: T tilewright_hoisted_ttir_maximum_and_more_8x8xui32_8xui32_8x8xui32_func
 // EARLY: error: 'func.func' is not in the LLVM dialect
 
 !t = tensor<8x8xui32>

@@ -237,9 +237,9 @@ module attributes {tt.math_fidelity = "lofi"} {}
 
 // -----
 
-func.func @control_flow(%x: tensor<4xf32>, %flag: i1) {
-  // expected-error @+1 {{a graph cannot have control flow}}
-  scf.if %flag {
+func.func @counted_loop(%x: tensor<4xf32>, %n: index) {
+  // expected-error @+1 {{write it with scf.while or scf.if}}
+  scf.for %i = %n to %n step %n {
     %0 = ttir.exp %x : tensor<4xf32>
   }
   return

@@ -30,7 +30,8 @@ func.func @config_where_none_is_taken(%x: !t) {
 
 !t = tensor<4x8xf32, #ttnn.ttnn_layout<tile, dram>>
 func.func @attribute_of_the_wrong_kind(%x: !t) {
-  // expected-error @+1 {{attribute 'dimension' failed to satisfy constraint}}
+  // expected-error @+2 {{attribute 'dimension' failed to satisfy constraint}}
+  // expected-error @+1 {{breaks that rule}}
   %0 = "ttnn.softmax"(%x) {dimension = "last"} : (!t) -> !t
   return
 }

@@ -13,14 +13,14 @@
 // TTIR: error: 'ttir.exp' op is not TTNN; run --ttir-to-ttnn-backend-pipeline first
 
 // CHECK-LABEL: func.func @device_cpu_device
-// CHECK:         %[[EXP:.+]] = "ttnn.exp"
-// CHECK:         %[[READ:.+]] = "ttnn.from_device"(%[[EXP]])
-// CHECK-NEXT:    "ttnn.deallocate"(%[[EXP]])
-// CHECK-NEXT:    %[[ROWS:.+]] = "ttnn.to_layout"(%[[READ]])
+// CHECK:         %[[EXP:.+]] = ttnn.exp
+// CHECK:         %[[READ:.+]] = ttnn.from_device %[[EXP]]
+// CHECK-NEXT:    ttnn.deallocate %[[EXP]]
+// CHECK-NEXT:    %[[ROWS:.+]] = ttnn.to_layout %[[READ]]
 // CHECK-NEXT:    %[[CALL:.+]] = call @hoisted_ttir.tanh_{{.*}}(%[[ROWS]]) {{.*}} -> tensor<4x8xf32, #host_row_major>
-// CHECK-NEXT:    %[[TILED:.+]] = "ttnn.to_layout"(%[[CALL]])
-// CHECK-NEXT:    %[[SENT:.+]] = "ttnn.to_device"(%[[TILED]],
-// CHECK-NEXT:    "ttnn.neg"(%[[SENT]])
+// CHECK-NEXT:    %[[TILED:.+]] = ttnn.to_layout %[[CALL]]
+// CHECK-NEXT:    %[[SENT:.+]] = ttnn.to_device %[[TILED]],
+// CHECK-NEXT:    ttnn.neg %[[SENT]]
 func.func @device_cpu_device(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
   %0 = ttir.exp %x : tensor<4x8xf32>
   %1 = ttir.tanh %0 {ttir.should_hoist} : tensor<4x8xf32>
@@ -37,8 +37,8 @@ func.func @cpu_alone_needs_no_device(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
 }
 
 // CONFIG-LABEL: func.func @an_op_overrides_the_options
-// CONFIG:         "ttnn.matmul"{{.*}}_config<math_fidelity = hifi2, fp32_dest_acc_en = false>
-// CONFIG:         "ttnn.matmul"{{.*}}_config<math_fidelity = lofi, fp32_dest_acc_en = false>
+// CONFIG:         ttnn.matmul{{.*}}_config<math_fidelity = hifi2, fp32_dest_acc_en = false>
+// CONFIG:         ttnn.matmul{{.*}}_config<math_fidelity = lofi, fp32_dest_acc_en = false>
 func.func @an_op_overrides_the_options(%x: tensor<8x8xbf16>) -> tensor<8x8xbf16> {
   %0 = ttir.matmul %x, %x : tensor<8x8xbf16>
   %1 = ttir.matmul %0, %x {tt.math_fidelity = "lofi"} : tensor<8x8xbf16>

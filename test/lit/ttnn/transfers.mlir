@@ -5,16 +5,16 @@
 
 // CHECK-LABEL: func.func @moves_once_and_frees_after_the_last_use
 // CHECK-SAME:    (%[[ARG:.+]]: tensor<4x8xf32, #host_row_major>)
-// CHECK-NEXT:    %[[DEVICE:.+]] = "ttnn.get_device"
-// CHECK-NEXT:    %[[TILED:.+]] = "ttnn.to_layout"(%[[ARG]]) {{.*}} -> tensor<4x8xf32, #host_tile>
-// CHECK-NEXT:    %[[X:.+]] = "ttnn.to_device"(%[[TILED]], %[[DEVICE]]) {{.*}} -> tensor<4x8xf32, #dram_tile>
-// CHECK-NEXT:    %[[EXP:.+]] = "ttnn.exp"(%[[X]])
-// CHECK-NEXT:    %[[DIV:.+]] = "ttnn.divide"(%[[EXP]], %[[X]])
-// CHECK-NEXT:    "ttnn.deallocate"(%[[EXP]])
-// CHECK-NEXT:    "ttnn.deallocate"(%[[X]])
-// CHECK-NEXT:    %[[BACK:.+]] = "ttnn.from_device"(%[[DIV]])
-// CHECK-NEXT:    "ttnn.deallocate"(%[[DIV]])
-// CHECK-NEXT:    %[[ROWS:.+]] = "ttnn.to_layout"(%[[BACK]])
+// CHECK-NEXT:    %[[DEVICE:.+]] = ttnn.get_device
+// CHECK-NEXT:    %[[TILED:.+]] = ttnn.to_layout %[[ARG]] {{.*}} to tensor<4x8xf32, #host_tile>
+// CHECK-NEXT:    %[[X:.+]] = ttnn.to_device %[[TILED]], %[[DEVICE]] {{.*}} to tensor<4x8xf32, #dram_tile>
+// CHECK-NEXT:    %[[EXP:.+]] = ttnn.exp %[[X]]
+// CHECK-NEXT:    %[[DIV:.+]] = ttnn.divide %[[EXP]], %[[X]]
+// CHECK-NEXT:    ttnn.deallocate %[[EXP]]
+// CHECK-NEXT:    ttnn.deallocate %[[X]]
+// CHECK-NEXT:    %[[BACK:.+]] = ttnn.from_device %[[DIV]]
+// CHECK-NEXT:    ttnn.deallocate %[[DIV]]
+// CHECK-NEXT:    %[[ROWS:.+]] = ttnn.to_layout %[[BACK]]
 // CHECK-NEXT:    return %[[ROWS]], %[[ROWS]], %[[ARG]]
 func.func @moves_once_and_frees_after_the_last_use(%x: tensor<4x8xf32>)
     -> (tensor<4x8xf32>, tensor<4x8xf32>, tensor<4x8xf32>) {
@@ -24,7 +24,7 @@ func.func @moves_once_and_frees_after_the_last_use(%x: tensor<4x8xf32>)
 }
 
 // CHECK-LABEL: func.func @host_values_stay_on_the_host
-// CHECK-NEXT:    %[[ONES:.+]] = "ttnn.ones"() : () -> tensor<4xf32, #host_row_major>
+// CHECK-NEXT:    %[[ONES:.+]] = ttnn.ones : tensor<4xf32, #host_row_major>
 // CHECK-NEXT:    return %[[ONES]]
 func.func @host_values_stay_on_the_host(%unused: tensor<4xf32>) -> tensor<4xf32> {
   %0 = ttir.ones : tensor<4xf32>
@@ -32,10 +32,10 @@ func.func @host_values_stay_on_the_host(%unused: tensor<4xf32>) -> tensor<4xf32>
 }
 
 // CHECK-LABEL: func.func @a_cache_is_freed_once
-// CHECK:         %[[CACHE:.+]] = "ttnn.fill_cache"(%{{.+}}, %[[NEW:.+]]) {
-// CHECK-NEXT:    "ttnn.deallocate"(%[[NEW]])
-// CHECK-NEXT:    "ttnn.from_device"(%[[CACHE]])
-// CHECK-NEXT:    "ttnn.deallocate"(%[[CACHE]])
+// CHECK:         %[[CACHE:.+]] = ttnn.fill_cache %{{.+}}, %[[NEW:.+]] {
+// CHECK-NEXT:    ttnn.deallocate %[[NEW]]
+// CHECK-NEXT:    ttnn.from_device %[[CACHE]]
+// CHECK-NEXT:    ttnn.deallocate %[[CACHE]]
 // CHECK-NOT:     ttnn.deallocate
 func.func @a_cache_is_freed_once(%cache: tensor<1x2x64x8xbf16>, %new: tensor<1x2x3x8xbf16>)
     -> tensor<1x2x64x8xbf16> {

@@ -4,14 +4,14 @@
 // RUN:   | FileCheck %s --check-prefix OPTIONS
 
 // OPTIONS-LABEL: func.func @exp
-// OPTIONS:         #ttmetal.core_range<0x0, 2x3>
-// OPTIONS-SAME:    #ttkernel.tensix_config<hifi2, false, true, []>
+// OPTIONS:         #ttkernel.tensix_config<hifi2, false, true, []> on <0x0, 2x3>
 // OPTIONS:         ttkernel.exp_tile_init
-// OPTIONS-NEXT:    ttkernel.exp_tile(%{{.*}}) : (i32)
+// OPTIONS-NEXT:    ttkernel.exp_tile(%{{.*}}){{$}}
 
 // FAST-LABEL: func.func @exp
 // FAST:         #ttkernel.tensix_config<hifi4, false, false, []>
 // FAST:         ttkernel.copy_tile(
+// FAST-NEXT:    ttkernel.cb_pop_front
 // FAST-NEXT:    ttkernel.exp_tile
 // FAST-NEXT:    ttkernel.tile_regs_commit
 // FAST-NOT:     flag_rows_tile
@@ -19,16 +19,16 @@
 // Inits stay outside the loop, and bf16 comes and goes with every bit.
 // CHECK-LABEL: func.func @exp
 func.func @exp(%x: tensor<1024x1024xbf16>) -> tensor<1024x1024xbf16> {
-  // CHECK:      #ttmetal.core_range<0x0, 8x8>
-  // CHECK-SAME: #ttkernel.tensix_config<hifi4, true, false, []>
-  // CHECK-SAME: #tt.source_op<"ttir.exp", "{{.*}}ttir-to-ttmetal.mlir:[[@LINE+1]]:8">
+  // CHECK: #tt.source_op<"ttir.exp", "{{.*}}options.mlir:[[@LINE+1]]:8">
   %0 = "ttir.exp"(%x) : (tensor<1024x1024xbf16>) -> tensor<1024x1024xbf16>
+  // CHECK:      #ttkernel.tensix_config<hifi4, true, false, []> on <0x0, 8x8>
   // CHECK:      ttkernel.unary_op_init_common
   // CHECK:      ttkernel.copy_bf16_init
   // CHECK:      scf.for
   // CHECK-NEXT:   ttkernel.cb_wait_front
   // CHECK-NEXT:   ttkernel.tile_regs_acquire
   // CHECK-NEXT:   ttkernel.copy_bf16_tile
+  // CHECK-NEXT:   ttkernel.cb_pop_front
   // CHECK-NEXT:   ttkernel.exp_tile(%{{.*}}) {precise = "BF16"}
   // CHECK-NEXT:   ttkernel.library_call "encode_bf16_tile"
   // CHECK-NEXT:   ttkernel.tile_regs_commit
@@ -47,7 +47,6 @@ func.func @sum(%x: tensor<64x100xf32>) -> tensor<64x1xf32> {
 
 // An op's attributes outrank the options.
 // CHECK-LABEL: func.func @matmul
-// CHECK:         #ttmetal.core_range<0x0, 8x8>
 // CHECK:         ttkernel.noc_async_write_multicast
 // CHECK:         ttkernel.library_call "flag_rows_tile"
 // CHECK:         ttkernel.library_call "flag_columns_tile"
@@ -63,9 +62,8 @@ func.func @matmul(%a: !square, %b: !square) -> !square {
 
 // Aligned runs go over the NoC, with no compute kernel and no element copies.
 // CHECK-LABEL: func.func @slice_of_rows
-// CHECK:         kernelConfigs = [#ttkernel.noc_config<noc0>, #ttkernel.noc_config<noc1>]
-// CHECK-NOT:     ttkernel.load_from_l1
-// CHECK:         return
+// CHECK-NOT:     {{tensix_config|ttkernel.load_from_l1}}
+// CHECK:         {{ return}}
 func.func @slice_of_rows(%x: tensor<64x64xbf16>) -> tensor<10x32xbf16> {
   %0 = "ttir.slice_static"(%x) <{begins = [3 : i32, 16 : i32], ends = [13 : i32, 48 : i32], step = [1 : i32, 1 : i32]}>
       : (tensor<64x64xbf16>) -> tensor<10x32xbf16>

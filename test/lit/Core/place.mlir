@@ -3,16 +3,16 @@
 
 // CHECK-LABEL: func.func @mixed
 func.func @mixed(%x: tensor<4xf16>, %y: tensor<4xf32>) -> (tensor<4xf16>, tensor<4xf32>) {
-  // CHECK: ttir.exp {{.*}}ttir.should_hoist
+  // CHECK: core.elementwise exp {{.*}}ttir.should_hoist
   // OFF: place.mlir:[[@LINE+2]]:8: error: 'ttir.exp' cannot run on the device: the device does not compute in f16
   // expected-remark @+1 {{'ttir.exp' runs on the CPU: the device does not compute in f16}}
   %0 = "ttir.exp"(%x) : (tensor<4xf16>) -> tensor<4xf16>
   // This would go to the device only to come back.
-  // CHECK: ttir.remap {{.*}}ttir.should_hoist
+  // CHECK: core.remap {{.*}}ttir.should_hoist
   %1 = "ttir.reverse"(%y) <{dimensions = array<i64: 0>}> : (tensor<4xf32>) -> tensor<4xf32>
   // expected-remark @+1 {{'ttir.atan' runs on the CPU: it has no device kernel}}
   %2 = "ttir.atan"(%1) : (tensor<4xf32>) -> tensor<4xf32>
-  // CHECK: ttir.neg %{{.*}} {ttir.origin = "ttir.neg"}
+  // CHECK: core.elementwise neg %{{.*}} {ttir.origin = "ttir.neg"}
   %3 = "ttir.neg"(%2) : (tensor<4xf32>) -> tensor<4xf32>
   return %0, %3 : tensor<4xf16>, tensor<4xf32>
 }

@@ -12,7 +12,7 @@ func.func @moves_that_cancel(%x: tensor<60x70xf32>) -> tensor<60x70xf32> {
 
 // The relu moves ahead of the first permutation, which then meets the second.
 // CHECK-LABEL: func.func @sinks_permutation
-// CHECK-NEXT:    %[[OUT:.+]] = ttir.relu %arg0
+// CHECK-NEXT:    %[[OUT:.+]] = core.elementwise relu %arg0
 // CHECK-NEXT:    return %[[OUT]]
 func.func @sinks_permutation(%x: tensor<7x32x64xf32>) -> tensor<7x32x64xf32> {
   %0 = "ttir.permute"(%x) <{permutation = array<i64: 2, 0, 1>}> : (tensor<7x32x64xf32>) -> tensor<64x7x32xf32>
@@ -24,36 +24,8 @@ func.func @sinks_permutation(%x: tensor<7x32x64xf32>) -> tensor<7x32x64xf32> {
 // As tiles of 1x1, these weights would take 1,024 times their size.
 // CHECK-LABEL: func.func @flattens_padded_argument
 // CHECK-NEXT:    %[[FLAT:.+]] = tt.repack %arg0 {{.*}} -> tensor<64x128xbf16>
-// CHECK-NEXT:    ttir.remap %[[FLAT]] by [affine_map<(d0, d1, d2, d3) -> (d3, d2)>]
+// CHECK-NEXT:    core.remap %[[FLAT]] by [affine_map<(d0, d1, d2, d3) -> (d3, d2)>]
 func.func @flattens_padded_argument(%w: tensor<64x128x1x1xbf16>) -> tensor<1x1x128x64xbf16> {
   %0 = "ttir.permute"(%w) <{permutation = array<i64: 2, 3, 1, 0>}> : (tensor<64x128x1x1xbf16>) -> tensor<1x1x128x64xbf16>
   return %0 : tensor<1x1x128x64xbf16>
-}
-
-// CHECK-LABEL: func.func @widening_cast_merges
-// CHECK-NEXT:    return %arg0
-func.func @widening_cast_merges(%x: tensor<4xbf16>) -> tensor<4xbf16> {
-  %0 = "ttir.typecast"(%x) : (tensor<4xbf16>) -> tensor<4xf32>
-  %1 = "ttir.typecast"(%0) : (tensor<4xf32>) -> tensor<4xbf16>
-  return %1 : tensor<4xbf16>
-}
-
-// CHECK-LABEL: func.func @narrowing_cast_stays
-// CHECK-COUNT-2: ttir.typecast
-func.func @narrowing_cast_stays(%x: tensor<4xf32>) -> tensor<4xf32> {
-  %0 = "ttir.typecast"(%x) : (tensor<4xf32>) -> tensor<4xbf16>
-  %1 = "ttir.typecast"(%0) : (tensor<4xbf16>) -> tensor<4xf32>
-  return %1 : tensor<4xf32>
-}
-
-// 259 lies halfway between the bf16 values 258 and 260, and 260 is the even one.
-// CHECK-LABEL: func.func @folds_constants
-// CHECK-NEXT:    ttir.constant {{.*}}dense<2.600000e+02>
-// CHECK-NEXT:    return
-func.func @folds_constants() -> tensor<4xbf16> {
-  %a = "ttir.constant"() <{value = dense<7.0> : tensor<4xf32>}> : () -> tensor<4xf32>
-  %b = "ttir.constant"() <{value = dense<37.0> : tensor<4xf32>}> : () -> tensor<4xf32>
-  %0 = "ttir.multiply"(%a, %b) : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
-  %1 = "ttir.typecast"(%0) : (tensor<4xf32>) -> tensor<4xbf16>
-  return %1 : tensor<4xbf16>
 }

@@ -6,7 +6,7 @@
 // CHECK-LABEL: func.func @unknown
 // CHECK:         tt.repack %arg0 word 0
 // CHECK:         tt.repack %arg0 word 1
-// CHECK:         ttir.lt
+// CHECK:         core.elementwise lt
 // CHECK:         tt.repack %{{.*}} high %{{.*}}tensor<4xi64>
 func.func @unknown(%x: !wide) -> !wide {
   %0 = ttir.add %x, %x : !wide
@@ -14,7 +14,7 @@ func.func @unknown(%x: !wide) -> !wide {
 }
 
 // CHECK-LABEL: func.func @proven
-// CHECK:         %[[SUM:.*]] = ttir.add {{.*}} : tensor<4xi32>
+// CHECK:         %[[SUM:.*]] = core.elementwise add {{.*}} : tensor<4xi32>
 // CHECK-NEXT:    tt.repack %[[SUM]] {{[^%]*}}tensor<4xi64>
 func.func @proven(%flags: tensor<4xi1>) -> !wide {
   %0 = ttir.typecast %flags : (tensor<4xi1>) -> !wide
@@ -24,7 +24,7 @@ func.func @proven(%flags: tensor<4xi1>) -> !wide {
 
 // CHECK-LABEL: func.func @high_word_unread
 // CHECK-NOT:     word 1
-// CHECK:         %[[LOW:.*]] = ttir.multiply
+// CHECK:         %[[LOW:.*]] = core.elementwise multiply
 // CHECK-NEXT:    return %[[LOW]]
 func.func @high_word_unread(%x: !wide) -> tensor<4xi32> {
   %0 = ttir.multiply %x, %x : !wide

@@ -2,17 +2,17 @@
 // RUN: ttmlir-opt %s --ttir-apply-options=fast-math=true --ttir-decompose --ttir-grade-products \
 // RUN:   | FileCheck %s --check-prefix FAST --implicit-check-not "ttir.exact = true"
 // Without the pass, no f32 product takes the matrix unit.
-// RUN: ttmlir-opt %s --ttir-decompose --ttir-fuse --ttir-allocate --convert-ttir-to-ttmetal \
-// RUN:   | FileCheck %s --check-prefix UNGRADED --implicit-check-not ttkernel.matmul_block
-// UNGRADED: matmul_f32_tile
+// RUN: ttmlir-opt %s --ttir-allocate | FileCheck %s --check-prefix UNGRADED
+// UNGRADED-COUNT-4: tile.exact_product
+// UNGRADED-NEXT:    tile.yield
 
 !half = tensor<8x8xbf16>
 !single = tensor<8x8xf32>
 
-// FAST: ttir.matmul {{.*}}tt.fast_math = true
+// FAST: core.contract {{.*}}tt.fast_math = true
 
 // CHECK-LABEL: func.func @f32_operands
-// CHECK:         ttir.matmul {{.*}}ttir.exact = true
+// CHECK:         core.contract {{.*}}ttir.exact = true
 func.func @f32_operands(%a: !single) -> !half {
   %0 = ttir.matmul %a, %a : !single
   %1 = ttir.typecast %0 : (!single) -> !half
@@ -20,7 +20,7 @@ func.func @f32_operands(%a: !single) -> !half {
 }
 
 // CHECK-LABEL: func.func @from_bf16_to_bf16
-// CHECK:         ttir.matmul {{.*}}ttir.exact = false
+// CHECK:         core.contract {{.*}}ttir.exact = false
 func.func @from_bf16_to_bf16(%a: !half) -> !half {
   %0 = ttir.typecast %a : (!half) -> !single
   %1 = ttir.matmul %0, %0 : !single
@@ -30,7 +30,7 @@ func.func @from_bf16_to_bf16(%a: !half) -> !half {
 }
 
 // CHECK-LABEL: func.func @returned_as_f32
-// CHECK:         ttir.matmul {{.*}}ttir.exact = true
+// CHECK:         core.contract {{.*}}ttir.exact = true
 func.func @returned_as_f32(%a: !half) -> !single {
   %0 = ttir.matmul %a, %a : (!half, !half) -> !single
   return %0 : !single
@@ -38,7 +38,7 @@ func.func @returned_as_f32(%a: !half) -> !single {
 
 // A cosine of a large angle shows the angle's low bits, even in bf16.
 // CHECK-LABEL: func.func @rotary
-// CHECK:         ttir.matmul {{.*}}ttir.exact = true
+// CHECK:         core.contract {{.*}}ttir.exact = true
 func.func @rotary(%a: !half) -> !half {
   %0 = ttir.matmul %a, %a : (!half, !half) -> !single
   %1 = ttir.cos %0 : !single
@@ -47,7 +47,7 @@ func.func @rotary(%a: !half) -> !half {
 }
 
 // CHECK-LABEL: func.func @tagged
-// CHECK:         ttir.matmul {{.*}}ttir.exact = false
+// CHECK:         core.contract {{.*}}ttir.exact = false
 func.func @tagged(%a: !single) -> !single attributes {tt.fast_math = true} {
   %0 = ttir.matmul %a, %a : !single
   return %0 : !single

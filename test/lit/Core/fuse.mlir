@@ -4,10 +4,10 @@
 
 // CHECK-LABEL: func.func @transpose_bias_and_activation
 // CHECK-NEXT:    tt.region
-// CHECK:           ttir.remap
-// CHECK:           ttir.matmul
-// CHECK:           ttir.add
-// CHECK:           ttir.gelu
+// CHECK:           core.remap
+// CHECK:           core.contract
+// CHECK:           core.elementwise add
+// CHECK:           core.elementwise gelu
 // CHECK-NOT:     tt.region
 // CHECK:         return
 func.func @transpose_bias_and_activation(%a: !x, %w: !x, %bias: tensor<256xbf16>) -> !x {
@@ -27,8 +27,8 @@ func.func @softmax_is_one_region(%x: tensor<8192x1024xbf16>) -> tensor<8192x1024
 }
 
 // CHECK-LABEL: func.func @shared_work_is_done_once
-// CHECK:         = ttir.exp
-// CHECK-NOT:     = ttir.exp
+// CHECK:         = core.elementwise exp
+// CHECK-NOT:     = core.elementwise exp
 // CHECK:         return
 func.func @shared_work_is_done_once(%x: !x) -> (!x, !x) {
   %0 = "ttir.exp"(%x) : (!x) -> !x
@@ -39,7 +39,7 @@ func.func @shared_work_is_done_once(%x: !x) -> (!x, !x) {
 
 // Fused, the cosine would be computed again for each of the 64 copies.
 // CHECK-LABEL: func.func @broadcast_ends_fusion
-// CHECK:         ttir.cos
+// CHECK:         core.elementwise cos
 // CHECK-NEXT:    tt.yield
 func.func @broadcast_ends_fusion(%x: tensor<64x256x256xbf16>, %angle: !x) -> tensor<64x256x256xbf16> {
   %0 = "ttir.cos"(%angle) : (!x) -> !x
@@ -48,7 +48,7 @@ func.func @broadcast_ends_fusion(%x: tensor<64x256x256xbf16>, %angle: !x) -> ten
 }
 
 // CHECK-LABEL: func.func @settings_end_fusion
-// CHECK:         = ttir.exp
+// CHECK:         = core.elementwise exp
 // CHECK-NEXT:    tt.yield
 func.func @settings_end_fusion(%x: !x) -> !x {
   %0 = "ttir.exp"(%x) {tt.math_approx = true} : (!x) -> !x
@@ -59,7 +59,7 @@ func.func @settings_end_fusion(%x: !x) -> !x {
 // -----
 
 func.func @not_split(%x: tensor<2xi64>) -> tensor<2xi64> {
-  // expected-error @+1 {{needs --ttir-decompose, --ttir-split-wide-types and --ttir-optimize first}}
+  // expected-error @+1 {{needs --ttir-split-wide-types first}}
   %0 = "ttir.add"(%x, %x) : (tensor<2xi64>, tensor<2xi64>) -> tensor<2xi64>
   return %0 : tensor<2xi64>
 }

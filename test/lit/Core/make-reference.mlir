@@ -6,8 +6,8 @@
 // BOUNDS-LABEL: func.func @sum_and_function
 // BOUNDS-SAME:    -> (tensor<4xbf16>, tensor<4xbf16>, tensor<f64>, tensor<4xf64>)
 // EXACT-LABEL:  func.func @sum_and_function
-// EXACT:          %[[SUM:.+]] = ttir.add {{.*}} : tensor<4xf64>
-// EXACT:          %[[POWER:.+]] = ttir.exp %[[SUM]] {{.*}} : tensor<4xf64>
+// EXACT:          %[[SUM:.+]] = core.elementwise add {{.*}} : tensor<4xf64>
+// EXACT:          %[[POWER:.+]] = core.elementwise exp %[[SUM]] {{.*}} : tensor<4xf64>
 // EXACT:          return %[[SUM]], %[[POWER]]
 // PERTURBED-LABEL: func.func @sum_and_function
 // PERTURBED-SAME:    %{{.+}}: tensor<i64>) -> (tensor<4xbf16>, tensor<4xbf16>)
@@ -20,11 +20,11 @@ func.func @sum_and_function(%x: tensor<4xbf16>) -> (tensor<4xbf16>, tensor<4xbf1
 // Weights are not widened, and the bound is by the terms' magnitudes.
 // BOUNDS-LABEL: func.func @product
 // BOUNDS-SAME:    (%[[X:.+]]: tensor<8x8xbf16>)
-// BOUNDS:         %[[A:.+]] = ttir.abs %[[X]]
-// BOUNDS:         ttir.matmul %[[A]], {{.*}} -> tensor<8x8xf32>
+// BOUNDS:         %[[A:.+]] = core.elementwise abs %[[X]]
+// BOUNDS:         core.contract %[[A]], {{.*}} -> tensor<8x8xf32>
 // EXACT-LABEL:  func.func @product
 // EXACT-SAME:     (%[[X:.+]]: tensor<8x8xbf16>) -> tensor<8x8xf32>
-// EXACT:          ttir.matmul %[[X]], %[[X]] {{.*}} -> tensor<8x8xf32>
+// EXACT:          core.contract %[[X]], %[[X]] {{.*}} -> tensor<8x8xf32>
 func.func @product(%x: tensor<8x8xbf16>) -> tensor<8x8xbf16> {
   %0 = ttir.matmul %x, %x : tensor<8x8xbf16>
   return %0 : tensor<8x8xbf16>
