@@ -12,20 +12,20 @@ FAST_MATH = ["fast-math=true"]
 def cancelling_product(dtype):
     """The matrix unit drops the 1, since it lies among the same eight as 4096."""
     g = Graph()
-    return g.matmul(g.given([[4096, -4096, 1]], dtype), g.given(np.ones((3, 1)), dtype))
+    return g.matmul(g.given([[4096, -4096, 1]] * 32, dtype), g.given(np.ones((3, 1)), dtype))
 
 
 def test_only_generated_kernels_that_give_bf16_take_the_fast_path(simulator, tmp_path):
-    assert simulator.run(cancelling_product("f32"), options=FAST_MATH).outputs[0] == 0
+    assert simulator.run(cancelling_product("f32"), options=FAST_MATH).outputs[0][0] == 0
 
     product, kernels = cancelling_product("bf16"), ["--kernel-source-dir", tmp_path]
     run = simulator.run(product, options=FAST_MATH, args=kernels)
-    assert run.outputs[0] == 1
+    assert run.outputs[0][0] == 1
 
     (path,) = tmp_path.glob("*tensix*.cpp")
     path.write_text(path.read_text() + "// Edited.\n")
     edited = simulator.execute(run.binary, inputs_of(product), [*kernels, "--load-kernels"])
-    assert edited.outputs[0] == 0
+    assert edited.outputs[0][0] == 0
 
 
 @pytest.mark.ttsim

@@ -27,6 +27,11 @@ def vendor_omits(lines, number):
     return "atomic_barrier" in lines[number] or "write_barrier" in lines[number] and before_flag
 
 
+def ends_kernel(lines, number):
+    """Nothing waits for the room that a pop after the last loop makes."""
+    return lines[number].startswith("  cb_pop_front")
+
+
 def add(g):
     # Each core gets more tiles than its CBs hold.
     return g.add(g.input((1024, 640), "bf16"), g.input((1024, 640), "bf16"))
@@ -38,7 +43,8 @@ def reduce(g):
 
 def matmul(g):
     # K takes enough blocks to reuse each half of a CB, and to spill partial sums.
-    return g.matmul(g.input((512, 2048), "bf16"), g.input((2048, 512), "bf16"))
+    # The cores take several matrices together, so each meets the semaphores of the last.
+    return g.matmul(g.input((3, 512, 1024), "bf16"), g.input((3, 1024, 512), "bf16"))
 
 
 def guarded_matmul(g):
@@ -46,7 +52,10 @@ def guarded_matmul(g):
     return g.matmul(g.input((2, 64, 1600), "bf16"), g.input((2, 1600, 64), "bf16"))
 
 
-OPTIONS = {matmul: ["fast-math=true"], guarded_matmul: ["override-device-shape=1,1"]}
+OPTIONS = {
+    matmul: ["fast-math=true", "override-device-shape=4,4"],
+    guarded_matmul: ["override-device-shape=1,1"],
+}
 
 
 @pytest.mark.parametrize("model", [add, reduce, matmul, guarded_matmul])
@@ -80,8 +89,8 @@ def test_mutants_are_diagnosed(model, simulator, tmp_path):
             mutant = f"{path.name}:{number + 1} without {line.strip()}\n{said}"
             if done.returncode == 0:
                 assert output.read_bytes() == expected, f"silently wrong: {mutant}"
-                redundant = match[1] in REDUNDANT or vendor_omits(lines, number)
-                assert redundant, f"not diagnosed: {mutant}"
+                idle = vendor_omits(lines, number) or ends_kernel(lines, number)
+                assert idle or match[1] in REDUNDANT, f"not diagnosed: {mutant}"
                 harmless += 1
             else:
                 assert done.returncode == 1, mutant
