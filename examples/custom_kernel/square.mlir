@@ -16,35 +16,29 @@
 
 func.func @square(%x: !host) -> !host {
   // The eight tiles take one page in each of eight DRAM banks.
-  %in = "ttmetal.alloc"() <{address = 0, size = 2048, memory_space = #dram}> : () -> !device
-  %out = "ttmetal.alloc"() <{address = 2048, size = 2048, memory_space = #dram}> : () -> !device
-  %0 = "ttmetal.host_write"(%x, %in) : (!host, !device) -> !device
+  %in = ttmetal.alloc size 2048 at 0 in #dram : !device
+  %out = ttmetal.alloc size 2048 at 2048 in #dram : !device
+  %0 = ttmetal.host_write %x : !host to %in : !device
 
-  %1 = "ttmetal.dispatch"(%0, %out) <{
-    operandSegmentSizes = array<i32: 1, 1>,
-    core_ranges = [#ttmetal.core_range<0x0, 1x1>,
-                   #ttmetal.core_range<0x0, 1x1>,
-                   #ttmetal.core_range<0x0, 1x1>],
-    kernelConfigs = [#ttkernel.noc_config<noc0>,
-                     #ttkernel.tensix_config<hifi4, false, false, []>,
-                     #ttkernel.noc_config<noc1>],
-    runtime_args = [[#ttmetal.address<0>, 8 : i32], [], [#ttmetal.address<1>, 8 : i32]]
-  }> ({
-  ^reader(%cb: !in):
-    ttkernel.external "reader.cpp" {defines = {TILE_BYTES = "2048"}}
-    ttkernel.return
-  }, {
-  ^compute(%from: !in, %to: !out):
-    ttkernel.external "square.cpp" {compile_args = array<i32: 8>}
-    ttkernel.return
-  }, {
-  ^writer(%cb: !out):
-    ttkernel.external "writer.cpp" {defines = {TILE_BYTES = "2048"}}
-    ttkernel.return
-  }) : (!device, !device) -> !device
+  %1 = ttmetal.dispatch ins(%0 : !device) outs(%out : !device)
+    kernel #ttkernel.noc_config<noc0> on <0x0, 1x1>
+        args [#ttmetal.address<0>, 8 : i32] (%cb: !in) {
+      ttkernel.external "reader.cpp" {defines = {TILE_BYTES = "2048"}}
+      ttkernel.return
+    }
+    kernel #ttkernel.tensix_config<hifi4, false, false, []> on <0x0, 1x1>
+        (%from: !in, %to: !out) {
+      ttkernel.external "square.cpp" {compile_args = array<i32: 8>}
+      ttkernel.return
+    }
+    kernel #ttkernel.noc_config<noc1> on <0x0, 1x1>
+        args [#ttmetal.address<1>, 8 : i32] (%cb: !out) {
+      ttkernel.external "writer.cpp" {defines = {TILE_BYTES = "2048"}}
+      ttkernel.return
+    }
 
-  %y = "ttmetal.host_read"(%1) : (!device) -> !host
-  "ttmetal.dealloc"(%in) : (!device) -> ()
-  "ttmetal.dealloc"(%out) : (!device) -> ()
+  %y = ttmetal.host_read %1 : !device to !host
+  ttmetal.dealloc %in : !device
+  ttmetal.dealloc %out : !device
   return %y : !host
 }

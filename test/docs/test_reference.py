@@ -9,6 +9,7 @@ from harness.lsp import converse
 from harness.tools import ROOT, call
 
 REFERENCE = ROOT / "docs/reference"
+DIALECTS = sorted({page.stem for page in REFERENCE.glob("*.md")} - {"README", "passes"})
 
 
 def list_passes(tool):
@@ -39,12 +40,11 @@ def test_every_pipeline_is_described():
 
 
 def test_every_dialect_has_a_page():
-    # `ttcore` is another name for `tt`.
-    ours = set(re.findall(r"\btt\w*", call("ttmlir-opt", "--show-dialects").stdout)) - {"ttcore"}
-    assert ours == {page.stem for page in REFERENCE.glob("tt*.md")}
+    folders = (ROOT / "compiler/Dialect").glob("*/CMakeLists.txt")
+    assert {path.parent.name.lower() for path in folders} == set(DIALECTS)
 
 
-@pytest.mark.parametrize("dialect", [page.stem for page in sorted(REFERENCE.glob("tt*.md"))])
+@pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_op_is_described(dialect):
     # An editor's completions are the ops that are registered.
     _, (completions,) = converse(f"{dialect}.", ("completion", 0, len(dialect) + 1))

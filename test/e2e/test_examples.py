@@ -47,6 +47,16 @@ def test_passes_the_golden_check_with_default_inputs(name, tmp_path):
     call("ttrt", "run", ROOT / f"examples/{name}.mlir", "--enable-golden", cwd=tmp_path)
 
 
+@pytest.mark.parametrize("invert", [False, True])
+def test_the_loop_converges(runner, invert):
+    x = np.linspace(-1000, 1000, 512, dtype=np.float32).reshape(8, 64)
+    binary = runner.compile((ROOT / "examples/loop.mlir").read_text(), ["cpu-fallback=off"])
+    y, steps = runner.execute(binary, [x, np.array(invert)]).outputs
+    np.testing.assert_allclose(y, (abs(x) + 1) ** (-0.5 if invert else 0.5), rtol=2e-6)
+    # Five steps halve 1001 to about its root, and each of the rest doubles the digits.
+    assert 7 <= steps <= 10
+
+
 def mistakes(value):
     """What an op might wrongly give: another op's result, or its own out of place."""
     operands = [operand.estimate for operand in value.operands]
