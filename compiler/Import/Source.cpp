@@ -112,7 +112,7 @@ static OwningOpRef<ModuleOp> parseText(StringRef text, StringRef name,
       }
     }
   }
-  return detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+  return mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
       &block, context, FileLineColLoc::get(context, name, 0, 0));
 }
 

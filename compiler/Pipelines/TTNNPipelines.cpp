@@ -140,7 +140,7 @@ void registerTTNNPipelines() {
        {"ttir-to-ttnn-backend-pipeline", "ttir-to-ttnn-runtime-pipeline"}) {
     registerPassPipeline(
         name, "Lowers TTIR to TTNN", buildFromText,
-        [](function_ref<void(const detail::PassOptions &)> describe) {
+        [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
           describe(TTNNOptions());
         });
   }

@@ -13,7 +13,8 @@ using namespace llvm::lsp;
 namespace json = llvm::json;
 namespace tt = mlir::tt;
 
-constexpr llvm::StringLiteral kOverview = R"(The language server for Tilewright's IR
+constexpr llvm::StringLiteral kOverview =
+    R"(The language server for Tilewright's IR
 
 An editor starts this server, and speaks LSP to it on standard input and output.
 

@@ -133,7 +133,8 @@ LogicalResult verifyOptionals(Operation *op, int64_t required, int64_t all) {
   if (std::ssize(sizes) != all || present + llvm::count(sizes, 0) != all ||
       present != op->getNumOperands()) {
     return op->emitOpError("has ")
-           << op->getNumOperands() << " operands, so 'operandSegmentSizes' needs "
+           << op->getNumOperands()
+           << " operands, so 'operandSegmentSizes' needs "
            << "that many ones among " << all << " entries, and otherwise zeros";
   }
   if (llvm::is_contained(sizes.take_front(required), 0)) {
