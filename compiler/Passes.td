@@ -243,7 +243,9 @@ def BlockTiles : ModulePass<"tile-block"> {
     A program that is one matmul gets the blocking that the cost model ranks
     first, with teams of cores that multicast the operands. In any other, each
     core takes a run of the iterations, and a row that several loops read stays
-    in L1. Products get their guard against NaN, unless `fast_math`.
+    in L1. Products get their guard against NaN, unless `fast_math`. It refuses
+    an index out of range, a store that cores would race for, and a product that
+    would sum padding.
   }];
 }
 

@@ -1,5 +1,6 @@
 tilewright_compiler_sources(
   Attributes.cpp
+  Caches.cpp
   ControlFlow.cpp
   Flatten.cpp
   Import.cpp

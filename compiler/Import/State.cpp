@@ -6,16 +6,26 @@
 #include "compiler/Import/Steps.h"
 
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tt::import {
 
-/// Whether all of a tensor leaves the program, perhaps reshaped or cast.
+static bool keepsValues(Operation *op) {
+  if (!isa<ttir::ReshapeOp, ttir::ToLayoutOp, ttir::TypecastOp>(op)) {
+    return false;
+  }
+  Type from = getElementTypeOrSelf(op->getOperand(0));
+  Type to = getElementTypeOrSelf(op->getResult(0));
+  return from == to ||
+         (from.isFloat() && to.isFloat() &&
+          from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth());
+}
+
+/// Whether all of a tensor leaves the program, perhaps reshaped or widened.
 static bool isReturned(Value tensor) {
   return llvm::any_of(tensor.getUsers(), [](Operation *user) {
     return isa<func::ReturnOp>(user) ||
-           (isa<ttir::ReshapeOp, ttir::ToLayoutOp, ttir::TypecastOp>(user) &&
-            isReturned(user->getResult(0)));
+           (keepsValues(user) && isReturned(user->getResult(0)));
   });
 }
 
@@ -29,43 +39,35 @@ static void returnUpdate(func::FuncOp program, unsigned argument, Value value) {
   end->insertOperands(end->getNumOperands(), value);
 }
 
-/// Whether `user` runs after `op`, in its block or within an op of that block.
-static bool follows(Operation *user, Operation *op) {
-  Operation *peer = op->getBlock()->findAncestorOpInBlock(*user);
-  return peer && op->isBeforeInBlock(peer);
+/// Whether the global that `load` reads is stored after `value` is made.
+static bool isStoredAfter(ml_program::GlobalLoadOp load, Value value) {
+  Operation *op = value.getDefiningOp();
+  return value.getParentBlock() == load->getBlock() &&
+         llvm::any_of(op->getBlock()->getOps<ml_program::GlobalStoreOp>(),
+                      [&](ml_program::GlobalStoreOp store) {
+                        return store.getGlobal() == load.getGlobal() &&
+                               op->isBeforeInBlock(store);
+                      });
 }
 
-/// Makes whatever reads a cache after an update read the update's result.
-static LogicalResult threadCaches(func::FuncOp program) {
-  auto latest = llvm::to_vector_of<Value>(program.getArguments());
-  for (Operation *op : getOpsInOrder(program)) {
-    if (!op->hasTrait<ttir::CacheUpdate>() ||
-        op->getOperand(0).getType() != op->getResult(0).getType()) {
-      continue;
-    }
-    Value cache = op->getOperand(0);
-    Value updated = op->getResult(0);
-    cache.replaceUsesWithIf(
-        updated, [&](OpOperand &use) { return follows(use.getOwner(), op); });
-    if (updated.use_empty() &&
-        cache.getDefiningOp<ml_program::GlobalLoadOp>()) {
-      return op->emitOpError("updates a copy of a global, so the update would "
-                             "be lost; store its result");
-    }
-    if (op->getParentOp() == program) {
-      llvm::replace(latest, cache, updated);
-    } else if (updated.use_empty()) {
-      return op->emitOpError("updates a cache that its loop or branch does not "
-                             "yield, so the update would be lost");
+/// Sees that the last state of each cache reaches its owner.
+static LogicalResult returnCaches(func::FuncOp program,
+                                  const CacheStates &caches) {
+  for (auto [cache, last] : caches) {
+    if (auto load = cache.getDefiningOp<ml_program::GlobalLoadOp>();
+        load && !isStoredAfter(load, last)) {
+      return load.emitOpError("gives a copy of a global, whose update would be "
+                              "lost; store the cache after its last update");
     }
   }
-  for (auto [index, value] : llvm::enumerate(latest)) {
-    if (isa<BlockArgument>(value)) {
-      continue;
-    }
-    program.setArgAttr(index, kMutatedAttr, UnitAttr::get(value.getContext()));
-    if (!isReturned(value)) {
-      returnUpdate(program, index, value);
+  for (BlockArgument argument : program.getArguments()) {
+    unsigned index = argument.getArgNumber();
+    Value last = caches.lookup(argument);
+    if (last && !program.getArgAttr(index, kGlobalAttr)) {
+      program.setArgAttr(index, kMutatedAttr, UnitAttr::get(last.getContext()));
+      if (!isReturned(last)) {
+        returnUpdate(program, index, last);
+      }
     }
   }
   return success();
@@ -136,7 +138,10 @@ static LogicalResult threadGlobals(func::FuncOp program) {
 }
 
 LogicalResult threadState(func::FuncOp program) {
-  return failure(failed(threadCaches(program)) ||
+  FailureOr<CacheStates> caches = threadCaches(program);
+  // A loop may now carry a cache that it cannot.
+  return failure(failed(caches) || failed(checkControlFlow(program)) ||
+                 failed(returnCaches(program, *caches)) ||
                  failed(threadGlobals(program)));
 }
 

@@ -39,6 +39,12 @@ LogicalResult flattenPrograms(ModuleOp module);
 /// Refuses control flow that a program cannot have.
 LogicalResult checkControlFlow(func::FuncOp graph);
 
+/// For each tensor that is updated in place, its last state.
+using CacheStates = llvm::MapVector<Value, Value>;
+
+/// Makes whatever reads a cache after an update read the update's result.
+FailureOr<CacheStates> threadCaches(func::FuncOp program);
+
 /// Makes each update in place, of a cache or of a global, give a new value.
 LogicalResult threadState(func::FuncOp program);
 

@@ -95,16 +95,24 @@ void registerMetalPipelines() {
     PassPipelineRegistration<PipelineOptions>(name, "Lowers TTIR to TTMetal",
                                               buildMetalPipeline);
   }
-  PassPipelineRegistration<>(
+  // MLIR's own empty options refuse any that are given, but do not say so.
+  struct NoOptions : PassPipelineOptions<NoOptions> {};
+  auto registerPlain = [](StringRef name, StringRef description,
+                          void (*build)(OpPassManager &)) {
+    PassPipelineRegistration<NoOptions>(
+        name, description,
+        [=](OpPassManager &manager, const NoOptions &) { build(manager); });
+  };
+  registerPlain(
       "ttir-allocate",
       "Lowers TTIR that the device can run to tile programs with buffers",
       [](OpPassManager &manager) {
         manager.addPass(createDecompose());
         addPlanningPasses(manager);
       });
-  PassPipelineRegistration<>("convert-ttir-to-ttmetal",
-                             "Lowers what --ttir-allocate gives to kernels",
-                             addKernelPasses);
+  registerPlain("convert-ttir-to-ttmetal",
+                "Lowers what --ttir-allocate gives to kernels",
+                addKernelPasses);
   struct RegisterOptions : DeviceOptions<RegisterOptions> {};
   PassPipelineRegistration<RegisterOptions>(
       "ttcore-register-device",
@@ -112,9 +120,9 @@ void registerMetalPipelines() {
       [](OpPassManager &manager, const RegisterOptions &options) {
         addDevicePasses(manager, options);
       });
-  PassPipelineRegistration<>("ttcore-mark-functions-as-forward",
-                             "Does nothing: every public function is a program",
-                             [](OpPassManager &) {});
+  registerPlain("ttcore-mark-functions-as-forward",
+                "Does nothing: every public function is a program",
+                [](OpPassManager &) {});
 }
 
 } // namespace mlir::tt

@@ -61,6 +61,17 @@ def test_it_is_a_copy():
         assert stored.numpy().tolist() == [1, 1, 1]
 
 
+@pytest.mark.parametrize("place", [np.asarray, tilewright.to_device])
+def test_one_array_cannot_be_two_caches(place):
+    update = CACHE[CACHE.index('  "ttir') : CACHE.index("  return")]
+    text = CACHE.replace("main(", "main(%other: !cache, ")
+    program = tilewright.compile(text.replace(update, update + update.replace("%cache", "%other")))
+    cache = place(np.zeros((1, 1, 64, 32), "f4"))
+    with pytest.raises(tilewright.InputError, match="share memory|same tensor"):
+        program(cache, cache, np.ones((1, 1, 1, 32)), [3])
+    assert not np.any(cache)
+
+
 def test_results_go_from_call_to_call_without_moving():
     program = layer()
     x, w = tilewright.to_device(X, "bf16"), tilewright.to_device(np.eye(64)[::-1], "bf16")

@@ -1,6 +1,7 @@
 """Converts between NumPy arrays and the runtime's tensors."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,14 @@ def writable(name: str, element_type: str, value: ArrayLike) -> Array:
             f"the model updates {name} with {element_type}, which {value.dtype} cannot hold"
         )
     return value
+
+
+def refuse_overlaps(updated: dict[str, object]) -> None:
+    """Of two updates to the same memory, one would be lost."""
+    arrays = [(name, x) for name, x in updated.items() if isinstance(x, np.ndarray)]
+    for (first, a), (second, b) in combinations(arrays, 2):
+        if np.shares_memory(a, b):
+            raise InputError(f"the model updates both {first} and {second}, which share memory")
 
 
 def _swapped(array: Array) -> Array:

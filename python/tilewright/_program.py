@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, from_tensor, to_tensor, writable
+from ._arrays import Array, from_tensor, refuse_overlaps, to_tensor, writable
 from ._errors import InputError
 from ._record import Statistics
 from ._session import Device, DeviceArray, Donated, session_for
@@ -78,6 +78,8 @@ class Program:
         given = [named[name] if name in named else next(rest) for name in names]
         donated = [index for index, value in enumerate(given) if isinstance(value, Donated)]
         arguments = list(map(self._argument, self.inputs, given))
+        inputs = zip(self.inputs, given, strict=True)
+        refuse_overlaps({spec.name: value for spec, value in inputs if spec.is_updated})
         outputs, updates = self._native.run(arguments, donated, on_device)
         for index, update in updates.items():
             given[index][...] = from_tensor(*update)

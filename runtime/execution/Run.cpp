@@ -77,6 +77,7 @@ private:
       const std::vector<uint32_t> &arguments = initializer->body->arguments;
       preparedFrom.insert(arguments.begin(), arguments.end());
     }
+    std::set<const TensorRef *> updated;
     for (size_t position = 0; position < inputs.size(); ++position) {
       const uint32_t index = program.inputs[position];
       const fb::ValueKind kind = program.values[index]->kind;
@@ -97,6 +98,12 @@ private:
       if (inputs[position].isDonated && isUpdated(position)) {
         return makeError(ErrorKind::InvalidInput,
                          "{} cannot be donated, since it is to hold its update",
+                         describeInput(program, position));
+      }
+      if (isUpdated(position) && !updated.insert(&held).second) {
+        return makeError(ErrorKind::InvalidInput,
+                         "{} is updated, and so cannot be the same tensor as "
+                         "another input that is",
                          describeInput(program, position));
       }
       TW_TRY(checkShape(program, position, held->type, held->shape));

@@ -19,6 +19,25 @@ def test_a_loop_and_a_branch_pass_every_check(ttrt, limit, value, steps):
     assert (x.tolist(), count) == ([value] * 40, steps)
 
 
+def test_a_branch_takes_both_words_of_an_integer_from_outside(ttrt):
+    model = """
+    !t = tensor<3xi64>
+    func.func @f(%x: !t, %c: tensor<i1>) -> !t {
+      %negated = ttir.neg %x : !t
+      %size = ttir.abs %negated {should_hoist} : !t
+      %holds = tensor.extract %c[] : tensor<i1>
+      %y = scf.if %holds -> !t {
+        scf.yield %negated : !t
+      } else {
+        scf.yield %size : !t
+      }
+      return %y : !t
+    }"""
+    inputs = ttrt.save("x.npy", np.array([2**40 + 1, -5, 0])), ttrt.save("c.npy", True)
+    (y,) = ttrt.outputs(ttrt.compile(model), *(f"--input={x}" for x in inputs))
+    assert y.tolist() == [-(2**40) - 1, 5, 0]
+
+
 def test_only_conditions_cross_to_the_host(ttrt):
     def crossed(limit):
         ttrt("run", *loop(ttrt, limit), "--loops", 2)

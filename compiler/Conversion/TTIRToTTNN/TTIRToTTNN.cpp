@@ -168,9 +168,10 @@ LogicalResult checkConvertible(func::FuncOp function) {
                                 "--ttir-to-ttmetal-pipeline");
   }
   for (Operation &op : function.getOps()) {
-    if (isControlFlow(&op) || isa<tensor::ExtractOp>(op)) {
-      return op.emitOpError("is control flow, which the TTNN path lacks; use "
-                            "--ttir-to-ttmetal-pipeline");
+    if (isControlFlow(&op) || isa<tensor::ExtractOp>(op) ||
+        op.getName().getDialectNamespace() == "tile") {
+      return op.emitOpError("is control flow or a tile program, which the TTNN "
+                            "path lacks; use --ttir-to-ttmetal-pipeline");
     }
     if (!runsOnHost(&op) && !isGraphOp(&op)) {
       return op.emitOpError("is not TTIR; convert the ")

@@ -33,7 +33,7 @@ LogicalResult checkReady(ProgramOp program) {
   });
   if (transposes != 0 && (others != 0 || !program.getNarrowDst())) {
     return program.emitOpError(
-        "can transpose only with a narrow DST, and no other math");
+        "can transpose only with `narrow_dst`, and no other math");
   }
   return success();
 }

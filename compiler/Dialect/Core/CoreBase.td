@@ -7,7 +7,7 @@ include "compiler/Dialect/TT/TTBase.td"
 def Core_Dialect : Dialect {
   let name = "core";
   let cppNamespace = "::mlir::tt::core";
-  let summary = "The few ops that every pass and both back ends read";
+  let summary = "The few ops that every pass reads, for the device or the CPU";
   let description = [{
     Nothing is implicit: operands of one op have one element type, no op
     broadcasts or converts unless that is all it does, and axes count from the

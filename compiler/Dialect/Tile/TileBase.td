@@ -29,7 +29,8 @@ def Tile_Dialect : Dialect {
     Loops count from zero to a constant, and indices are affine in their
     variables. So there is no op for arithmetic, and every index has a known
     range. Padding is computed like any other element: mask it before a
-    reduction, and load a product's operands with `zero`.
+    reduction, and load a product's operands with `zero`. Pages go from one
+    thread to one other, so those that are stored cannot be unpacked too.
   }];
   let dependentDialects = ["::mlir::tt::TTDialect",
                            "::mlir::tt::core::CoreDialect",

@@ -155,6 +155,10 @@ LogicalResult ProgramOp::verifyRegions() {
       failed(expect(*this,
                     llvm::hasSingleElement(getBody()->getOps<ParallelOp>()),
                     "needs one tile.parallel")) ||
+      failed(expect(*this, walk([](StoreOp) {
+                             return WalkResult::interrupt();
+                           }).wasInterrupted(),
+                    "needs a tile.store, to give its result")) ||
       failed(expect(*this, getFastMath() || !getNarrowDst(),
                     "needs fast_math for a narrow DST")) ||
       failed(expect(*this, !getOutput() || getOutput().getType() == getType(),
@@ -211,7 +215,8 @@ LogicalResult SyncOp::verify() {
   return expect(*this,
                 (getStep() <= Sync::Pop) ==
                     (getPages() && getPages()->getBuffer()),
-                "must name pages in a buffer just if it is a step on one");
+                "needs `of` and pages in a circular buffer to reserve, push, "
+                "wait or pop, and takes none for another step");
 }
 
 //===----------------------------------------------------------------------===//
@@ -248,7 +253,8 @@ static LogicalResult checkTransfer(Indexed op, Thread thread,
                     "needs a grid of the tensor's " +
                         Twine(countElements(own)) + " tiles")) ||
       failed(expect(op, getLaneType(element).value_or(LaneType::U32) == lane,
-                    "needs pages of its tensor's element type")) ||
+                    "needs pages of its tensor's element type, which must be "
+                    "f32, bf16, i32, ui32 or i1")) ||
       failed(checkIndexSize(op, grid.size())));
 }
 
@@ -257,8 +263,10 @@ LogicalResult LoadOp::verify() {
     return isa<BlockArgument>(value) || getSplat(value);
   };
   auto remap = getSource().getDefiningOp<core::RemapOp>();
-  if (!(*this)->getParentOfType<ProgramOp>() || getRank(getSource()) < 2 ||
-      getType().getCount() != 1 ||
+  if (getRank(getSource()) < 2) {
+    return emitOpError("needs a matrix; reshape a vector to 1xN first");
+  }
+  if (!(*this)->getParentOfType<ProgramOp>() || getType().getCount() != 1 ||
       !(remap ? llvm::all_of(remap->getOperands(), isInput)
               : isInput(getSource()))) {
     return emitOpError("loads one tile of a matrix that is a program's input, "

@@ -121,6 +121,13 @@ def Tile_CollectOp : Tile_LoopOp<"collect", "Joins what each step loads or packs
   let description = [{
     The result may have room for more than the steps give. With `onto`, the
     packer adds to those pages, which the result takes over.
+
+    ```mlir
+    %row = tile.collect (%k < 4) -> !tile.pages<bf16, 4> {
+      %0 = tile.load %in[%i, %k] : tensor<64x128xbf16> -> !tile.pages<bf16>
+      tile.yield %0 : !tile.pages<bf16>
+    }
+    ```
   }];
   let results = (outs Tile_Pages:$result);
   let extraClassDeclaration = [{
@@ -155,9 +162,11 @@ def Tile_LoadOp : Tile_Op<"load", "Brings one tile of a tensor into L1",
               OptionalAttr<DenseI64ArrayAttr>:$grid, UnitAttr:$first_row,
               UnitAttr:$first_column)), [Pure, Tile_Indexed]> {
   let description = [{
-    The index counts tiles along the last two axes, and one past the end is the
-    last. With `grid`, the tensor's tiles are seen, in order, as a grid of that
-    shape. `zero` clears the rows or the columns of padding. `first_row` and
+    The index counts tiles along the last two axes. Only in a program that has
+    its `cores` may it pass the end, and it then reads the last. A 64-bit tensor
+    is narrowed to 32 bits, which its integers must fit. With `grid`, the tensor's tiles are seen, in order, as a grid of that
+    shape. `zero rows` clears the rows past the tensor's last,
+    and `zero columns` the columns. `first_row` and
     `first_column` say that no more of the tile is needed.
   }];
   let results = (outs Tile_Pages:$result);
@@ -251,7 +260,8 @@ def Tile_UnpackOp : Tile_DstOp<"unpack", "Copies tiles from L1 to DST",
     !con((ins Tile_Pages:$pages), kIndex, (ins UnitAttr:$transposed)),
     [Tile_Indexed]> {
   let description = [{
-    A program that transposes moves bf16 as bits, and can do no other math.
+    A program that transposes moves bf16 as bits. It needs `narrow_dst`, and can
+    do no other math.
   }];
   let assemblyFormat = !strconcat("$pages", kIndexSyntax, [{
     (`transposed` $transposed^)? attr-dict `:` qualified(type($pages)) `->`
@@ -274,7 +284,10 @@ def Tile_CopyOp : Tile_InPlaceOp<"copy", "The same tiles, in other slots",
 
 def Tile_ApplyOp : Tile_DstOp<"apply", "A primitive of `core.elementwise`",
     (ins Core_FnAttr:$fn, Variadic<Tile_Dst>:$inputs, UnitAttr:$plain)> {
-  let description = [{ `plain` arithmetic need not keep the sign of zero. }];
+  let description = [{
+    `plain` arithmetic need not keep the sign of zero. Types that differ are all
+    spelt out: `tile.apply typecast %x : (!tile.dst<f32>) -> !tile.dst<bf16>`.
+  }];
   let assemblyFormat = [{
     `` $fn $inputs attr-dict `:`
     custom<Signature>(ref($inputs), type($inputs), type($result))
@@ -284,11 +297,17 @@ def Tile_ApplyOp : Tile_DstOp<"apply", "A primitive of `core.elementwise`",
 
 def Tile_BroadcastOp : Tile_InPlaceOp<"broadcast",
     "Copies the first row or column to all", (ins Tile_LineAttr:$lines),
-    "$input `to` `` $lines">;
+    "$input `to` `` $lines"> {
+  let description = [{ `to rows` makes every row equal to the first. }];
+}
 
 def Tile_ReduceOp : Tile_InPlaceOp<"reduce",
     "Combines a tile's rows or columns, and leaves the result in each",
-    (ins Core_Combiner:$fn, Tile_LineAttr:$lines), "`` $fn $input `over` `` $lines">;
+    (ins Core_Combiner:$fn, Tile_LineAttr:$lines), "`` $fn $input `over` `` $lines"> {
+  let description = [{
+    `over columns` gives one result for each row, as a softmax needs.
+  }];
+}
 
 def Tile_MaskOp : Tile_InPlaceOp<"mask", "Gives a tile's padding a value",
     !con(kIndex, (ins DenseI64ArrayAttr:$size, TypedAttrInterface:$value)),
@@ -322,7 +341,7 @@ def Tile_ExactProductOp : Tile_DstOp<"exact_product", "The same in true f32",
     [Tile_Indexed, AllTypesMatch<["input", "lhs", "rhs", "result"]>]> {
   let description = [{
     On the SFPU, where it takes all four slots. `size` is the lhs matrix's, in
-    elements, and the index counts tiles along its rows. Padding is left out.
+    elements, and the index is the step along K, in tiles. Padding is left out.
   }];
   let assemblyFormat = !strconcat("$input `+` $lhs `*` $rhs `at`", kIndexSyntax,
                        "`of` $size attr-dict `:` qualified(type($input))");

@@ -42,11 +42,11 @@ private:
   void convertHostOp(Operation *op) {
     for (Value value : getUsedValues(op)) {
       // A block within makes its own transfers, of all but pages.
-      bool isOperand = llvm::is_contained(op->getOperands(), value);
-      if (isOperand || isOnDevice(value.getType())) {
+      bool hasPages = !comesFromTensor(value);
+      if (hasPages || llvm::is_contained(op->getOperands(), value)) {
         value.replaceUsesWithIf(getTensor(value), [&](OpOperand &use) {
-          return use.getOwner() == op || (isOnDevice(value.getType()) &&
-                                          op->isProperAncestor(use.getOwner()));
+          return use.getOwner() == op ||
+                 (hasPages && op->isProperAncestor(use.getOwner()));
         });
       }
     }

@@ -141,9 +141,10 @@ private:
           return getThread(other) != kind.producer ||
                  (other != producer && getFormat(other, kind) != kind.format);
         })) {
-      return producer->emitOpError("gives pages that two threads share an end "
-                                   "of, or that differ in format; "
-                                   "load or pack them once for each use");
+      return producer->emitOpError(
+          "gives pages that cannot pass through one circular buffer, which has "
+          "one format, one thread that fills it and one that reads it; load "
+          "or pack them once for each use");
     }
     // A step makes the next value while it still reads the last.
     buffer.copies = buffer.leastCopies = isCarried && !kind.isAddedTo ? 2 : 1;

@@ -1,6 +1,7 @@
 #include "compiler/Analysis/CostModel.h"
 #include "compiler/Passes.h"
 #include "compiler/Transforms/Tile/BlockMatmul.h"
+#include "compiler/Transforms/Tile/Mistakes.h"
 #include "compiler/Transforms/Tile/ProductGuard.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -148,6 +149,9 @@ struct BlockTiles final : impl::BlockTilesBase<BlockTiles> {
     auto block = [&](ProgramOp program, const Target &target) -> LogicalResult {
       if (program.getParallel().getCores()) {
         return success();
+      }
+      if (failed(refuseMistakes(program))) {
+        return failure();
       }
       if (FailureOr<bool> isMatmul = blockMatmul(program, target, plans);
           failed(isMatmul) || *isMatmul) {

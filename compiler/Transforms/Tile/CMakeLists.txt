@@ -3,5 +3,6 @@ tilewright_compiler_sources(
   AssignDst.cpp
   Block.cpp
   BlockMatmul.cpp
+  Mistakes.cpp
   ProductGuard.cpp
   Synchronize.cpp)

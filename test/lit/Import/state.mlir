@@ -48,3 +48,35 @@ func.func @scalar_condition(%x: !t) -> !t {
   }
   return %0 : !t
 }
+
+// -----
+
+!c = tensor<1x1x4x2xf32>
+!t = tensor<1x1x1x2xf32>
+!i = tensor<1xi32>
+
+func.func @either_cache(%a: !c, %b: !c, %t: !t, %i: !i, %flag: tensor<i1>) {
+  %holds = tensor.extract %flag[] : tensor<i1>
+  %c = scf.if %holds -> !c {
+    scf.yield %a : !c
+  } else {
+    scf.yield %b : !c
+  }
+  // expected-error @+1 {{chooses among several}}
+  %0 = ttir.update_cache %c, %t, %i {batch_offset = 0} : (!c, !t, !i) -> !c
+  return
+}
+
+// -----
+
+!c = tensor<1x1x4x2xf32>
+!t = tensor<1x1x1x2xf32>
+!i = tensor<1xi32>
+ml_program.global private mutable @keys(dense<0.0> : !c) : !c
+
+func.func @never_stored(%t: !t, %i: !i) -> !c {
+  // expected-error @+1 {{store the cache after its last update}}
+  %c = ml_program.global_load @keys : !c
+  %0 = ttir.update_cache %c, %t, %i {batch_offset = 0} : (!c, !t, !i) -> !c
+  return %0 : !c
+}
