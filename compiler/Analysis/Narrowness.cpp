@@ -99,15 +99,20 @@ ConstantRange Narrowness::inferRange(Operation *op) const {
   ConstantRange all = ConstantRange::getFull(64);
   if (auto constant = dyn_cast<ConstantOp>(op)) {
     auto values = cast<DenseElementsAttr>(constant.getValue());
-    ConstantRange range = ConstantRange::getEmpty(64);
-    for (APInt value : values.getValues<APInt>()) {
-      range = range.unionWith(extend(value, values.getElementType()),
-                              ConstantRange::Signed);
-      if (values.isSplat()) {
-        break;
-      }
+    Type type = values.getElementType();
+    int64_t least = INT64_MAX;
+    int64_t most = INT64_MIN;
+    for (const APInt &bits :
+         llvm::make_range(values.value_begin<APInt>(),
+                          values.value_begin<APInt>() +
+                              (values.isSplat() ? 1 : values.size()))) {
+      int64_t value = isUnsigned(type)
+                          ? static_cast<int64_t>(bits.getZExtValue())
+                          : bits.getSExtValue();
+      least = std::min(least, value);
+      most = std::max(most, value);
     }
-    return range;
+    return values.empty() ? ConstantRange::getEmpty(64) : between(least, most);
   }
   SmallVector<ConstantRange> in;
   for (Value operand : getData(op)) {

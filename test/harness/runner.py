@@ -39,7 +39,8 @@ class Runner:
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         source, binary = folder / "model.mlir", folder / f"model.{self.kind}"
         source.write_text(mlir)
-        call("ttmlir-compile", source, "-o", binary, *(f"--{option}" for option in options))
+        flags = (f"--{option}" for option in ("verify-each", *options))
+        call("ttmlir-compile", source, "-o", binary, *flags)
         if self.inspect and "mock-system-desc-arch=blackhole" not in options:
             self.inspect(binary)
         return binary

@@ -2,6 +2,7 @@
 #include "compiler/Pipelines/Registration.h"
 #include "compiler/Pipelines/TTNNPipelines.h"
 
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -36,6 +37,10 @@ int main(int argc, char **argv) {
   cl::opt<tt::ReferenceKind> reference(
       "reference", cl::desc("Compile a reference for ttrt's golden check"),
       tt::getReferenceKindValues(), cl::Hidden, cl::cat(tool.category));
+  cl::opt<bool> verifyEach(
+      "verify-each",
+      cl::desc("Verify the IR after each pass, and not only after the last"),
+      cl::Hidden, cl::cat(tool.category));
   tt::PipelineOptions options;
   addFlags(options, tool.category);
   registerPassManagerCLOptions();
@@ -50,6 +55,7 @@ int main(int argc, char **argv) {
   return failed(
       tt::processFile(input, output, [&](ModuleOp module, raw_ostream &os) {
         PassManager manager(module.getContext());
+        manager.enableVerifier(verifyEach);
         if (reference.getNumOccurrences() > 0) {
           tt::addReferencePasses(manager, reference, options.fastMath);
         }
@@ -58,7 +64,7 @@ int main(int argc, char **argv) {
                                                                   options);
         return success(
             succeeded(applyPassManagerCLOptions(manager)) &&
-            succeeded(manager.run(module)) &&
+            succeeded(manager.run(module)) && succeeded(verify(module)) &&
             succeeded(isTTNN ? tt::translateTTNNToFlatbuffer(module, os)
                              : tt::translateMetalToFlatbuffer(module, os)));
       }));

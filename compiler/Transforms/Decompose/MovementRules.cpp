@@ -35,10 +35,11 @@ static Value rewrite(GraphBuilder &b, ConstantOp op) {
 
 static Value rewrite(GraphBuilder &b, ArangeOp op) {
   ArrayRef<int64_t> shape = op.getType().getShape();
-  Shape values(
-      llvm::divideCeilSigned(op.getEnd() - op.getStart(), op.getStep()));
+  const int64_t start = op.getStart();
+  const int64_t step = op.getStep();
+  Shape values(llvm::divideCeilSigned(op.getEnd() - start, step));
   for (auto [i, value] : llvm::enumerate(values)) {
-    value = op.getStart() + static_cast<int64_t>(i) * op.getStep();
+    value = start + static_cast<int64_t>(i) * step;
   }
   Value line = b.constant(values.size(), op.getType().getElementType(), values);
   int64_t axis = wrapAxis(op.getArangeDimension(), shape.size());
