@@ -1,6 +1,5 @@
 #include "compiler/Support/IndexDomain.h"
 
-#include <map>
 #include <numeric>
 
 namespace mlir::tt {
@@ -42,15 +41,23 @@ struct StructuralLess {
 
 /// A constant plus multiples of variables, quotients and remainders.
 struct Sum {
-  std::map<AffineExpr, int64_t, StructuralLess> terms;
+  using Term = std::pair<AffineExpr, int64_t>;
+  /// In structural order.
+  SmallVector<Term, 6> terms;
   int64_t constant = 0;
 
   static Sum of(AffineExpr atom) { return {{{atom, 1}}}; }
 
   Sum &add(const Sum &other, int64_t scale = 1) {
     for (auto [atom, factor] : other.terms) {
-      if ((terms[atom] += factor * scale) == 0) {
-        terms.erase(atom);
+      Term *term = llvm::partition_point(terms, [&](const Term &own) {
+        return own.first != atom && StructuralLess()(own.first, atom);
+      });
+      if (term == terms.end() || term->first != atom) {
+        term = terms.insert(term, {atom, 0});
+      }
+      if ((term->second += factor * scale) == 0) {
+        terms.erase(term);
       }
     }
     constant += other.constant * scale;
@@ -59,8 +66,7 @@ struct Sum {
 
   bool contains(const Sum &part, int64_t scale) const {
     return !part.terms.empty() && llvm::all_of(part.terms, [&](auto term) {
-      auto found = terms.find(term.first);
-      return found != terms.end() && found->second == term.second * scale;
+      return llvm::is_contained(terms, Term(term.first, term.second * scale));
     });
   }
 
@@ -127,17 +133,27 @@ private:
     }
   }
 
+  IndexDomain::Range getRange(const Sum &sum) const {
+    IndexDomain::Range range{sum.constant, sum.constant};
+    for (auto [atom, factor] : sum.terms) {
+      auto [min, max] = domain.getRange(atom);
+      range.min += std::min(min * factor, max * factor);
+      range.max += std::max(min * factor, max * factor);
+    }
+    return range;
+  }
+
   Split split(const Sum &sum, int64_t divisor) const {
     Split parts;
     for (auto [atom, factor] : sum.terms) {
       if (factor % divisor == 0) {
-        parts.high.terms[atom] = factor / divisor;
+        parts.high.terms.emplace_back(atom, factor / divisor);
       } else {
-        parts.low.terms[atom] = factor;
+        parts.low.terms.emplace_back(atom, factor);
       }
     }
     parts.low.constant = sum.constant;
-    auto [min, max] = domain.getRange(write(parts.low));
+    auto [min, max] = getRange(parts.low);
     parts.high.constant = divideFloorSigned(min, divisor);
     parts.low.constant -= parts.high.constant * divisor;
     parts.exact = divideFloorSigned(max, divisor) == parts.high.constant;

@@ -136,6 +136,8 @@ translateKernels(ArrayRef<Region *> kernels) {
   }
 
   PassManager manager(context);
+  // The kernels are verified, and the printer refuses what it cannot print.
+  manager.enableVerifier(false);
   OpPassManager &perKernel = manager.nest<func::FuncOp>();
   perKernel.addPass(createCSEPass());
   perKernel.addPass(createConvertTTKernelToEmitC());
