@@ -102,15 +102,15 @@ ConstantRange Narrowness::inferRange(Operation *op) const {
     Type type = values.getElementType();
     int64_t least = INT64_MAX;
     int64_t most = INT64_MIN;
-    for (const APInt &bits :
-         llvm::make_range(values.value_begin<APInt>(),
-                          values.value_begin<APInt>() +
-                              (values.isSplat() ? 1 : values.size()))) {
+    for (const APInt &bits : values.getValues<APInt>()) {
       int64_t value = isUnsigned(type)
                           ? static_cast<int64_t>(bits.getZExtValue())
                           : bits.getSExtValue();
       least = std::min(least, value);
       most = std::max(most, value);
+      if (values.isSplat()) {
+        break;
+      }
     }
     return values.empty() ? ConstantRange::getEmpty(64) : between(least, most);
   }

@@ -41,7 +41,10 @@ static LogicalResult check(Operation *op) {
                            return WalkResult(failure(isGraphOp(inner) ||
                                                      isa<func::CallOp>(inner)));
                          }).wasInterrupted();
-    return isOtherFlow
+    bool carriesTensors =
+        op->getName().getDialectNamespace() == "scf" &&
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+    return isOtherFlow || carriesTensors
                ? op->emitOpError("is control flow that a graph cannot have; "
                                  "write it with scf.while or scf.if")
                : success();

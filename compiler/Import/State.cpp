@@ -6,19 +6,13 @@
 #include "compiler/Import/Steps.h"
 
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
-#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tt::import {
 
 static bool keepsValues(Operation *op) {
-  if (!isa<ttir::ReshapeOp, ttir::ToLayoutOp, ttir::TypecastOp>(op)) {
-    return false;
-  }
-  Type from = getElementTypeOrSelf(op->getOperand(0));
-  Type to = getElementTypeOrSelf(op->getResult(0));
-  return from == to ||
-         (from.isFloat() && to.isFloat() &&
-          from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth());
+  return isa<ttir::ReshapeOp, ttir::ToLayoutOp, ttir::TypecastOp>(op) &&
+         isWidening(getElementType(op->getOperand(0)),
+                    getElementType(op->getResult(0)));
 }
 
 /// Whether all of a tensor leaves the program, perhaps reshaped or widened.
@@ -140,7 +134,8 @@ static LogicalResult threadGlobals(func::FuncOp program) {
 LogicalResult threadState(func::FuncOp program) {
   FailureOr<CacheStates> caches = threadCaches(program);
   // A loop may now carry a cache that it cannot.
-  return failure(failed(caches) || failed(checkControlFlow(program)) ||
+  return failure(failed(caches) ||
+                 (!caches->empty() && failed(checkControlFlow(program))) ||
                  failed(returnCaches(program, *caches)) ||
                  failed(threadGlobals(program)));
 }

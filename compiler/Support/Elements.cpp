@@ -32,6 +32,15 @@ Type promote(Type a, Type b) {
       std::min(64U, std::max(signedWidth(a), signedWidth(b))));
 }
 
+bool isWidening(Type from, Type to) {
+  if (from == to || from.isInteger(1)) {
+    return true;
+  }
+  return from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth() &&
+         isa<FloatType>(from) == isa<FloatType>(to) &&
+         (from.isUnsignedInteger() || !to.isUnsignedInteger());
+}
+
 Type widen(Type type) {
   return type.isFloat(16) ? Float32Type::get(type.getContext()) : type;
 }

@@ -24,6 +24,9 @@ inline bool isUnsigned(Type type) {
 /// integer meets a float.
 Type promote(Type a, Type b);
 
+/// Whether every value of one type is a value of the other.
+bool isWidening(Type from, Type to);
+
 /// f32 for a 16-bit float, and otherwise `type`.
 Type widen(Type type);
 

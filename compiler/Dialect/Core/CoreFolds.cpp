@@ -27,16 +27,6 @@ static OpFoldResult replaceBy(Value result, Value equal) {
   return result.getType() == equal.getType() ? equal : OpFoldResult();
 }
 
-/// Whether every value of one type is a value of the other.
-static bool isWidening(Type from, Type to) {
-  if (from == to || from.isInteger(1)) {
-    return true;
-  }
-  return from.getIntOrFloatBitWidth() < to.getIntOrFloatBitWidth() &&
-         isa<FloatType>(from) == isa<FloatType>(to) &&
-         (from.isUnsignedInteger() || !to.isUnsignedInteger());
-}
-
 static OpFoldResult foldCast(ElementwiseOp op) {
   Value input = op.getOperand(0);
   if (TypedAttr splat = getSplat(input)) {

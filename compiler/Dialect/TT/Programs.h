@@ -46,6 +46,11 @@ ModuleOp getCpuCode(ModuleOp module);
 bool isGraphOp(Operation *op);
 bool hasGraphOps(func::FuncOp function);
 
+/// Whether an op of some kind lies within `op`, at any depth.
+template <typename Op> bool contains(Operation *op) {
+  return op->walk([](Op) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
 /// Whether an op is a loop or a branch of the host's.
 bool isControlFlow(Operation *op);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/Dialect/TT/DeviceLayout.h"
+#include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TTKernel/TTKernelAttrs.h"
 
 #include "compiler/Dialect/TTMetal/TTMetalDialect.h.inc"
@@ -19,8 +20,7 @@ AllocOp findBuffer(Value tensor);
 
 /// Whether a function has been given its buffers, or was written with them.
 inline bool hasBuffers(Operation *function) {
-  return function->walk([](AllocOp) { return WalkResult::interrupt(); })
-      .wasInterrupted();
+  return contains<AllocOp>(function);
 }
 
 /// The sharded L1 operand that a circular buffer lies over, if there is one.

@@ -1,5 +1,6 @@
 // What makes each op valid, and what passes ask of the ops.
 #include "compiler/Dialect/Tile/TileOps.h"
+#include "compiler/Dialect/TT/Programs.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -103,8 +104,7 @@ ttkernel::MathFidelity ProgramOp::getMathFidelity() {
   // With a 32-bit DST, the fourth phase of a product leaves sums that trip an
   // erratum of Wormhole's, which makes about one result in a million far off.
   // That phase adds less than the matrix unit's rounding loses.
-  bool multiplies =
-      walk([](ProductOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  bool multiplies = contains<ProductOp>(*this);
   return ttkernel::symbolizeMathFidelity(getFidelity().value_or(""))
       .value_or(multiplies && !getNarrowDst() ? ttkernel::MathFidelity::HiFi3
                                               : ttkernel::MathFidelity::HiFi4);
@@ -155,9 +155,7 @@ LogicalResult ProgramOp::verifyRegions() {
       failed(expect(*this,
                     llvm::hasSingleElement(getBody()->getOps<ParallelOp>()),
                     "needs one tile.parallel")) ||
-      failed(expect(*this, walk([](StoreOp) {
-                             return WalkResult::interrupt();
-                           }).wasInterrupted(),
+      failed(expect(*this, contains<StoreOp>(*this),
                     "needs a tile.store, to give its result")) ||
       failed(expect(*this, getFastMath() || !getNarrowDst(),
                     "needs fast_math for a narrow DST")) ||

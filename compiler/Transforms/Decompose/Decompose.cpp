@@ -63,9 +63,6 @@ static bool isForeign(Operation *op) {
 
 LogicalResult decomposeFunction(func::FuncOp function) {
   for (Operation *op : getOpsInOrder(function)) {
-    if (isForeign(op) && op->getName().getDialectNamespace() == "scf") {
-      return op->emitOpError("must be written with scf.while or scf.if");
-    }
     if (isForeign(op)) {
       return op->emitOpError("is not TTIR; convert the ")
              << op->getName().getDialectNamespace() << " dialect to TTIR first";
