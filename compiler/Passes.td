@@ -110,8 +110,8 @@ def GradeProducts : ModulePass<"ttir-grade-products"> {
   let summary = "Marks the products for which the matrix unit is too coarse";
   let description = [{
     The matrix unit keeps about 11 bits of each product. So a `core.contract`
-    that gives f32 gets `ttir.exact = true`, unless the user allows less, or its
-    operands both come from bf16 and its result is rounded to bf16, or only
+    that gives f32 or f16 gets `ttir.exact = true`, unless the user allows less, or
+    its operands both come from bf16 and its result is rounded to bf16, or only
     picks indices, before it can leave the program. One that has the tag keeps it.
   }];
   let options = [
@@ -143,7 +143,28 @@ def Place : ModulePass<"ttir-place"> {
   }];
   let options = [
     Option<"fallback", "cpu-fallback", "CpuFallback", "CpuFallback::Auto",
-           "What runs on the CPU", "getCpuFallbackValues()">];
+           "What runs on the CPU", "getCpuFallbackValues()">,
+    Option<"narrowTypes", "narrow-types", "bool", "true",
+           "Whether f16 and 8- and 16-bit integers may stay on the device">];
+  let dependentDialects = ["TTDialect"];
+}
+
+def ExpandSequential : ModulePass<"ttir-expand-sequential"> {
+  let summary = "Rewrites running sums and scatters as ops that the device has";
+  let description = [{
+    A running sum over n elements becomes log2(n) additions of a shifted copy.
+    In a scatter, each element finds the updates that name it, by comparing its
+    position with all of theirs. One that would take more than 2^28 comparisons
+    is left for the CPU.
+  }];
+}
+
+def WidenNarrowTypes : ModulePass<"ttir-widen-narrow-types"> {
+  let summary = "Computes f16 and 8- and 16-bit integers in the device's 32 bits";
+  let description = [{
+    Each op is followed by the rounding or the wrapping that its declared type
+    would have done, so the values stay those of that type.
+  }];
   let dependentDialects = ["TTDialect"];
 }
 

@@ -7,6 +7,7 @@
 #include <pybind11/stl.h>
 
 #include <chrono>
+#include <cmath>
 
 namespace py = pybind11;
 using namespace tilewright;
@@ -33,6 +34,8 @@ const char *exceptionFor(ErrorKind kind) {
     return "CompileError";
   case ErrorKind::Device:
     return "DeviceError";
+  case ErrorKind::NotFinite:
+    return "NotFiniteError";
   default:
     return "Error";
   }
@@ -95,21 +98,20 @@ private:
   std::vector<py::buffer_info> buffers;
 };
 
-/// In memory of its own, with bf16 as f32.
-py::tuple toRaw(Tensor tensor) {
-  if (tensor.type() == ElementType::BF16) {
-    tensor = call([&] { return tensor.convert(ElementType::F32); });
-  }
+/// In memory of its own.
+py::tuple toRaw(const Tensor &tensor) {
   std::span<const char> bytes = tensor.elements<char>();
   return py::make_tuple(elementName(tensor.type()), tensor.shape(),
                         py::bytearray(bytes.data(), bytes.size()));
 }
 
 /// Returns the outputs, and the updates of the inputs that are on the host.
-std::pair<py::list, py::dict> run(Program &program,
-                                  const std::vector<py::object> &arguments,
-                                  const std::vector<size_t> &donated,
-                                  bool onDevice) {
+/// With a list of outputs to prefetch, even an empty one, all stay on the
+/// device.
+std::pair<py::list, py::dict>
+run(Program &program, const std::vector<py::object> &arguments,
+    const std::vector<size_t> &donated,
+    const std::optional<std::vector<size_t>> &prefetched, bool checksFinite) {
   Views views;
   std::vector<Argument> inputs;
   for (const py::object &argument : arguments) {
@@ -122,8 +124,14 @@ std::pair<py::list, py::dict> run(Program &program,
   for (size_t input : donated) {
     options.donate(input);
   }
+  if (checksFinite) {
+    options.checkFinite();
+  }
   py::list outputs;
-  if (onDevice) {
+  if (prefetched) {
+    for (size_t output : *prefetched) {
+      options.prefetch(output);
+    }
     outputs =
         py::cast(call([&] { return program.runOnDevice(inputs, options); }));
   } else {
@@ -151,6 +159,42 @@ DeviceTensor toDevice(Executor &session, const RawTensor &raw,
     TW_TRY_VALUE(tensor, given.convert(parseElementType(type).value()));
     return session.toDevice(tensor);
   });
+}
+
+/// The caller must see that the buffer's memory is there when it is used.
+DeviceTensor borrow(Executor &session, const RawTensor &raw) {
+  return valueOf(session.borrow(Views().of(raw)));
+}
+
+uint64_t fingerprint(const RawTensor &raw) {
+  Views views;
+  Tensor tensor = views.of(raw);
+  return call([&] { return Result(tensor.identity()); });
+}
+
+/// The address, the type's code and bits, the shape and the strides that a
+/// DLPack capsule describes. The capsule still owns the memory.
+py::tuple describeCapsule(const py::capsule &capsule) {
+  // The start of DLPack's DLManagedTensor.
+  struct Described {
+    std::byte *data;
+    int32_t deviceType, deviceId, rank;
+    uint8_t code, bits;
+    uint16_t lanes;
+    int64_t *shape, *strides;
+    uint64_t offset;
+  };
+  const auto *tensor =
+      static_cast<Described *>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
+  if (!tensor) {
+    throw py::error_already_set();
+  }
+  auto list = [&](const int64_t *values) {
+    return values ? Shape(values, values + tensor->rank) : Shape();
+  };
+  return py::make_tuple(
+      reinterpret_cast<uintptr_t>(tensor->data) + tensor->offset, tensor->code,
+      tensor->bits * tensor->lanes, list(tensor->shape), list(tensor->strides));
 }
 
 template <auto count, auto specAt> py::list describe(const Program &program) {
@@ -228,6 +272,7 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Executor>(module, "Session")
       .def(py::init(&openSession))
       .def("to_device", toDevice)
+      .def("borrow", borrow)
       .def("dram_bytes", &Executor::dramBytes)
       .def("save_system_desc",
            [](const Executor &session, const std::string &path) {
@@ -244,6 +289,15 @@ PYBIND11_MODULE(_native, module) {
                runs.append(toDict(*recording.statistics(i)));
              }
              return runs;
+           })
+      .def("cycles_by_module",
+           [](const Recording &recording) {
+             py::dict cycles;
+             for (const auto &[name, count] :
+                  valueOf(recording.cyclesByModule())) {
+               cycles[decode(name)] = std::llround(count);
+             }
+             return cycles;
            })
       .def("report", [](const Recording &recording, const std::string &path) {
         call([&] { return recording.writeReport(path); });
@@ -262,5 +316,11 @@ PYBIND11_MODULE(_native, module) {
       .def("inputs", describe<&Program::inputCount, &Program::input>)
       .def("outputs", describe<&Program::outputCount, &Program::output>);
   module.def("compile", compile);
+  module.def("compile_cached", [](const std::string &text,
+                                  const std::vector<std::string> &options) {
+    return call([&] { return Binary::compileCached(text, options); });
+  });
+  module.def("describe_capsule", describeCapsule);
+  module.def("fingerprint", fingerprint);
   module.def("version", version);
 }

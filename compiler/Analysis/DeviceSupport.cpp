@@ -44,8 +44,9 @@ std::optional<std::string> explainUnsupported(Operation *op) {
   for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                                       llvm::to_vector(op->getResultTypes()))) {
     auto tensor = cast<RankedTensorType>(type);
-    if (!getLaneType(tensor.getElementType())) {
-      return refuse("the device does not compute in ", tensor.getElementType());
+    if (applies(op, Fn::BitcastConvert) && needsHolder(tensor)) {
+      return refuse("the device does not keep the bits of ",
+                    tensor.getElementType());
     }
     // Kernels index in 32 bits.
     if (tensor.getNumElements() > INT32_MAX) {
@@ -53,9 +54,8 @@ std::optional<std::string> explainUnsupported(Operation *op) {
     }
   }
   Value last = op->getOperands().back();
-  if (!kernelTakes(op, getLaneType(last))) {
-    return refuse("its device kernel does not take ",
-                  cast<ShapedType>(last.getType()).getElementType());
+  if (!kernelTakes(op, *getLaneType(getHolder(getElementType(last))))) {
+    return refuse("its device kernel does not take ", getElementType(last));
   }
   return std::nullopt;
 }

@@ -190,11 +190,11 @@ bool Narrowness::canSplit(Operation *op) const {
   // WordPairs has code for these.
   return isNarrow(op) || isa<ReduceOp, RemapOp>(op) ||
          applies(op, Fn::Abs, Fn::Add, Fn::BitwiseAnd, Fn::BitwiseNot,
-                 Fn::BitwiseOr, Fn::BitwiseXor, Fn::Eq, Fn::Ge, Fn::Gt, Fn::Le,
-                 Fn::LogicalLeftShift, Fn::LogicalRightShift, Fn::Lt,
+                 Fn::BitwiseOr, Fn::BitwiseXor, Fn::Div, Fn::Eq, Fn::Ge, Fn::Gt,
+                 Fn::Le, Fn::LogicalLeftShift, Fn::LogicalRightShift, Fn::Lt,
                  Fn::Maximum, Fn::Minimum, Fn::Multiply, Fn::Ne, Fn::Neg,
-                 Fn::Relu, Fn::RightShift, Fn::Sign, Fn::Subtract, Fn::Typecast,
-                 Fn::Where);
+                 Fn::Relu, Fn::Remainder, Fn::RightShift, Fn::Sign,
+                 Fn::Subtract, Fn::Typecast, Fn::Where);
 }
 
 } // namespace mlir::tt

@@ -56,11 +56,13 @@ void addLoweringPasses(OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(createDecompose());
   manager.addPass(createDescribeInputs());
   manager.addPass(createGradeProducts());
+  manager.addPass(createExpandSequential());
   manager.addPass(createPlace({options.cpuFallback}));
   manager.addPass(createCpuHoistTransform());
   buildCpuModulePipeline(manager);
 
   manager.addPass(createSplitWideTypes());
+  manager.addPass(createWidenNarrowTypes());
   manager.addPass(createCSEPass());
   manager.addPass(createOptimize());
   manager.addPass(createCSEPass());

@@ -116,7 +116,8 @@ void buildTTNNPipeline(OpPassManager &manager, const PipelineOptions &options) {
 
   // Whole ops go to the CPU, where the Metal pipeline can send parts of one.
   manager.addPass(createCpuHoistTransform({llvm::to_vector(options.hoistOps)}));
-  manager.addPass(createPlace({options.cpuFallback}));
+  manager.addPass(
+      createPlace({.fallback = options.cpuFallback, .narrowTypes = false}));
   manager.addPass(createCpuHoistTransform());
 
   manager.addPass(createConvertTTIRToTTNN());

@@ -41,6 +41,13 @@ bool isWidening(Type from, Type to) {
          (from.isUnsignedInteger() || !to.isUnsignedInteger());
 }
 
+Type getHolder(Type type) {
+  if (type.isInteger(8) || type.isInteger(16)) {
+    return IntegerType::get(type.getContext(), 32);
+  }
+  return type.isF16() ? widen(type) : type;
+}
+
 Type widen(Type type) {
   return type.isFloat(16) ? Float32Type::get(type.getContext()) : type;
 }

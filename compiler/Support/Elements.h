@@ -30,6 +30,21 @@ bool isWidening(Type from, Type to);
 /// f32 for a 16-bit float, and otherwise `type`.
 Type widen(Type type);
 
+/// The 32-bit type that holds f16 or an integer of 8 or 16 bits on the device.
+/// Any other type is its own.
+Type getHolder(Type type);
+
+/// Whether a tensor or an element has a type that the device holds in another.
+inline bool needsHolder(Type type) {
+  return getHolder(getElementTypeOrSelf(type)) != getElementTypeOrSelf(type);
+}
+
+/// Whether any operand or result of an op does.
+inline bool needsHolders(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), needsHolder) ||
+         llvm::any_of(op->getResultTypes(), needsHolder);
+}
+
 /// Converts a number as `ttir.typecast` does.
 TypedAttr castScalar(TypedAttr value, Type type);
 

@@ -25,10 +25,17 @@ METADATA = f"""\
 Metadata-Version: 2.1
 Name: tilewright
 Version: {VERSION}
-Summary: Compiles TTIR for Tenstorrent accelerators, and runs it on NumPy arrays
+Summary: Compiles PyTorch models and TTIR for Tenstorrent accelerators, and runs them
 License: Apache-2.0
 Requires-Python: >=3.11
 Requires-Dist: numpy
+Provides-Extra: torch
+Requires-Dist: torch>=2.13,<2.17; extra == "torch"
+Requires-Dist: safetensors; extra == "torch"
+"""
+ENTRY_POINTS = """\
+[torch_dynamo_backends]
+tilewright = tilewright.torch:backend
 """
 PYTHON = f"cp{sys.version_info.major}{sys.version_info.minor}"
 TAG = f"{PYTHON}-{PYTHON}-{sysconfig.get_platform().replace('-', '_')}"
@@ -105,6 +112,7 @@ def prepare_metadata_for_build_wheel(
     info.mkdir()
     shutil.copy(ROOT / "LICENSE", info)
     (info / "METADATA").write_text(METADATA)
+    (info / "entry_points.txt").write_text(ENTRY_POINTS)
     (info / "WHEEL").write_text(
         f"Wheel-Version: 1.0\nGenerator: tilewright\nRoot-Is-Purelib: false\nTag: {TAG}\n"
     )

@@ -56,7 +56,8 @@ def writable(name: str, element_type: str, value: ArrayLike) -> Array:
             "DeviceArray"
         )
     needed = numpy_type(element_type)
-    if value.dtype.name != _NUMPY_NAMES[element_type] and not np.can_cast(needed, value.dtype):
+    is_same = _ELEMENT_TYPES.get(value.dtype.name) == element_type
+    if not is_same and (value.dtype.kind == "V" or not np.can_cast(needed, value.dtype)):
         raise InputError(
             f"the model updates {name} with {element_type}, which {value.dtype} cannot hold"
         )
@@ -76,4 +77,14 @@ def _swapped(array: Array) -> Array:
 
 
 def from_tensor(element_type: str, shape: Sequence[int], data: bytearray) -> Array:
+    """With bf16 as float32, whose high half it is."""
+    if element_type == "bf16":
+        wide = np.frombuffer(data, np.uint16).astype(np.uint32) << np.uint32(16)
+        return wide.view(np.float32).reshape(shape)
     return np.frombuffer(data, _NUMPY_NAMES[element_type]).reshape(shape)
+
+
+def assign(array: Array, element_type: str, shape: Sequence[int], data: bytearray) -> None:
+    """Writes an update into an array that `writable` accepted."""
+    is_bits = array.dtype.kind == "V"
+    array[...] = np.frombuffer(data, array.dtype).reshape(shape) if is_bits else from_tensor(element_type, shape, data)

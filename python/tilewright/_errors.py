@@ -25,5 +25,9 @@ class DeviceError(Error):
     """A back end failed or is missing."""
 
 
+class NotFiniteError(Error, FloatingPointError):
+    """`check_finite` found a NaN or an infinity."""
+
+
 class CompileWarning(UserWarning):
     """The compiler accepted the model, but warned."""

@@ -1,5 +1,6 @@
 """A function of a binary, loaded on a device."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, from_tensor, refuse_overlaps, to_tensor, writable
+from ._arrays import Array, assign, from_tensor, refuse_overlaps, to_tensor, writable
+from ._dlpack import through_dlpack
 from ._errors import InputError
 from ._record import Statistics
 from ._session import Device, DeviceArray, Donated, session_for
@@ -39,6 +41,7 @@ class Program:
         device: Device,
         threads: int | None,
         timeout: float | None,
+        check_finite: bool = False,
     ) -> None:
         names = binary.program_names()
         if function is None and len(names) == 1:
@@ -47,6 +50,7 @@ class Program:
             raise InputError(f"function={function!r} must name one of {names}")
         self._session = session_for(device, threads, timeout, binary.arch())
         self._native = _native.Program(self._session, binary, names.index(function))
+        self._check_finite = check_finite
         self.name = function
         self.inputs = _specs(self._native.inputs())
         self.outputs = _specs(self._native.outputs())
@@ -59,15 +63,19 @@ class Program:
         Keywords are matched by `ttir.name`, and `args` fill the other inputs in order. Work that
         depends on parameters alone stays on the device until their contents change.
         """
-        outputs = [from_tensor(*output) for output in self._call(args, named, on_device=False)]
+        outputs = [from_tensor(*output) for output in self._call(args, named)]
         return tuple(x.astype(np.float32) if x.dtype == np.float16 else x for x in outputs)
 
     def run_on_device(self, /, *args: ArrayLike, **named: ArrayLike) -> tuple[DeviceArray, ...]:
         """As `run`, but the outputs stay on the device."""
-        outputs = self._call(args, named, on_device=True)
+        return self._run_on_device(args, named, prefetched=[])
+
+    def _run_on_device(self, args: Sequence[Any], named: dict[str, Any], prefetched: list[int]) -> tuple[DeviceArray, ...]:
+        """The `prefetched` outputs also cross to the host, as part of the run."""
+        outputs = self._call(args, named, prefetched)
         return tuple(DeviceArray(self._session, output) for output in outputs)
 
-    def _call(self, args: tuple[Any, ...], named: dict[str, Any], on_device: bool) -> list[Any]:
+    def _call(self, args: Sequence[Any], named: dict[str, Any], prefetched: list[int] | None = None) -> list[Any]:
         names = [spec.name for spec in self.inputs]
         if unknown := sorted(named.keys() - names):
             raise InputError(f"@{self.name} has no input {unknown[0]!r}; it has {names}")
@@ -75,14 +83,14 @@ class Program:
         if len(args) != len(others):
             raise InputError(f"@{self.name} needs {len(others)} arrays, {others}; got {len(args)}")
         rest = iter(args)
-        given = [named[name] if name in named else next(rest) for name in names]
+        given = [through_dlpack(named[name] if name in named else next(rest)) for name in names]
         donated = [index for index, value in enumerate(given) if isinstance(value, Donated)]
         arguments = list(map(self._argument, self.inputs, given))
         inputs = zip(self.inputs, given, strict=True)
         refuse_overlaps({spec.name: value for spec, value in inputs if spec.is_updated})
-        outputs, updates = self._native.run(arguments, donated, on_device)
+        outputs, updates = self._native.run(arguments, donated, prefetched, self._check_finite)
         for index, update in updates.items():
-            given[index][...] = from_tensor(*update)
+            assign(given[index], *update)
         return outputs
 
     def _argument(self, spec: TensorSpec, value: Any) -> Any:

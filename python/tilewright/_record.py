@@ -36,6 +36,14 @@ class Record:
         """Those that have succeeded so far, in order."""
         return [Statistics(**run) for run in self._native.runs()]
 
+    @property
+    def modules(self) -> dict[str, int]:
+        """The modelled cycles of all runs, by the path of each dispatch's innermost module.
+
+        It needs `perf=True`. What belongs to no module is under "".
+        """
+        return self._native.cycles_by_module()
+
     def report(self, path: str | os.PathLike[str]) -> None:
         """Writes the page of `ttrt perf`. It needs `perf=True`."""
         self._native.report(os.fsencode(path))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
 from ._arrays import Array, element_type_of, from_tensor, numpy_type, to_tensor
+from ._dlpack import through_dlpack
 from ._errors import InputError
 
 Device = Literal["simulator", "metalium"]
@@ -109,7 +110,7 @@ def to_device(
 
     `dtype` converts it first, and may be spelt as in MLIR, as `"bf16"` is.
     """
-    tensor = to_tensor("the array", array)
+    tensor = to_tensor("the array", through_dlpack(array))
     session = session_for(device, threads, timeout)
     element_type = tensor[0] if dtype is None else element_type_of(dtype)
     return DeviceArray(session, session.to_device(tensor, element_type))

@@ -72,6 +72,15 @@ Result<Binary> Binary::compileText(std::string_view text,
   });
 }
 
+Result<Binary> Binary::compileCached(std::string_view text,
+                                     const std::vector<std::string> &options) {
+  return withoutExceptions([&]() -> Result<Binary> {
+    TW_TRY_VALUE(model, tilewright::compileCached(text, options));
+    return Binary(
+        std::make_shared<State>(model.binary, "<text>", model.diagnostics));
+  });
+}
+
 Arch Binary::arch() const {
   static_assert(static_cast<Arch>(fb::Arch::MAX) == Arch::Blackhole);
   return static_cast<Arch>(state->binary.chip().arch);

@@ -150,6 +150,14 @@ uint64_t Executor::dramBytes() const {
 ElementType DeviceTensor::type() const { return state->type; }
 const Shape &DeviceTensor::shape() const { return state->shape; }
 
+Result<DeviceTensor> Executor::borrow(const Tensor &tensor) {
+  return Internals::make<DeviceTensor>(
+      state->session, tensor.type(), tensor.shape(),
+      std::make_shared<SessionTensor>(
+          tensor.type(), tensor.shape(),
+          [tensor]() -> Result<Tensor> { return tensor; }));
+}
+
 Result<Tensor> DeviceTensor::read() const {
   return withoutExceptions([&]() -> Result<Tensor> {
     auto turn = state->session->takeTurn();
@@ -160,6 +168,10 @@ Result<Tensor> DeviceTensor::read() const {
     }
     TW_TRY_VALUE(elements, state->session->toHost(*state->tensor)
                                .withContext("a tensor on the device"));
+    // The caller has the host's copy now, and the device still has its own.
+    if (!state->tensor->origin.empty()) {
+      state->tensor->host.reset();
+    }
     // An update has the type of the model's input, which may be another.
     return elements.convert(state->type);
   });

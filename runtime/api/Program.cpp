@@ -1,4 +1,5 @@
 #include "runtime/api/State.h"
+#include "runtime/check/Finite.h"
 
 #include <algorithm>
 
@@ -7,6 +8,7 @@ namespace tilewright {
 struct RunOptions::State {
   Observer observer;
   std::set<size_t> donated;
+  bool checksFinite = false;
 };
 
 namespace {
@@ -58,6 +60,9 @@ Result<RunResults> runAndRecord(const Program &program,
   TW_TRY_VALUE(inputs,
                toRunInputs(loaded, arguments, Internals::of(options).donated));
   Observer observer = Internals::of(options).observer;
+  if (Internals::of(options).checksFinite) {
+    watchForNonFinite(observer);
+  }
   const std::vector<Recording> recordings = activeRecordings();
   std::shared_ptr<ProgramProfile> profile;
   if (std::ranges::any_of(recordings, [](auto &each) {
@@ -127,6 +132,16 @@ RunOptions &RunOptions::beforeStep(StepHandler handler) {
 
 RunOptions &RunOptions::afterStep(StepHandler handler) {
   state->observer.after = toCallback(std::move(handler));
+  return *this;
+}
+
+RunOptions &RunOptions::checkFinite() {
+  state->checksFinite = true;
+  return *this;
+}
+
+RunOptions &RunOptions::prefetch(size_t output) {
+  state->observer.prefetched.insert(output);
   return *this;
 }
 

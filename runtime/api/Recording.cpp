@@ -71,6 +71,11 @@ std::shared_ptr<const RunStatistics> Recording::statistics(size_t run) const {
   return std::make_shared<RunStatistics>(state->runs[run]);
 }
 
+Result<std::map<std::string, double>> Recording::cyclesByModule() const {
+  TW_TRY_VALUE(profiles, profilesOf(*this));
+  return tilewright::cyclesByModule(profiles);
+}
+
 Result<std::string> Recording::summarize(size_t run) const {
   TW_TRY_VALUE(profiles, profilesOf(*this));
   return formatProfile(*profiles[run]);

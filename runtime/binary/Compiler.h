@@ -17,5 +17,8 @@ Result<CompiledModel> compileFile(const std::filesystem::path &path,
                                   const std::vector<std::string> &options = {});
 Result<CompiledModel> compileText(std::string_view text,
                                   const std::vector<std::string> &options = {});
+/// As compileText, through the user's cache.
+Result<CompiledModel> compileCached(std::string_view text,
+                                    const std::vector<std::string> &options);
 
 } // namespace tilewright

@@ -1,3 +1,3 @@
 tilewright_runtime_part(Check
-  Allowance.cpp Comparison.cpp Golden.cpp Reference.cpp Sampling.cpp
-  Tolerances.cpp)
+  Allowance.cpp Comparison.cpp Finite.cpp Golden.cpp Reference.cpp
+  Sampling.cpp Tolerances.cpp)

@@ -48,7 +48,7 @@ LoadedProgram::LoadedProgram(std::shared_ptr<Session> session,
                              CheckedBinary binary, size_t index)
     : session(std::move(session)), binary(std::move(binary)),
       program(this->binary.program(index)), dispatchNames(program),
-      lifetimes(program), prepared(program.initializers.size()) {}
+      lifetimes(program) {}
 
 Result<std::unique_ptr<LoadedProgram>>
 LoadedProgram::load(std::shared_ptr<Session> session,

@@ -45,9 +45,9 @@ struct LoadedProgram {
   std::unordered_map<const fb::CommandT *, double> progress;
 
   /// Its share of what the session finds again in the next run: parameters and
-  /// constants by value, the results of each initializer, and the globals.
+  /// constants by value, what its initializers made, and the globals.
   std::unordered_map<uint32_t, TensorRef> kept;
-  std::vector<std::shared_ptr<TensorList>> prepared;
+  std::unordered_map<const TensorList *, std::shared_ptr<Prepared>> prepared;
   std::shared_ptr<TensorList> globals;
 
   /// What loading compiled, as the cache lacked it.

@@ -28,7 +28,7 @@ public:
   Run(LoadedProgram &loaded, std::span<const RunInput> inputs,
       const Observer &observer)
       : loaded(loaded), session(*loaded.session), program(loaded.program),
-        inputs(inputs), interpreter(loaded, observer) {}
+        inputs(inputs), observer(observer), interpreter(loaded, observer) {}
 
   ~Run() {
     for (const TensorRef &parameter : lent) {
@@ -53,6 +53,10 @@ public:
         results.onHost.push_back(tensor);
       } else {
         TW_TRY_VALUE(tensor, takeOut(value));
+        if (observer.prefetched.contains(results.onDevice.size())) {
+          TW_TRY_VALUE(elements, session.toHost(*tensor));
+          tensor->host = elements;
+        }
         results.onDevice.push_back(tensor);
       }
     }
@@ -146,31 +150,36 @@ private:
 
   Status initialize() {
     // All that is stale goes first, to make room for what replaces it.
-    std::vector<std::pair<std::string, std::vector<uint64_t>>> keys;
-    for (const auto &initializer : program.initializers) {
-      const size_t i = keys.size();
-      auto &[name, arguments] = keys.emplace_back();
-      name = !initializer->key.empty()
-                 ? initializer->key
-                 : fmt::format("{} {} {}", loaded.binary.container().checksum,
-                               program.name, i);
-      for (uint32_t argument : initializer->body->arguments) {
-        arguments.push_back(interpreter.tensors[argument]->serialNumber);
+    session.dropLapsed();
+    std::erase_if(loaded.prepared,
+                  [](auto &entry) { return !entry.second->results; });
+    for (size_t i = 0; i < program.initializers.size(); ++i) {
+      const fb::InitializerT &initializer = *program.initializers[i];
+      const fb::BlockT &body = *initializer.body;
+      std::pair<std::string, std::vector<uint64_t>> key;
+      key.first =
+          !initializer.key.empty()
+              ? initializer.key
+              : fmt::format("{} {} {}", loaded.binary.container().checksum,
+                            program.name, i);
+      TensorList arguments;
+      for (uint32_t argument : body.arguments) {
+        arguments.push_back(interpreter.tensors[argument]);
+        key.second.push_back(arguments.back()->serialNumber);
       }
-      loaded.prepared[i] = session.prepared.find(keys.back());
-    }
-    for (size_t i = 0; i < keys.size(); ++i) {
-      const fb::BlockT &body = *program.initializers[i]->body;
       auto fits = [&](const TensorRef &tensor, uint32_t value) {
         return tensor->type == typeOf(*program.values[value]) &&
                tensor->shape == program.values[value]->shape;
       };
-      std::shared_ptr<TensorList> &results = loaded.prepared[i];
-      results = session.prepared.find(keys[i]);
+      std::shared_ptr<TensorList> results = session.prepared.find(key);
       if (!results || !std::ranges::equal(*results, body.results, fits)) {
         TW_TRY_VALUE(made, interpreter.runInitializer(body));
         results = std::make_shared<TensorList>(std::move(made));
-        session.prepared.add(keys[i], results);
+        session.prepared.add(key, results);
+      }
+      if (std::shared_ptr<Prepared> &share = loaded.prepared[results.get()];
+          !share) {
+        share = session.retain(arguments, results);
       }
       interpreter.assign(body.results, *results);
     }
@@ -224,6 +233,7 @@ private:
   Session &session;
   const fb::ProgramT &program;
   std::span<const RunInput> inputs;
+  const Observer &observer;
   Interpreter interpreter;
   /// The parameters whose sources are the caller's memory.
   TensorList lent;

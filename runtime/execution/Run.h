@@ -4,6 +4,8 @@
 #include "runtime/execution/Buffers.h"
 #include "runtime/public/Program.h"
 
+#include <set>
+
 namespace tilewright {
 
 struct LoadedProgram;
@@ -29,6 +31,8 @@ struct Observer {
   Callback before;
   Callback after;
   bool wantsTraces = false;
+  /// The outputs that stay on the device, and are brought to the host too.
+  std::set<size_t> prefetched = {};
 };
 
 /// A host tensor, or the caller's hold on a tensor of the session. A run gives

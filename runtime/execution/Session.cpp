@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace tilewright {
 
 Session::Session(std::unique_ptr<Device> opened)
@@ -38,6 +40,36 @@ Result<std::unique_lock<std::mutex>> Session::takeTurn() {
 void Session::forgetParameters() {
   interned.clear();
   prepared.clear();
+  for (const auto &entry : std::exchange(retained, {})) {
+    if (std::shared_ptr<Prepared> share = entry.lock()) {
+      share->results.reset();
+    }
+  }
+}
+
+std::shared_ptr<Prepared> Session::retain(const TensorList &arguments,
+                                          std::shared_ptr<TensorList> results) {
+  auto share = std::make_shared<Prepared>();
+  share->results = std::move(results);
+  for (const TensorRef &argument : arguments) {
+    share->arguments.emplace_back(argument, argument->serialNumber);
+  }
+  retained.push_back(share);
+  return share;
+}
+
+void Session::dropLapsed() {
+  auto isCurrent = [](const auto &argument) {
+    const TensorRef tensor = argument.first.lock();
+    return tensor && tensor->serialNumber == argument.second;
+  };
+  std::erase_if(retained, [&](const std::weak_ptr<Prepared> &entry) {
+    const std::shared_ptr<Prepared> share = entry.lock();
+    if (share && !std::ranges::all_of(share->arguments, isCurrent)) {
+      share->results.reset();
+    }
+    return !share || !share->results;
+  });
 }
 
 TensorRef Session::intern(uint64_t identity, ElementType type,

@@ -34,6 +34,15 @@ private:
 
 using TensorList = std::vector<TensorRef>;
 
+/// A program's share of what an initializer made. It lapses once an argument
+/// has changed or gone, even if that program never runs again.
+struct Prepared {
+  /// With the serial numbers that they had.
+  std::vector<std::pair<std::weak_ptr<SessionTensor>, uint64_t>> arguments;
+  /// Null once it has lapsed.
+  std::shared_ptr<TensorList> results;
+};
+
 /// Threads take turns on it. Its members need the turn unless they say
 /// otherwise.
 class Session {
@@ -50,6 +59,11 @@ public:
 
   /// Makes programs redo what they keep of parameters and constants.
   void forgetParameters();
+
+  /// The caller keeps `results` by keeping what this returns.
+  std::shared_ptr<Prepared> retain(const TensorList &arguments,
+                                   std::shared_ptr<TensorList> results);
+  void dropLapsed();
 
   /// The one tensor for all parameters and constants with these contents. The
   /// caller gives it a source.
@@ -82,6 +96,7 @@ public:
 
 private:
   WeakCache<std::tuple<uint64_t, ElementType, Shape>, SessionTensor> interned;
+  std::vector<std::weak_ptr<Prepared>> retained;
   uint64_t restarts = 0;
   std::mutex mutex;
   pid_t process;

@@ -16,6 +16,24 @@ bool isWideInteger(ElementType type) {
   return type == ElementType::I64 || type == ElementType::U64;
 }
 
+/// The type that the device holds and computes another in, or a word of it.
+ElementType holderOf(ElementType type) {
+  using enum ElementType;
+  switch (type) {
+  case F16:
+    return F32;
+  case I8:
+  case I16:
+  case I64:
+  case U8:
+  case U16:
+  case U64:
+    return I32;
+  default:
+    return type;
+  }
+}
+
 /// Wrapping a 64-bit integer to 32 bits is taking its low word.
 int wordOf(const Form &form, ElementType whole) {
   return isWideInteger(whole) && !isFloat(form.type) &&
@@ -46,7 +64,7 @@ std::vector<Form> Form::defaultsFor(ElementType type, const Shape &shape) {
       {ElementType::Bool, fb::DataFormat::Int32},
       {ElementType::I32, fb::DataFormat::Int32},
       {ElementType::U32, fb::DataFormat::UInt32}};
-  const ElementType stored = isWideInteger(type) ? ElementType::I32 : type;
+  const ElementType stored = holderOf(type);
   const size_t count = *countElements(shape);
   if (!kFormats.contains(stored) || count == 0) {
     return {};
@@ -117,8 +135,9 @@ bool SessionTensor::originIsExact() const {
   }
   const Form &form = origin[0].form;
   return countElements(form.shape) == countElements(shape) &&
-         (form.type == type || (isFloat(form.type) == isFloat(type) &&
-                                elementSize(form.type) < elementSize(type)));
+         (form.type == type || form.type == holderOf(type) ||
+          (isFloat(form.type) == isFloat(type) &&
+           elementSize(form.type) < elementSize(type)));
 }
 
 std::shared_ptr<Allocation> SessionTensor::find(Form form) const {

@@ -4,8 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include <charconv>
+#include <climits>
 #include <cmath>
+#include <regex>
 #include <set>
 #include <sstream>
 
@@ -29,15 +30,14 @@ class SourceLines {
 public:
   std::string find(const std::string &location) {
     // As in `name (model.mlir:3:10)`, or just `model.mlir:3:10`.
-    constexpr std::string_view kSuffix = ".mlir";
-    size_t end = location.rfind(".mlir:");
-    if (end == std::string::npos) {
+    static const std::regex kPlace(
+        R"((?:.* \()?(.*\.(?:mlir|py)):(\d{1,9}):\d+\)?)");
+    std::smatch parts;
+    if (location.size() > PATH_MAX ||
+        !std::regex_match(location, parts, kPlace)) {
       return "";
     }
-    size_t begin = location.find_last_of(" (", end) + 1;
-    end += kSuffix.size();
-    auto [entry, isNew] =
-        files.try_emplace(location.substr(begin, end - begin));
+    auto [entry, isNew] = files.try_emplace(parts[1]);
     std::vector<std::string> &lines = entry->second;
     if (std::error_code ignored;
         isNew && std::filesystem::is_regular_file(entry->first, ignored)) {
@@ -49,9 +49,7 @@ public:
             line.erase(0, line.find_first_not_of(' ')).substr(0, kLongest));
       }
     }
-    size_t number = 0;
-    std::from_chars(&location[end + 1], location.data() + location.size(),
-                    number);
+    const size_t number = std::stoul(parts[2]);
     return number - 1 < lines.size() ? lines[number - 1] : "";
   }
 
@@ -212,9 +210,24 @@ std::string toPerfettoTrace(const Profiles &profiles) {
 std::string toHtmlReport(const Profiles &profiles) {
   Json data = {{"resources", perf::kResourceNames},
                {"threads", perf::kThreadNames},
-               {"programs", Json::array()}};
+               {"programs", Json::array()},
+               {"modules", Json::array()}};
+  // Runs of the same dispatches, as a generation's are, are shown by the first.
+  std::map<std::vector<const fb::CommandT *>, size_t> shown;
   for (const auto &profile : profiles) {
-    data["programs"].push_back(describeProgram(*profile));
+    std::vector<const fb::CommandT *> commands;
+    for (const DispatchProfile &dispatch : profile->dispatches) {
+      commands.push_back(dispatch.command);
+    }
+    auto [entry, isNew] = shown.try_emplace(commands, shown.size());
+    if (isNew) {
+      data["programs"].push_back(describeProgram(*profile));
+    }
+    data["programs"][entry->second]["runs"].push_back(
+        microseconds(profile->cycles));
+  }
+  for (const auto &[name, cycles] : cyclesByModule(profiles)) {
+    data["modules"].push_back({name, microseconds(cycles)});
   }
   // With no `<` in it, nothing from the model can end the script element.
   std::string escaped;

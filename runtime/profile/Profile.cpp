@@ -5,6 +5,7 @@
 #include "schema/Chips.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace tilewright {
 
@@ -52,6 +53,39 @@ std::string opNames(const fb::CommandT &command) {
         (names.empty() ? "" : ", ") + op->name.substr(op->name.find('.') + 1);
   }
   return names.empty() ? "kernels" : names;
+}
+
+/// A product or a norm draws its neighbours into its dispatch, and they may be
+/// of other modules.
+static std::string moduleOf(const fb::CommandT &command) {
+  if (command.source_ops.empty()) {
+    return "";
+  }
+  auto rank = [](const auto &op) {
+    constexpr std::array kMainWords = {"pool",   "softmax",  "norm",
+                                       "matmul", "linear",   "dot_",
+                                       "conv",   "attention"};
+    return std::ranges::any_of(kMainWords, [&](const char *word) {
+      return op->name.find(word) != std::string::npos;
+    });
+  };
+  const std::string &location =
+      (*std::ranges::max_element(command.source_ops | std::views::reverse, {},
+                                 rank))
+          ->location;
+  // As in `name (model.py:3:0)`.
+  const size_t end = location.find(" (");
+  return end == std::string::npos ? "" : location.substr(0, end);
+}
+
+std::map<std::string, double> cyclesByModule(const Profiles &profiles) {
+  std::map<std::string, double> cycles;
+  for (const auto &profile : profiles) {
+    for (const DispatchProfile &dispatch : profile->dispatches) {
+      cycles[moduleOf(*dispatch.command)] += dispatch.estimate.cycles;
+    }
+  }
+  return cycles;
 }
 
 std::string formatProfile(const ProgramProfile &profile) {

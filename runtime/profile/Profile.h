@@ -46,6 +46,10 @@ using Profiles = std::vector<std::shared_ptr<const ProgramProfile>>;
 /// As in `matmul, add, relu`.
 std::string opNames(const fb::CommandT &command);
 
+/// The cycles of all the runs' dispatches, by the name in the location of each
+/// one's main op. A front end names an op after its module.
+std::map<std::string, double> cyclesByModule(const Profiles &profiles);
+
 /// The slowest dispatches, for the terminal.
 std::string formatProfile(const ProgramProfile &profile);
 

@@ -131,12 +131,49 @@ function choose(dispatch) {
   );
 }
 
+/** Nests the modules' times by the parts of their paths. */
+function moduleTree() {
+  const root = { time: 0, children: new Map() };
+  for (const [path, time] of data.modules) {
+    let node = root;
+    node.time += time;
+    for (const part of (path || "(no module)").split(".")) {
+      if (!node.children.has(part)) node.children.set(part, { time: 0, children: new Map() });
+      node = node.children.get(part);
+      node.time += time;
+    }
+  }
+  return root;
+}
+
+function drawModules() {
+  const root = moduleTree();
+  const rows = (parent) =>
+    [...parent.children]
+      .sort(([, a], [, b]) => b.time - a.time)
+      .map(([name, node]) => {
+        const share = percent(node.time / root.time);
+        const style = { background: `linear-gradient(to right, var(--chosen) ${share}, transparent 0)` };
+        const figures = element("span", {}, `${micros(node.time)}  ${share.padStart(6, "\u2007")}`);
+        const row = (tag) => element(tag, { className: "module", style }, name, figures);
+        const open = node.time > root.time / 4;
+        return node.children.size ? element("details", { open }, row("summary"), ...rows(node)) : row("div");
+      });
+  const runs = data.programs.flatMap((p) => p.runs).length;
+  $("whole").hidden = data.modules.every(([path]) => !path);
+  $("total").textContent = `${micros(root.time)} of modelled device time, in ${runs} run${runs === 1 ? "" : "s"}.`;
+  $("modules").replaceChildren(...rows(root));
+}
+
+const nameOf = (p) => `@${p.name}${p.file === "<text>" ? "" : ` in ${p.file}`}`;
+
 function showProgram() {
   program = data.programs[$("program").selectedIndex];
   const count = program.dispatches.length;
-  $("title").textContent = `@${program.name} in ${program.file}`;
+  $("title").textContent = nameOf(program);
   $("summary").textContent =
     `${micros(program.time)} of modelled device time, in ${count} dispatch${count === 1 ? "" : "es"}. ` +
+    (program.runs.length > 1 ? `It ran ${program.runs.length} times, and this is the first. ` : "") +
     "This leaves out the host's work, and work on parameters that is done only once.";
   document.querySelector("main").hidden = count === 0;
   if (count > 0) {
@@ -146,9 +183,10 @@ function showProgram() {
   }
 }
 
-$("program").append(...data.programs.map((p) => new Option(`@${p.name} in ${p.file}`)));
+$("program").append(...data.programs.map((p) => new Option(`${nameOf(p)}: ${p.runs.length} × ${micros(p.time)}`)));
 $("program").hidden = data.programs.length === 1;
 $("thread").append(...data.threads.map((name) => new Option(`${name} thread`, name, false, name === "compute")));
 $("program").onchange = showProgram;
 $("scope").onchange = $("thread").onchange = drawGrid;
+drawModules();
 showProgram();

@@ -35,6 +35,12 @@ public:
   compileText(std::string_view text,
               const std::vector<std::string> &options = {});
 
+  /// As `compileText`, but it keeps the binary in the user's cache, for any
+  /// process to find. It would not see a change to a file that the text names.
+  static Result<Binary>
+  compileCached(std::string_view text,
+                const std::vector<std::string> &options = {});
+
   /// The chip that it was compiled for.
   Arch arch() const;
 

@@ -73,6 +73,11 @@ public:
   /// Copies a tensor to the device, in the layout that programs usually take.
   Result<DeviceTensor> toDevice(const Tensor &tensor);
 
+  /// As `toDevice`, but the elements move only when a program needs them, and
+  /// in the layout that it wants. Those of a view must be there, unchanged,
+  /// whenever the DeviceTensor is used.
+  Result<DeviceTensor> borrow(const Tensor &tensor);
+
   /// The DRAM that its tensors take: DeviceTensors, globals, and the parameters
   /// and constants that its programs keep.
   uint64_t dramBytes() const;

@@ -77,6 +77,14 @@ public:
   RunOptions &beforeStep(StepHandler handler);
   RunOptions &afterStep(StepHandler handler);
 
+  /// Fails at the first step that makes a NaN from inputs without one, or an
+  /// infinity from finite inputs and constants.
+  RunOptions &checkFinite();
+
+  /// Has `runOnDevice` also bring this output to the host, for its next `read`.
+  /// The transfer is then part of the run, and of its statistics.
+  RunOptions &prefetch(size_t output);
+
   /// Gives up the DeviceTensor that is this input, so that a result may take
   /// its memory. Using it after the run is an error.
   RunOptions &donate(size_t input);

@@ -3,6 +3,7 @@
 #include "Program.h"
 
 #include <filesystem>
+#include <map>
 
 namespace tilewright {
 
@@ -22,7 +23,10 @@ public:
   /// Here and below, `run` must be below the count.
   std::shared_ptr<const RunStatistics> statistics(size_t run) const;
 
-  /// These need modelled times. A table of a run's slowest dispatches; a page
+  /// These need modelled times. The cycles of all runs, by the name that a
+  /// front end gave each dispatch's main op, which is its module's path.
+  Result<std::map<std::string, double>> cyclesByModule() const;
+  /// A table of a run's slowest dispatches; a page
   /// that needs no other file; and a trace for Perfetto.
   Result<std::string> summarize(size_t run) const;
   Status writeReport(const std::filesystem::path &path) const;

@@ -26,6 +26,8 @@ enum class ErrorKind {
   Compile,
   /// The caller stopped a run.
   Stopped,
+  /// RunOptions::checkFinite found a NaN or an infinity.
+  NotFinite,
 };
 
 class [[nodiscard]] Status {

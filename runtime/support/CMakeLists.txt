@@ -1,3 +1,3 @@
 tilewright_runtime_part(Support
-  Files.cpp Paths.cpp Process.cpp SharedBytes.cpp Status.cpp Text.cpp
-  WorkerPool.cpp)
+  FileCache.cpp Files.cpp Paths.cpp Process.cpp SharedBytes.cpp Status.cpp
+  Text.cpp WorkerPool.cpp)

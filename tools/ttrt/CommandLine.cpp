@@ -155,6 +155,8 @@ public:
            "Absolute tolerance");
     number("--pcc", options.tolerance.correlation, -1.0, 1.0,
            "Also require this correlation");
+    flag("--check-finite", options.checkFinite,
+         "No dispatch may make a NaN or an infinity");
     flag("--check-memory-leak", options.checkMemoryLeak,
          "Every device buffer must be freed");
     return *this;

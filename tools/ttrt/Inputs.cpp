@@ -23,6 +23,9 @@ public:
       TW_TRY(TensorArchive::isNamedBy(path) ? Status() : takeNext(path));
     }
     TW_TRY(options.inputDir.empty() ? Status() : takeFolder(options.inputDir));
+    for (const TensorArchive &archive : archives) {
+      TW_TRY(takeExamples(archive));
+    }
     return generateRest();
   }
 
@@ -98,12 +101,37 @@ private:
   Status takeArchive(const std::string &path) {
     job.console.progress("Reading " + path);
     TW_TRY_VALUE(archive, TensorArchive::open(path));
-    TW_TRY_VALUE(
-        names, match(path, [&](auto &name) { return archive.contains(name); }));
+    archives.push_back(archive);
+    Result<Names> found =
+        match(path, [&](auto &name) { return archive.contains(name); });
+    // A model without weights leaves only examples in its file.
+    if (!found.ok() && archive.contains(exampleOf(0))) {
+      return {};
+    }
+    TW_TRY_VALUE(names, std::move(found));
     for (const auto &[position, name] : names) {
       TW_TRY_VALUE(tensor, archive.read(name));
       TW_TRY(
           fill(position, tensor, fmt::format("{}: tensor '{}'", path, name)));
+    }
+    return {};
+  }
+
+  std::string exampleOf(size_t position) const {
+    return "example:" + program.input(position).name;
+  }
+
+  /// An exporter stores the inputs that it traced with, for want of others.
+  Status takeExamples(const TensorArchive &archive) {
+    for (size_t position = 0; position < slots.size(); ++position) {
+      if (const std::string name = exampleOf(position);
+          !slots[position] && archive.contains(name)) {
+        TW_TRY_VALUE(tensor, archive.read(name));
+        TW_TRY(fill(position, tensor, fmt::format("tensor '{}'", name)));
+        job.console.note(
+            fmt::format("@{}: no file gives {}, so it is the stored example",
+                        program.name(), program.describeInput(position)));
+      }
     }
     return {};
   }
@@ -184,6 +212,7 @@ private:
   std::vector<std::optional<Tensor>> slots;
   /// Where each slot's tensor came from.
   std::vector<std::string> sources;
+  std::vector<TensorArchive> archives;
 };
 
 } // namespace

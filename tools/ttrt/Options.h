@@ -62,6 +62,7 @@ struct Options {
   std::string intermediatesDir;
   bool memory = false;
   bool checkMemoryLeak = false;
+  bool checkFinite = false;
 
   std::string reportFile;
   std::string traceFile;

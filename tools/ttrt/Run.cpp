@@ -181,6 +181,9 @@ private:
     report.name = program.name();
     unsigned loop = 0;
     RunOptions watching;
+    if (options.checkFinite) {
+      watching.checkFinite();
+    }
     // A debugger writes to the terminal too.
     if (!options.gdb) {
       watching.beforeStep([&](const Step &step) {
@@ -338,7 +341,9 @@ Status run(Job &job) {
   Runner runner(job, binary, device, selected->size() > 1);
   for (size_t index : *selected) {
     if (Status status = runner.run(index); !status.ok()) {
-      job.fail(Outcome::Error, status.message());
+      job.fail(status.kind() == ErrorKind::NotFinite ? Outcome::TestError
+                                                     : Outcome::Error,
+               status.message());
     }
   }
   return {};

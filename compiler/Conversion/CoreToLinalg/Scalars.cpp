@@ -297,6 +297,11 @@ static Scalar invertBits(Scalar x) {
 
 /// A unary primitive gets its operand twice. There is no default, so the build
 /// fails for a primitive that has no case.
+static Value roundToF16(Scalar x) {
+  Type half = x.b->getF16Type();
+  return buildCast(*x.b, buildCast(*x.b, x, x.type, half), half, x.type);
+}
+
 static Value compute(Fn fn, Scalar x, Scalar y) {
   switch (fn) {
   case Fn::Abs:
@@ -389,6 +394,8 @@ static Value compute(Fn fn, Scalar x, Scalar y) {
     return shift(fn, x, y);
   case Fn::Round:
     return x.call<math::RoundEvenOp>();
+  case Fn::RoundToF16:
+    return roundToF16(x);
   case Fn::Rsqrt:
     return x.number(1) / x.call<math::SqrtOp>();
   case Fn::Sigmoid:

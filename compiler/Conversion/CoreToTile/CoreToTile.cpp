@@ -62,6 +62,13 @@ ArrayAttr getSourceOps(RegionOp region) {
   return ArrayAttr::get(context, ops.getArrayRef());
 }
 
+bool isInfiniteConstant(Operation *op) {
+  auto constant = dyn_cast<core::ConstantOp>(op);
+  auto number =
+      constant ? dyn_cast_if_present<FloatAttr>(getSplat(constant)) : nullptr;
+  return number && number.getValue().isInfinity();
+}
+
 /// Copies a region's body into a new function of `sources`.
 void recordSource(RegionOp region, StringRef name, ModuleOp sources) {
   auto builder = OpBuilder::atBlockEnd(sources.getBody());
@@ -83,7 +90,7 @@ LogicalResult convert(RegionOp region, StringRef name, ModuleOp sources,
   std::optional<IndexSpace> space;
   if (llvm::all_of(ArrayRef(ops).drop_back(), [](Operation *op) {
         return isCore(op) && !isa<core::ToLayoutOp>(op) &&
-               !explainUnsupported(op);
+               !explainUnsupported(op) && !needsHolders(op);
       })) {
     space = IndexSpace::find(
         region.getYielded(), [](Operation *) { return true; }, target);
@@ -101,6 +108,7 @@ LogicalResult convert(RegionOp region, StringRef name, ModuleOp sources,
   setOptions(program, region, *space);
   program.setSourceOpsAttr(getSourceOps(region));
   program.setSourceFunction(name);
+  program.setHasInfinity(llvm::any_of(ops, isInfiniteConstant));
   recordSource(region, name, sources);
 
   program.getBodyRegion().takeBody(region.getBodyRegion());

@@ -134,7 +134,7 @@ ttmetal::DispatchOp DispatchBuilder::finish(ArrayRef<tile::Thread> used) {
       }),
       semaphores.empty() ? nullptr : builder.getDenseI32ArrayAttr(semaphores),
       program.getSourceOpsAttr(), program.getSourceFunctionAttr(),
-      program.getMayHandOverAttr(), used.size());
+      program.getMayHandOverAttr(), program.getHasInfinityAttr(), used.size());
   for (auto [thread, body] : llvm::zip(used, dispatch.getKernels())) {
     getKernel(thread).finish(body);
   }

@@ -112,7 +112,7 @@ LogicalResult ContractOp::verify() {
 }
 
 bool ContractOp::isExact() {
-  return getType().getElementType().isF32() &&
+  return getHolder(getType().getElementType()).isF32() &&
          getChoice(*this, kExactAttr).value_or(!allowsFastMath(*this));
 }
 

@@ -91,7 +91,7 @@ def Core_ContractOp : Core_Op<"contract", "A batch of matrix products",
   let assemblyFormat = !strconcat("$lhs `,` $rhs", kSignature);
   let extraClassDeclaration = [{
     int64_t getDepth() { return getLhs().getType().getShape().back(); }
-    /// Whether it gives f32, and the matrix unit is too coarse for it.
+    /// Whether it gives f32 or f16, and the matrix unit is too coarse for it.
     bool isExact();
     /// Whether its rhs is a weight that is to be stored as block floats.
     bool readsBlockFloats();

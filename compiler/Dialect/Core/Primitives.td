@@ -107,6 +107,8 @@ def : Unary<"gelu", "Gaussian error linear unit",
     Floats, "gelu", 32, [Coarse, Turns, CoreOnly]>;
 def : Unary<"gelu_tanh", "Its approximation by `tanh`",
     Floats, "gelu_tanh", 512, [Turns, CoreOnly]>;
+def : Unary<"round_to_f16", "The nearest f16, in the operand's type",
+    Floats, "round_to_f16", 0, [CoreOnly]>;
 def : Unary<"typecast", "The same value, in the result's type",
     Any, "typecast", 0, [Converts, CoreOnly]>;
 def : Unary<"bitcast_convert", "The same bits, in the result's type",

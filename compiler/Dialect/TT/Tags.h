@@ -22,7 +22,7 @@ constexpr StringLiteral kFusionGroupAttr = "tt.fusion_group";
 constexpr StringLiteral kShouldHoistAttr = "ttir.should_hoist";
 /// On an op: the name of the model's op that it was decomposed from.
 constexpr StringLiteral kOriginAttr = "ttir.origin";
-/// On a product that gives f32: whether the matrix unit is too coarse for it.
+/// On a product: whether the matrix unit is too coarse for it.
 constexpr StringLiteral kExactAttr = "ttir.exact";
 /// The attributes that an op hands on to those that replace it. An op may have
 /// no others in the `tt` and `ttir` namespaces.

@@ -149,7 +149,8 @@ def TTMetal_DispatchOp : TTMetal_Op<"dispatch", [
     `semaphores` holds their initial values. `source_function` names the
     function of the recorded TTIR that computes the same result. `may_hand_over`
     marks a copy of one `own` buffer to another, which the runtime skips if
-    nothing else needs the first.
+    nothing else needs the first. `has_infinity` says that a constant in the
+    kernels is infinite, so that `--check-finite` expects one in the result.
 
     ```mlir
     %y = ttmetal.dispatch ins(%x : !device) outs(%buffer : !device)
@@ -168,7 +169,8 @@ def TTMetal_DispatchOp : TTMetal_Op<"dispatch", [
     OptionalAttr<TypedArrayAttrBase<ArrayAttr, "argument lists">>:$runtime_args,
     OptionalAttr<DenseI32ArrayAttr>:$semaphores,
     OptionalAttr<TypedArrayAttrBase<TT_SourceOpAttr, "ops">>:$source_ops,
-    OptionalAttr<StrAttr>:$source_function, UnitAttr:$may_hand_over);
+    OptionalAttr<StrAttr>:$source_function, UnitAttr:$may_hand_over,
+    UnitAttr:$has_infinity);
   let results = (outs Variadic<TTMetal_DeviceTensor>:$results);
   let regions = (region VariadicRegion<SizedRegion<1>>:$kernels);
   let assemblyFormat = [{

@@ -29,7 +29,7 @@ def Tile_ProgramOp : Tile_Op<"program", "One dispatch",
          UnitAttr:$narrow_dst, UnitAttr:$approximate,
          OptionalAttr<I64Attr>:$l1_end, UnitAttr:$may_hand_over,
          OptionalAttr<TypedArrayAttrBase<TT_SourceOpAttr, "ops">>:$source_ops,
-         OptionalAttr<StrAttr>:$source_function),
+         OptionalAttr<StrAttr>:$source_function, UnitAttr:$has_infinity),
     [IsolatedFromAbove, Pure, AttrSizedOperandSegments, HasBody]> {
   let description = [{
     The body's arguments are the inputs, without their layouts. It has one

@@ -466,6 +466,7 @@ private:
     llvm::append_range(dispatch.semaphores,
                        op.getSemaphores().value_or(ArrayRef<int32_t>()));
     dispatch.source_function = op.getSourceFunction().value_or("");
+    dispatch.has_infinity = op.getHasInfinity();
     dispatch.may_hand_over = op.getMayHandOver();
     fb::CommandT &command =
         addCommand(std::move(dispatch), op.getInputs(), op.getResults());

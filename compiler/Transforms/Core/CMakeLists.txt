@@ -1,5 +1,6 @@
 tilewright_compiler_sources(
   DescribeInputs.cpp
+  ExpandSequential.cpp
   Fuse.cpp
   GradeProducts.cpp
   Optimize.cpp
@@ -9,4 +10,5 @@ tilewright_compiler_sources(
   Softmax.cpp
   SplitWideTypes.cpp
   ThinShapes.cpp
+  WidenNarrowTypes.cpp
   WordPairs.cpp)

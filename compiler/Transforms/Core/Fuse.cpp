@@ -177,9 +177,11 @@ LogicalResult checkInput(Operation *op) {
     return op->emitOpError("cannot run on the device: ")
            << *reason << "; --ttir-to-ttmetal-pipeline lowers any op";
   }
-  if (isFusible(op) && hasWideTypes(op)) {
-    return op->emitOpError("needs --ttir-split-wide-types first; "
-                           "--ttir-to-ttmetal-pipeline runs it");
+  if (isFusible(op) && (hasWideTypes(op) || needsHolders(op))) {
+    return op->emitOpError("needs --ttir-")
+           << (hasWideTypes(op) ? "split-wide" : "widen-narrow")
+           << "-types first; "
+              "--ttir-to-ttmetal-pipeline runs it";
   }
   return success();
 }

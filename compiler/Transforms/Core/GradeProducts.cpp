@@ -89,7 +89,8 @@ struct GradeProducts final : impl::GradeProductsBase<GradeProducts> {
       DenseSet<Value> exposed = findExposed(program);
       for (Operation *each : getOpsInOrder(program)) {
         auto op = dyn_cast<core::ContractOp>(each);
-        if (!op || !getElementType(op).isF32() || op->hasAttr(kExactAttr)) {
+        if (!op || !getHolder(getElementType(op)).isF32() ||
+            op->hasAttr(kExactAttr)) {
           continue;
         }
         bool exact =

@@ -37,7 +37,7 @@ bool wouldBounce(Operation *op) {
 using Reasons = llvm::MapVector<Operation *, std::string>;
 
 /// The core ops that the device cannot run, and why.
-Reasons explainCore(func::FuncOp program) {
+Reasons explainCore(func::FuncOp program, bool narrowTypes) {
   Reasons reasons;
   Narrowness facts;
   for (Operation *op : getOpsInOrder(program)) {
@@ -46,6 +46,10 @@ Reasons explainCore(func::FuncOp program) {
     }
     if (std::optional<std::string> reason = explainUnsupported(op)) {
       reasons[op] = *reason;
+      continue;
+    }
+    if (!narrowTypes && needsHolders(op) && !isa<core::ConstantOp>(op)) {
+      reasons[op] = "the library lacks f16 and integers of 8 and 16 bits";
       continue;
     }
     facts.add(op);
@@ -57,10 +61,10 @@ Reasons explainCore(func::FuncOp program) {
 }
 
 /// The same for ops that may not be decomposed yet, by their parts in a copy.
-FailureOr<Reasons> explain(func::FuncOp program) {
+FailureOr<Reasons> explain(func::FuncOp program, bool narrowTypes) {
   SmallVector<Operation *> ops = getOpsInOrder(program);
   if (llvm::none_of(ops, ttir::isTTIR)) {
-    return explainCore(program);
+    return explainCore(program, narrowTypes);
   }
   OwningOpRef<func::FuncOp> trial = program.clone();
   for (auto [op, copy] : llvm::zip(ops, getOpsInOrder(*trial))) {
@@ -70,7 +74,7 @@ FailureOr<Reasons> explain(func::FuncOp program) {
     return failure();
   }
   Reasons reasons;
-  for (auto &[part, reason] : explainCore(*trial)) {
+  for (auto &[part, reason] : explainCore(*trial, narrowTypes)) {
     reasons.insert(
         {OpaqueLoc::getUnderlyingLocation<Operation *>(part->getLoc()),
          reason});
@@ -139,7 +143,7 @@ struct Place final : impl::PlaceBase<Place> {
   /// there may take others along.
   LogicalResult place(func::FuncOp program, const Target &target) {
     for (;;) {
-      FailureOr<Reasons> reasons = explain(program);
+      FailureOr<Reasons> reasons = explain(program, narrowTypes);
       if (failed(reasons) || reasons->empty()) {
         return reasons;
       }

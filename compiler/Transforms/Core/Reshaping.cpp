@@ -9,6 +9,15 @@ int64_t countPages(ArrayRef<int64_t> shape) {
 
 namespace {
 
+/// Whether a remap replaces parts of a tensor, which it can do in place only in
+/// the tensor's own shape.
+bool isUpdate(OpOperand &use) {
+  auto remap = dyn_cast<core::RemapOp>(use.getOwner());
+  return remap && use.getOperandNumber() > 0 &&
+         use.getOperandNumber() + 1 == remap.getSources().size() &&
+         remap.getType() == use.get().getType();
+}
+
 void flatten(Value value, OpBuilder &builder) {
   constexpr int64_t kWorstWaste = 4;
   RankedTensorType type = getTensorType(value);
@@ -18,7 +27,8 @@ void flatten(Value value, OpBuilder &builder) {
     return remap && use.getOperandNumber() < remap.getSources().size();
   };
   if (type.getEncoding() || shape.size() < 3 || getSplat(value) ||
-      llvm::none_of(value.getUses(), isSource)) {
+      llvm::none_of(value.getUses(), isSource) ||
+      llvm::any_of(value.getUses(), isUpdate)) {
     return;
   }
   // Fold the fewest trailing axes into columns that leave little padding.

@@ -180,6 +180,40 @@ Words WordPairs::fromFloat(Value x) {
   return select(b.apply(Fn::Le, x, -0x1p63), constant(x, INT64_MIN), result);
 }
 
+/// Each round takes off all but 2^-20 of what is left, by an estimate in f32
+/// that errs low. Four leave less than twice the divisor.
+std::pair<Words, Words> WordPairs::divideUnsigned(Words x, Words y) {
+  WordPairs plain(b, /*isUnsigned=*/true);
+  Value inverse = b.apply(Fn::Div, 1 - 0x1p-21, plain.toFloat(y));
+  Words quotient = constant(x.low, 0);
+  for (int round = 0; round < 4; ++round) {
+    Words step =
+        plain.fromFloat(b.apply(Fn::Multiply, plain.toFloat(x), inverse));
+    quotient = add(quotient, step);
+    x = subtract(x, multiply(step, y));
+  }
+  Value isDone = plain.less(x, y);
+  return {select(isDone, quotient, add(quotient, constant(x.low, 1))),
+          select(isDone, x, subtract(x, y))};
+}
+
+Words WordPairs::divide(Fn fn, Words x, Words y) {
+  Words zero = constant(x.low, 0);
+  auto negateIf = [&](Value condition, Words z) {
+    return select(condition, subtract(zero, z), z);
+  };
+  auto [quotient, rest] =
+      divideUnsigned(negateIf(less(x, zero), x), negateIf(less(y, zero), y));
+  Value signsDiffer = b.apply(Fn::LogicalXor, less(x, zero), less(y, zero));
+  Words result = negateIf(signsDiffer, quotient);
+  if (fn == Fn::Remainder) {
+    rest = negateIf(less(x, zero), rest);
+    result = select(equal(rest, zero), rest,
+                    select(signsDiffer, add(rest, y), rest));
+  }
+  return select(equal(y, zero), zero, result);
+}
+
 Words WordPairs::apply(Operation *op, ArrayRef<Words> operands) {
   Words x = operands.front();
   Words y = operands.back();
@@ -203,6 +237,9 @@ Words WordPairs::apply(Operation *op, ArrayRef<Words> operands) {
     return select(less(x, zero), subtract(zero, x), x);
   case Fn::Add:
     return add(x, y);
+  case Fn::Div:
+  case Fn::Remainder:
+    return divide(fn, x, y);
   case Fn::Eq:
     return {equal(x, y)};
   case Fn::Ge:

@@ -35,6 +35,10 @@ private:
   Words add(Words x, Words y);
   Words subtract(Words x, Words y);
   Words multiply(Words x, Words y);
+  /// The quotient and the remainder.
+  std::pair<Words, Words> divideUnsigned(Words x, Words y);
+  /// `fn` is Div or Remainder.
+  Words divide(Fn fn, Words x, Words y);
   Words select(Value condition, Words x, Words y);
   Value less(Words x, Words y);
   Value equal(Words x, Words y);

@@ -141,7 +141,7 @@ bool usesMatrixUnit(Operation *op) {
     return false;
   }
   Type type = getElementType(op->getOperand(0));
-  return type.isBF16() || type.isF32();
+  return type.isBF16() || getHolder(type).isF32();
 }
 
 double getOperandLoss(Operation *op, Value operand) {

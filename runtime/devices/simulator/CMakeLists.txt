@@ -47,7 +47,6 @@ tilewright_runtime_part(Simulator
   api/Rules.cpp
   api/TensorFormats.cpp
   compile/Generations.cpp
-  compile/KernelCache.cpp
   compile/KernelCompiler.cpp
   compile/KernelSource.cpp
   compile/Toolchain.cpp

@@ -56,6 +56,7 @@ template <Op O> sfpi_inline vFloat floatFunction(Operand a, Operand b) {
   TW_CASE(floor, roundDown(x));
   TW_CASE(ceil, flipSign(roundDown(flipSign(x))));
   TW_CASE(round, roundToEven(x));
+  TW_CASE(round_to_f16, roundToF16(x));
   TW_CASE(negative, flipSign(x));
   TW_CASE(abs, absolute(x));
   TW_CASE(relu, floatRelu(x));

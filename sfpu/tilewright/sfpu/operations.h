@@ -23,6 +23,7 @@
   X(floor, kFloats)                                                            \
   X(ceil, kFloats)                                                             \
   X(round, kFloats)                                                            \
+  X(round_to_f16, 1 << F32)                                                    \
   X(negative, kNumbers)                                                        \
   X(abs, kNumbers)                                                             \
   X(relu, kNumbers)                                                            \

@@ -40,6 +40,28 @@ template <Type To> sfpi_inline vInt floatToInteger(vFloat x) {
   return result;
 }
 
+/// The nearest f16, with ties to even, as an f32.
+sfpi_inline vFloat roundToF16(vFloat x) {
+  // An f16 has 13 bits fewer, and more than that if it is denormal.
+  vInt bits = magnitude(x);
+  vInt odd = shiftRight(bits << 18, 31);
+  vFloat result = asFloat(shiftRight(bits + odd + 0xfff, 13) << 13);
+  v_if(exexp(result) >= 16) { result = infinity(); }
+  v_endif;
+  v_if(exexp(x) < -14) {
+    vInt dropped = vInt(-1) - exexp(x);
+    vInt significand = exman8(x);
+    vInt half = shiftBy(vInt(1), dropped - 1);
+    odd = shiftBy(significand, negate(dropped)) & 1;
+    vInt units = shiftBy(significand + half + odd - 1, negate(dropped));
+    result = int32_to_float(units, 0) * 0x1p-24f;
+  }
+  v_endif;
+  v_if(exexp(x) < -25) { result = 0.0f; }
+  v_endif;
+  return passNan(setsgn(result, x), x);
+}
+
 template <Type From, Type To> sfpi_inline vInt convert(vInt x) {
   if constexpr (To == Bool) {
     return isNonZero(isFloat(From) ? x << 1 : x);

@@ -1,9 +1,9 @@
 #include "runtime/devices/simulator/compile/KernelCompiler.h"
 
-#include "runtime/devices/simulator/compile/KernelCache.h"
 #include "runtime/devices/simulator/compile/KernelSource.h"
 #include "runtime/devices/simulator/compile/Toolchain.h"
 #include "runtime/devices/simulator/sfpu/HostHeader.h"
+#include "runtime/support/FileCache.h"
 
 #include <algorithm>
 #include <chrono>
@@ -154,7 +154,7 @@ private:
       return {};
     }
     TW_TRY_VALUE(tools, Toolchain::find(debug.gdb));
-    TW_TRY_VALUE(opened, KernelCache::open());
+    TW_TRY_VALUE(opened, FileCache::open("kernels", ".so"));
     toolchain = std::move(tools);
     cache.emplace(std::move(opened));
     if (!cache->problem().empty() && debug.note) {
@@ -286,7 +286,7 @@ private:
   const DebugEnvironment &debug;
   WorkerPool &pool;
   Toolchain toolchain;
-  std::optional<KernelCache> cache;
+  std::optional<FileCache> cache;
   std::vector<void *> libraries;
   std::map<std::string, void (*)()> entries;
 };

@@ -1,7 +1,7 @@
 #include "runtime/devices/simulator/compile/Toolchain.h"
 
-#include "runtime/devices/simulator/compile/KernelCache.h"
 #include "runtime/devices/simulator/compile/KernelCompiler.h"
+#include "runtime/support/FileCache.h"
 #include "runtime/support/Paths.h"
 #include "runtime/support/Process.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/devices/simulator/compile/KernelCache.h"
+#include "runtime/support/FileCache.h"
 
 #include "runtime/support/Paths.h"
 
@@ -9,7 +9,7 @@
 #include <vector>
 #include <xxhash.h>
 
-namespace tilewright::sim {
+namespace tilewright {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,9 +28,11 @@ std::string hashText(std::string_view text) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-Result<KernelCache> KernelCache::open() {
-  KernelCache cache;
-  Result<fs::path> folder = cacheDirectory("kernels");
+Result<FileCache> FileCache::open(std::string_view name,
+                                  std::string_view suffix) {
+  FileCache cache;
+  cache.suffix = suffix;
+  Result<fs::path> folder = cacheDirectory(name);
   if (folder.ok() && access(folder->c_str(), W_OK) == 0) {
     cache.root = fs::absolute(*folder);
     return cache;
@@ -44,8 +46,8 @@ Result<KernelCache> KernelCache::open() {
   return cache;
 }
 
-std::optional<fs::path> KernelCache::find(const std::string &key) {
-  const fs::path path = root / (key + ".so");
+std::optional<fs::path> FileCache::find(const std::string &key) {
+  const fs::path path = root / (key + suffix);
   struct stat file;
   if (lstat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) {
     return std::nullopt;
@@ -64,15 +66,26 @@ std::optional<fs::path> KernelCache::find(const std::string &key) {
   return path;
 }
 
-Status KernelCache::store(const fs::path &library,
-                          std::span<const std::string> keys) const {
-  TW_TRY_VALUE(bytes, readFile(library));
+std::optional<std::string> FileCache::read(const std::string &key) {
+  const std::optional<fs::path> path = find(key);
+  if (!path) {
+    return std::nullopt;
+  }
+  const Result<std::string> bytes = readFile(*path);
+  return bytes.ok()
+             ? std::optional(bytes->substr(0, bytes->size() - kChecksumSize))
+             : std::nullopt;
+}
+
+Status FileCache::store(const fs::path &file,
+                        std::span<const std::string> keys) const {
+  TW_TRY_VALUE(bytes, readFile(file));
   bytes += hashText(bytes);
-  TW_TRY(writeFile(library, asBytes(bytes)));
-  const fs::path staging = library.string() + ".link";
+  TW_TRY(writeFile(file, asBytes(bytes)));
+  const fs::path staging = file.string() + ".link";
   for (const std::string &key : keys) {
-    const fs::path entry = root / (key + ".so");
-    if (link(library.c_str(), staging.c_str()) != 0) {
+    const fs::path entry = root / (key + suffix);
+    if (link(file.c_str(), staging.c_str()) != 0) {
       // Not every file system has hard links.
       TW_TRY(writeFile(entry, asBytes(bytes), Links::Replace));
     } else if (rename(staging.c_str(), entry.c_str()) != 0) {
@@ -82,7 +95,7 @@ Status KernelCache::store(const fs::path &library,
   return {};
 }
 
-void KernelCache::trim() const {
+void FileCache::trim() const {
   const fs::path stamp = root / "trimmed";
   const time_t now = time(nullptr);
   struct stat file;
@@ -100,7 +113,7 @@ void KernelCache::trim() const {
     if (lstat(path.c_str(), &file) != 0) {
       continue;
     }
-    if (path.extension() == ".so") {
+    if (path.extension() == suffix) {
       const uint64_t share =
           file.st_size / std::max<uint64_t>(file.st_nlink, 1);
       entries.emplace_back(file.st_mtime, share, path);
@@ -120,4 +133,4 @@ void KernelCache::trim() const {
   }
 }
 
-} // namespace tilewright::sim
+} // namespace tilewright

@@ -1,0 +1,174 @@
+#include "compiler/Dialect/Core/Access.h"
+#include "compiler/Dialect/Core/GraphBuilder.h"
+#include "compiler/Dialect/TT/Programs.h"
+#include "compiler/Passes.h"
+
+namespace mlir::tt {
+
+#define GEN_PASS_DEF_EXPANDSEQUENTIAL
+#include "compiler/Passes.h.inc"
+
+namespace {
+
+using namespace core;
+
+constexpr double kMaxComparisons = 1 << 28;
+
+/// What a combiner leaves any value as it is by, even a negative zero.
+Value buildIdentity(GraphBuilder &b, Fn combiner, Type type) {
+  return combiner == Fn::Add ? b.scalar(-0.0, type)
+                             : b.scalar(getIdentity(combiner, type), type);
+}
+
+/// After each step, an element has summed twice as many as before.
+Value expand(GraphBuilder &b, ScanOp op) {
+  // In that order, a product could overflow before it meets a zero.
+  if (op.getFn() != Fn::Add) {
+    return {};
+  }
+  Value sums = op.getInput();
+  ArrayRef<int64_t> shape = getShape(sums);
+  for (int64_t reach = 1; reach < shape[op.getAxis()]; reach *= 2) {
+    Source earlier{sums, b.getDims(shape.size())};
+    AffineExpr &position = earlier.index[op.getAxis()];
+    position = position - reach;
+    earlier.guard.requireNonNegative(position);
+    Value nothing = buildIdentity(b, Fn::Add, getElementType(sums));
+    sums = b.apply(Fn::Add, sums, b.remap(shape, {earlier, {nothing}}));
+  }
+  return sums;
+}
+
+/// The axes along which a tensor is not just a broadcast.
+Axes findVaryingAxes(Value tensor) {
+  while (ElementwiseOp conversion = getApplication(tensor, Fn::Typecast)) {
+    tensor = conversion.getOperand(0);
+  }
+  auto remap = tensor.getDefiningOp<RemapOp>();
+  return llvm::filter_to_vector(
+      getOtherAxes(getRank(tensor), {}), [&](int64_t axis) {
+        return getShape(tensor)[axis] > 1 &&
+               (!remap || Access::ofRemap(remap).dependsOn(axis));
+      });
+}
+
+class ScatterExpander {
+public:
+  ScatterExpander(GraphBuilder &b, ScatterOp op)
+      : b(b), op(op), axis(op.getAxis()), whole(op.getType().getShape()),
+        given(getShape(op.getPositions())),
+        lines(findVaryingAxes(op.getPositions())) {
+    llvm::erase(lines, axis);
+  }
+
+  Value expand() {
+    double count = op.getFn() ? countElements(given)
+                              : countElements(pick(given, lines)) * given[axis];
+    if (count * whole[axis] > kMaxComparisons) {
+      return {};
+    }
+    return op.getFn() ? combine(*op.getFn()) : replace();
+  }
+
+private:
+  /// Whether update `k` of a line goes to place `n`, at `[line..., k, n]`.
+  /// Lines with the same positions, as a cache's heads have, count as one.
+  Value findHits() {
+    Shape shape = join(pick(given, lines), Shape{given[axis], 1});
+    Source source{op.getPositions(),
+                  SmallVector<AffineExpr>(given.size(), b.getConstant(0))};
+    for (auto [from, dim] :
+         llvm::zip(join(lines, Axes{axis}), b.getDims(shape.size()))) {
+      source.index[from] = dim;
+    }
+    return b.apply(Fn::Eq, b.position(b.remap(shape, source), whole[axis] + 1),
+                   b.iota(whole[axis], b.getI32()));
+  }
+
+  /// Where the element at `index` finds its own in a tensor like the hits.
+  SmallVector<AffineExpr> locate(ArrayRef<AffineExpr> index,
+                                 AffineExpr update) {
+    SmallVector<AffineExpr> place;
+    for (int64_t line : lines) {
+      // Even the elements past the last line look something up.
+      place.push_back(given[line] < whole[line] ? index[line] % given[line]
+                                                : index[line]);
+    }
+    place.append({update, index[axis]});
+    return place;
+  }
+
+  /// The updates may cover only a corner of the other axes.
+  void requireCovered(Guard &guard, ArrayRef<AffineExpr> index) const {
+    for (int64_t other : getOtherAxes(whole.size(), axis)) {
+      guard.requireWithin(index[other], whole[other], 0, given[other]);
+    }
+  }
+
+  /// Each element reads the last update that names it, counted from 1.
+  Value replace() {
+    Value ordinals =
+        b.apply(Fn::Add, b.iota({given[axis], 1}, b.getI32()), 1.0);
+    Value writers =
+        b.reduce(Fn::Maximum, b.apply(Fn::Where, findHits(), ordinals, 0.0),
+                 lines.size());
+    SmallVector<AffineExpr> d = b.getDims(whole.size());
+    Source update{op.getUpdates(), d};
+    update.index[axis] = b.getSymbol(0) - 1;
+    update.guard.requireNonNegative(update.index[axis]);
+    requireCovered(update.guard, d);
+    return b.remap(whole, {update, {op.getInput(), d}},
+                   Lookup{writers, locate(d, b.getConstant(0)), given[axis]});
+  }
+
+  /// Stacks what each update adds to each element along a new first axis.
+  Value combine(Fn combiner) {
+    Shape shape = join(Shape{given[axis]}, given);
+    shape[axis + 1] = whole[axis];
+    SmallVector<AffineExpr> d = b.getDims(shape.size());
+    Source update{op.getUpdates(), llvm::to_vector(ArrayRef(d).drop_front())};
+    Value hits = b.remap(shape, Source{findHits(), locate(update.index, d[0])});
+    update.index[axis] = d[0];
+    Value nothing = buildIdentity(b, combiner, getElementType(op));
+    Value terms = b.apply(Fn::Where, hits, b.remap(shape, update), nothing);
+
+    Source total{
+        b.reshape(b.reduce(combiner, terms, 0), ArrayRef(shape).drop_front()),
+        b.getDims(whole.size())};
+    requireCovered(total.guard, total.index);
+    return b.apply(combiner, op.getInput(), b.remap(whole, {total, {nothing}}));
+  }
+
+  GraphBuilder &b;
+  ScatterOp op;
+  int64_t axis;
+  ArrayRef<int64_t> whole;
+  ArrayRef<int64_t> given;
+  /// The other axes along which the positions vary.
+  Axes lines;
+};
+
+struct ExpandSequential final : impl::ExpandSequentialBase<ExpandSequential> {
+  void runOnOperation() override {
+    for (func::FuncOp program : getPrograms(getOperation())) {
+      for (Operation *op : getOpsInOrder(program)) {
+        // The CPU computes f64, and is faster with the ops as they are.
+        if (!isa<ScanOp, ScatterOp>(op) || op->hasAttr(kShouldHoistAttr) ||
+            getElementType(op->getResult(0)).isF64()) {
+          continue;
+        }
+        GraphBuilder b(op);
+        auto scan = dyn_cast<ScanOp>(op);
+        if (Value expanded =
+                scan ? expand(b, scan)
+                     : ScatterExpander(b, cast<ScatterOp>(op)).expand()) {
+          op->getResult(0).replaceAllUsesWith(expanded);
+        }
+      }
+      eraseUnusedOps(program);
+    }
+  }
+};
+
+} // namespace
+} // namespace mlir::tt

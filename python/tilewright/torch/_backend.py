@@ -1,0 +1,166 @@
+"""The back end of `torch.compile`.
+
+Dynamo's graph may have symbolic sizes. It is traced down to ATen anew for each set of sizes that it
+is called with, so all that follows sees static shapes, and adds nothing to Dynamo's guards.
+"""
+
+import functools
+import sys
+from collections import OrderedDict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch._dynamo.backends.common import aot_autograd
+from torch._guards import TracingContext, tracing
+from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx import GraphModule, Node
+from torch.fx.experimental.symbolic_shapes import ShapeEnv
+
+from .._errors import InputError
+from ._decompositions import decompositions
+from ._execution import Executable
+from ._fallbacks import Reporter, on_the_cpu, refuse
+from ._options import Options
+from ._progress import progress
+from ._schedule import Fallback, Input, Schedule
+from ._sources import innermost, path_of
+from ._ttir import Location
+
+#: How many shapes of one graph stay loaded. The others load again from the disk cache.
+LOADED_SHAPES = 32
+# What Dynamo says when it leaves out of its graphs an op that computes.
+_LEFT_OUT = {"Dynamic shape operator": "a shape depends on the data", "RNN": "Dynamo does not trace it"}
+
+
+def backend(
+    graph: GraphModule,
+    example_inputs: Sequence[object],
+    *,
+    options: Mapping[str, Any] | None = None,
+    mode: str | None = None,
+) -> Callable[..., Any]:
+    """What `backend="tilewright"` names. A `mode` tunes Inductor, and means nothing here."""
+    _lift_recompile_limits()
+    return _Graph(graph, Options.parse(options or {}))
+
+
+def _lift_recompile_limits() -> None:
+    """Past them, Dynamo would go on in eager mode. A limit that the user has set stays."""
+    config: Any = torch._dynamo.config
+    for name in "recompile_limit", "accumulated_recompile_limit":
+        if config._is_default(name):
+            setattr(config, name, sys.maxsize)
+
+
+def _left_out(graph: GraphModule) -> list[Fallback]:
+    """The op at which Dynamo ended the graph, if PyTorch is to compute it."""
+    ending: Any = getattr(graph, "compile_subgraph_reason", None)
+    if not ending or not ending.graph_break:
+        return []
+    place = Location("", *innermost((frame.filename, frame.lineno) for frame in ending.user_stack))
+    title = ending.reason.partition("\n")[0]
+    return [Fallback("an op", place, why) for words, why in _LEFT_OUT.items() if words in title]
+
+
+def _describe(node: Node) -> Input:
+    source = getattr(node.meta.get("grapharg"), "source", None)
+    is_static = "_dynamo_static_input_type" in node.meta.get("tensor_dict", {})
+    return Input(path_of(source.name) if source else node.name, is_static)
+
+
+def _is_number(node: Node) -> bool:
+    """A float that changes comes in a tensor, whose `item` the graph takes."""
+    if getattr(node.meta.get("grapharg"), "pass_arg_as_tensor", False):
+        return all(user.target == "item" for user in node.users) and bool(node.users)
+    return isinstance(node.meta.get("example_value"), torch.SymInt | torch.SymFloat | torch.SymBool)
+
+
+def _signature(inputs: Sequence[Any]) -> tuple[object, ...]:
+    """All that tracing depends on and that Dynamo's guards may let vary."""
+    storages: dict[int, int] = {}
+
+    def describe(x: Any) -> object:
+        if type(x) not in (torch.Tensor, torch.nn.Parameter) or x.layout != torch.strided:
+            return getattr(x, "shape", None)
+        sharer = storages.setdefault(x.untyped_storage()._cdata, len(storages))
+        return x.shape, x.stride(), x.storage_offset(), sharer
+
+    return tuple(map(describe, inputs))
+
+
+class _Graph:
+    def __init__(self, graph: GraphModule, options: Options) -> None:
+        self._graph = graph
+        self._options = options
+        self._placeholders = list(graph.graph.find_nodes(op="placeholder"))
+        self._are_numbers = list(map(_is_number, self._placeholders))
+        self._inputs = [_describe(node) for node in self._placeholders if not _is_number(node)]
+        self._left_out = _left_out(graph)
+        self._reporter = Reporter()
+        self._by_signature: OrderedDict[object, Callable[..., Any]] = OrderedDict()
+
+    def __call__(self, *arguments: Any) -> Any:
+        given = list(zip(self._placeholders, arguments, self._are_numbers, strict=True))
+        inputs = [x for _, x, is_number in given if not is_number]
+        numbers = {
+            node: x.item() if isinstance(x, torch.Tensor) else x for node, x, is_number in given if is_number
+        }
+        key = repr(list(numbers.values())), _signature(inputs)
+        function = self._by_signature.pop(key, None) or self._specialise(numbers, inputs)
+        self._by_signature[key] = function
+        if len(self._by_signature) > LOADED_SHAPES:
+            self._by_signature.popitem(last=False)
+        return function(*inputs)
+
+    def _with_numbers(self, numbers: dict[Node, Any]) -> GraphModule:
+        graph, copies = torch.fx.Graph(), dict(numbers)
+        for node in self._graph.graph.nodes:
+            if node.target == "item" and node.args[0] in numbers:
+                copies[node] = copies[node.args[0]]
+            elif node not in copies:
+                copy = copies[node] = graph.node_copy(node, copies.__getitem__)
+                # These are in terms of Dynamo's symbols.
+                for name in "example_value", "unbacked_bindings":
+                    copy.meta.pop(name, None)
+        return GraphModule(self._graph, graph)
+
+    def _specialise(self, numbers: dict[Node, Any], inputs: list[Any]) -> Callable[..., Any]:
+        for x, (name, _) in zip(inputs, self._inputs, strict=True):
+            if isinstance(x, torch.Tensor) and x.device.type != "cpu":
+                raise InputError(f"{name} is on {x.device}; keep the model and its inputs on the CPU")
+        compiler = aot_autograd(
+            fw_compiler=functools.partial(self._compile_later, "forward"),
+            bw_compiler=functools.partial(self._compile_later, "backward"),
+            decompositions=decompositions(),
+            keep_inference_input_mutations=True,
+        )
+        mode = FakeTensorMode(shape_env=ShapeEnv())
+        examples = [mode.from_tensor(x, static_shapes=True) if isinstance(x, torch.Tensor) else x for x in inputs]
+        with progress("tracing the model"), tracing(TracingContext(mode)):
+            return compiler(self._with_numbers(numbers), examples)
+
+    def _compile_later(self, name: str, graph: GraphModule, _: object) -> Callable[..., Any]:
+        """The first call compiles, where tensors are real and an error reaches the user as it is."""
+        executable = functools.cache(lambda: self._compile(name, graph))
+
+        def run(inputs: list[Any]) -> Any:
+            return executable()(inputs)
+
+        run._boxed_call = True  # type: ignore[attr-defined]
+        return run
+
+    def _compile(self, name: str, graph: GraphModule) -> Executable:
+        def describe(node: Node) -> Input:
+            origin = node.meta.get("desc")
+            is_own = name == "forward" and type(origin).__name__ == "PlainAOTInput"
+            return self._inputs[origin.idx] if origin and is_own else Input(node.name)
+
+        schedule = Schedule(graph, [describe(node) for node in graph.graph.find_nodes(op="placeholder")])
+        in_pytorch = schedule.fallbacks + self._left_out
+        if not self._options.allows_fallback:
+            refuse(in_pytorch, 'cpu_fallback is "off"')
+        executable = Executable(name, schedule, self._options)
+        remarks = "\n".join(program.diagnostics for program in executable.programs.values())
+        self._reporter.warn(in_pytorch, on_the_cpu(remarks))
+        return executable

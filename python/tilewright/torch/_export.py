@@ -1,0 +1,141 @@
+"""Writes a model as TTIR and safetensors."""
+
+import inspect
+import operator
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.export import ExportedProgram
+from torch.export.graph_signature import InputKind, OutputKind
+from torch.fx import Node
+from torch.utils._pytree import keystr, tree_flatten_with_path, tree_leaves
+
+from .._errors import InputError
+from ._decompositions import decompositions
+from ._fallbacks import refuse
+from ._lowering import Lowered, example, lower, require_plain
+from ._progress import progress
+from ._rules import aten
+from ._schedule import Fallback
+from ._sources import locate, path_of
+from ._ttir import Argument, Graph, Unsupported, Value, ops_for, print_function
+
+
+class _TensorsOnly(torch.nn.Module):
+    """`torch.export` refuses a result that holds objects, such as a cache."""
+
+    def __init__(self, model: torch.nn.Module) -> None:
+        super().__init__()
+        # Paths leave out this word.
+        self.self = model
+
+    def forward(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[torch.Tensor]:
+        return [x for x in tree_leaves(self.self(*args, **kwargs)) if isinstance(x, torch.Tensor)]
+
+
+def export(
+    model: torch.nn.Module,
+    args: Sequence[Any],
+    path: str | os.PathLike[str],
+    kwargs: Mapping[str, Any] | None = None,
+) -> None:
+    """Writes `model(*args, **kwargs)` as TTIR, with a .safetensors file of the same name.
+
+    That holds the weights under their names in the model, and the given inputs as examples. The
+    results are the tensors that the model returns, and then the new values of those it changes.
+    """
+    from safetensors.torch import save_file
+
+    text_path = Path(path)
+    if text_path.suffix != ".mlir":
+        raise InputError(f"the path must end in .mlir, but is {text_path}")
+    if not isinstance(model, torch.nn.Module):
+        raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    if not isinstance(args, tuple | list):
+        raise InputError(f"args must be a tuple of the model's arguments, not {type(args).__name__}")
+    model = getattr(model, "_orig_mod", model)
+    given = tuple(args), dict(kwargs or {})
+    with progress("tracing the model"), torch.no_grad():
+        program = torch.export.export(_TensorsOnly(model), given).run_decompositions(decompositions())
+    text, tensors = _write(program, _name_inputs(model, *given))
+
+    text_path.parent.mkdir(parents=True, exist_ok=True)
+    # Neither file replaces an older one until both are whole.
+    with tempfile.TemporaryDirectory(dir=text_path.parent) as folder:
+        Path(folder, "text").write_text(text)
+        save_file(tensors, Path(folder, "tensors"))
+        Path(folder, "tensors").replace(text_path.with_suffix(".safetensors"))
+        Path(folder, "text").replace(text_path)
+
+
+def _name_inputs(
+    model: torch.nn.Module, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> list[tuple[str, Any]]:
+    """Each leaf of the arguments, named after the parameter of `forward` that takes it."""
+    parameters = inspect.signature(model.forward).parameters.values()
+    names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    names += [f"args.{i}" for i in range(len(args) - len(names))]
+    return [
+        (".".join(filter(None, [name, path_of(keystr(place))])), leaf)
+        for name, argument in [*zip(names, args, strict=False), *kwargs.items()]
+        for place, leaf in tree_flatten_with_path(argument)[0]
+    ]
+
+
+def _write(program: ExportedProgram, given: list[tuple[str, Any]]) -> tuple[str, dict[str, torch.Tensor]]:
+    graph, signature = Graph(), program.graph_signature
+    values: dict[Node, Any] = {}
+    inputs: list[tuple[Argument, torch.Tensor]] = []
+    stored, leaves = program.state_dict | program.constants, iter(given)
+    first_with: dict[object, Value] = {}
+    for node, spec in zip(program.graph.find_nodes(op="placeholder"), signature.input_specs, strict=True):
+        is_weight = spec.kind != InputKind.USER_INPUT
+        name, tensor = (path_of(str(spec.target)), stored[str(spec.target)]) if is_weight else next(leaves)
+        if isinstance(tensor, torch.Tensor):
+            # Tied weights are one argument.
+            memory = (tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype) if is_weight else node
+            if memory not in first_with:
+                first_with[memory] = Value(graph, tuple(tensor.shape), tensor.dtype)
+                inputs.append((Argument(first_with[memory], name, is_weight), tensor))
+            values[node] = first_with[memory]
+    _lower_all(graph, program, values)
+
+    outputs: Any = program.graph.output_node().args[0]
+    kinds = [spec.kind != OutputKind.USER_OUTPUT for spec in signature.output_specs]
+    results = [values[node] for _, node in sorted(zip(kinds, outputs, strict=True), key=lambda x: x[0])]
+    ops, used = ops_for(results, lambda _: False)
+    inputs = [each for each in inputs if not each[0].is_parameter or each[0].value in set(used)]
+    inputs.sort(key=lambda each: each[0].is_parameter)
+    tensors = {
+        name if is_weight else f"example:{name}": tensor.detach().clone(memory_format=torch.contiguous_format)
+        for (_, name, is_weight), tensor in inputs
+    }
+    return print_function("forward", [argument for argument, _ in inputs], ops, results), tensors
+
+
+def _lower_all(graph: Graph, program: ExportedProgram, values: dict[Node, Lowered | None]) -> None:
+    fallbacks = []
+    for node in program.graph.nodes:
+        if node.op != "call_function" or example(node) is None or node.target is aten._assert_tensor_metadata.default:
+            continue
+        try:
+            if node.target is operator.getitem:
+                parts = values.get(node.args[0])
+                values[node] = parts[node.args[1]] if isinstance(parts, list) else None
+            else:
+                values[node] = lower(graph, node, lambda operand: _value_of(graph, values, operand))
+        except Unsupported as refusal:
+            fallbacks.append(Fallback(str(node.target), locate(node), str(refusal)))
+    refuse(fallbacks, "an exported model has no PyTorch to fall back on")
+
+
+def _value_of(graph: Graph, values: dict[Node, Lowered | None], node: Node) -> Value:
+    """The result of an op that was refused gets a stand-in, so that the others are listed too."""
+    if isinstance(value := values.get(node), Value):
+        return value
+    tensor = require_plain(example(node))
+    return Value(graph, tuple(tensor.shape), tensor.dtype)

@@ -1,0 +1,99 @@
+"""Applies the rules to the nodes of an ATen graph."""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.fx import Node
+from torch.fx.node import map_arg
+
+from ._rules import RULES, Out, aten
+from ._sources import locate
+from ._ttir import Graph, Piece, Unsupported, Value, dims
+
+Lowered = Value | list[Value | None]
+
+
+def example(node: Node) -> Any:
+    """A tensor without elements, with the shape, strides and type that the node gives."""
+    return node.meta.get("val")
+
+
+def is_view(node: Node) -> bool:
+    if node.target is operator.getitem:
+        return is_view(node.all_input_nodes[0])
+    return bool(getattr(node.target, "is_view", False))
+
+
+def arguments_of(node: Node) -> list[Any]:
+    """All that the op's schema has, in its order."""
+    op: Any = node.target
+    rest = op._schema.arguments[len(node.args) :]
+    return [*node.args, *(node.kwargs.get(each.name, each.default_value) for each in rest)]
+
+
+def memory_order(tensor: torch.Tensor) -> list[int]:
+    """The axes from the outermost in. Permuted so, a tensor without gaps is contiguous."""
+    axes = range(tensor.dim())
+    return list(axes) if tensor.is_contiguous() else sorted(axes, key=lambda i: -tensor.stride(i))
+
+
+def require_plain(tensor: object) -> torch.Tensor:
+    if not isinstance(tensor, torch.Tensor):
+        raise Unsupported("it needs a number that is only known when it runs")
+    if tensor.layout != torch.strided or tensor.device.type != "cpu":
+        raise Unsupported(f"its tensor is {tensor.layout} on {tensor.device}, not dense on the CPU")
+    if not all(isinstance(length, int) for length in tensor.shape):
+        raise Unsupported("a shape depends on the data")
+    return tensor
+
+
+def _fit(value: Value, wanted: torch.Tensor) -> Value:
+    if wanted.numel() == 0:
+        return value.graph.full(0, wanted.dtype, wanted.shape)
+    value = value.to(wanted.dtype)
+    return value.reshape(wanted.shape) if value.size == wanted.numel() else value.broadcast(wanted.shape)
+
+
+def _as_strided(node: Node, value_of: Callable[[Node], Value]) -> Value:
+    """It reads the memory that its operand is a view of."""
+    root = node
+    while is_view(root):
+        root = root.all_input_nodes[0]
+    base, view = require_plain(example(root)), example(node)
+    order = memory_order(base)
+    first = view.storage_offset() - base.storage_offset()
+    reach = sum((length - 1) * step for length, step in zip(view.shape, view.stride(), strict=True))
+    is_dense = base.permute(order).is_contiguous() and base.dtype == view.dtype
+    if not is_dense or first < 0 or first + reach >= base.numel():
+        raise Unsupported("it reads memory that is not its tensor's")
+    memory = value_of(root).permute(order).reshape([base.numel()])
+    steps = [f"{dim} * {step}" for dim, step in zip(dims(view.dim()), view.stride(), strict=True)]
+    return memory.graph.remap(view.shape, [Piece(memory, [" + ".join([*steps, str(first)])])])
+
+
+def lower(graph: Graph, node: Node, value_of: Callable[[Node], Value]) -> Lowered:
+    """Raises `Unsupported` if PyTorch must run the node."""
+    op: Any = node.target
+    if torch.Tag.nondeterministic_seeded in getattr(op, "tags", ()) and op not in RULES:
+        raise Unsupported("it draws random numbers")
+    if op not in RULES and op is not aten.as_strided.default:
+        raise Unsupported("it has no lowering")
+    graph.location = locate(node)
+    is_several = isinstance(example(node), list | tuple)
+    wanted = list(map(require_plain, example(node) if is_several else [example(node)]))
+    results: Any
+    if all(math.prod(tensor.shape) == 0 for tensor in wanted):
+        results = [graph.full(0, tensor.dtype) for tensor in wanted]
+    elif op is aten.as_strided.default:
+        results = _as_strided(node, value_of)
+    else:
+        out = Out(graph, tuple(wanted[0].shape), wanted[0].dtype)
+        results = RULES[op](out, *map_arg(arguments_of(node), value_of))
+    results = [results] if isinstance(results, Value) else results
+    fitted = [x and _fit(x, tensor) for x, tensor in zip(results, wanted, strict=False)]
+    if any(user.users and fitted[user.args[1]] is None for user in node.users if is_several):  # type: ignore[index]
+        raise Unsupported("it has no lowering for a backward pass")
+    return fitted if is_several else fitted[0]

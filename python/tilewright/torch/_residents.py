@@ -1,0 +1,97 @@
+"""Keeps tensors on the device between calls.
+
+The host's memory is always the truth. A copy on the device is used while a hash of that memory is
+what it was, and goes when the memory is freed.
+"""
+
+import ctypes
+import threading
+import weakref
+from collections import OrderedDict
+from typing import NamedTuple
+
+import torch
+
+from .. import _native
+from .._session import DeviceArray
+from ._schedule import count_padded
+from ._ttir import ELEMENT_TYPES
+
+#: For the tensors that are neither weights nor updated in place. The least lately used go first.
+SPARE_BYTES = 1 << 30
+
+_Key = tuple[int, tuple[int, ...], torch.dtype]
+
+
+class _Copy(NamedTuple):
+    array: DeviceArray
+    fingerprint: int
+    #: Its callback removes this entry.
+    storage: "weakref.ref[torch.UntypedStorage]"
+
+
+def _key(dense: torch.Tensor) -> _Key:
+    return dense.data_ptr(), tuple(dense.shape), dense.dtype
+
+
+def _raw(dense: torch.Tensor) -> tuple[str, tuple[int, ...], object]:
+    """By its address, since a reference to the memory would keep it from ever being freed."""
+    memory = (ctypes.c_char * dense.nbytes).from_address(dense.data_ptr())
+    return ELEMENT_TYPES[dense.dtype], tuple(dense.shape), memory
+
+
+class Residents:
+    """Those of one session. All tensors here are contiguous, and callers hold `lock`."""
+
+    _by_session: "weakref.WeakValueDictionary[int, Residents]" = weakref.WeakValueDictionary()
+
+    @classmethod
+    def of(cls, session: _native.Session) -> "Residents":
+        return cls._by_session.setdefault(id(session), cls(session))
+
+    def __init__(self, session: _native.Session) -> None:
+        self.lock = threading.RLock()
+        self._session = session
+        self._copies: dict[_Key, _Copy] = {}
+        #: The bytes of each spare copy, which may have gone since.
+        self._spare: OrderedDict[_Key, int] = OrderedDict()
+        self._spare_bytes = 0
+
+    def get(self, dense: torch.Tensor, is_state: bool, is_frozen: bool = False) -> DeviceArray:
+        key = _key(dense)
+        copy = self._copies.get(key)
+        fingerprint = copy.fingerprint if copy and is_frozen else _native.fingerprint(_raw(dense))
+        if copy and copy.fingerprint == fingerprint:
+            if key in self._spare:
+                self._account(key, is_state)
+            return copy.array
+        array = DeviceArray(self._session, self._session.borrow(_raw(dense)))
+        self._add(dense, array, fingerprint, is_state)
+        return array
+
+    def put(self, dense: torch.Tensor, array: DeviceArray, is_state: bool) -> None:
+        """Notes that `array` has the tensor's elements."""
+        self._add(dense, array, _native.fingerprint(_raw(dense)), is_state)
+
+    def forget(self, dense: torch.Tensor) -> None:
+        self._copies.pop(_key(dense), None)
+
+    def _add(self, dense: torch.Tensor, array: DeviceArray, fingerprint: int, is_state: bool) -> None:
+        key, this = _key(dense), weakref.ref(self)
+
+        def remove(_: object) -> None:
+            if residents := this():
+                residents._copies.pop(key, None)
+
+        self._copies[key] = _Copy(array, fingerprint, weakref.ref(dense.untyped_storage(), remove))
+        self._account(key, is_state)
+
+    def _account(self, key: _Key, is_state: bool) -> None:
+        self._spare_bytes -= self._spare.pop(key, 0)
+        if not is_state:
+            self._spare[key] = count_padded(key[1]) * max(key[2].itemsize, 4)
+            self._spare_bytes += self._spare[key]
+        while self._spare_bytes > SPARE_BYTES:
+            oldest, size = self._spare.popitem(last=False)
+            self._spare_bytes -= size
+            self._copies.pop(oldest, None)

@@ -1,0 +1,1 @@
+"""Holds the front ends against their frameworks. It needs scripts/setup-frameworks."""

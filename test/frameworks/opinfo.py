@@ -1,0 +1,188 @@
+"""Scores the PyTorch back end on PyTorch's own database of ops, OpInfo.
+
+An entry is fair if its samples are deterministic, dense and real, with shapes that do not depend on
+the data. It is core if PyTorch's own table also takes it to core ATen. It passes if its samples
+are right, with no op left to PyTorch.
+"""
+
+import argparse
+import json
+import logging
+import multiprocessing
+import re
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch._decomp import core_aten_decompositions
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
+
+import tilewright
+
+ENTRIES = {entry.full_name: entry for entry in op_db}
+# The elements of these are whatever the memory held.
+UNDEFINED = re.compile(r"(new_)?empty.*|resize(_as)?_")
+
+
+class Score(NamedTuple):
+    entry: str
+    dtype: str
+    is_core: bool
+    #: One of device, cpu, refused, wrong and crashed.
+    outcome: str
+    detail: str = ""
+
+
+def bind(entry: Any, samples: Sequence[Any]) -> tuple[Callable[..., Any], list[torch.Tensor]]:
+    """One function of all the samples' tensors, so that their kernels compile together."""
+    leaves, shape = tree_flatten([(each.input, each.args, each.kwargs) for each in samples])
+    places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, torch.Tensor)]
+    others = [None if i in places else leaf for i, leaf in enumerate(leaves)]
+    op = entry.get_op()
+
+    def function(*tensors: torch.Tensor) -> list[Any]:
+        given = list(others)
+        for place, tensor in zip(places, tensors, strict=True):
+            given[place] = tensor
+        return [op(x, *args, **kwargs) for x, args, kwargs in tree_unflatten(given, shape)]
+
+    return function, [leaves[place] for place in places]
+
+
+def copies(tensors: list[torch.Tensor]) -> list[torch.Tensor]:
+    """Some ops change their inputs. A copy keeps the strides and the memory around it."""
+    return [
+        x.new_empty(0).set_(x.untyped_storage().clone(), x.storage_offset(), x.shape, x.stride())
+        for x in tensors
+    ]
+
+
+def is_core(function: Callable[..., Any], tensors: list[torch.Tensor]) -> bool | None:
+    """None if the entry is not fair. Nothing of ours takes part in this."""
+    functional = torch.func.functionalize(function, remove="mutations")
+    try:
+        graph = make_fx(functional, core_aten_decompositions(), "fake")(*copies(tensors)).graph
+    except Exception:
+        return None
+    nodes = [node for node in graph.nodes if isinstance(node.target, torch._ops.OpOverload)]
+    for node in nodes:
+        if torch.Tag.nondeterministic_seeded in node.target.tags:
+            return None
+        for x in tree_leaves(node.meta.get("val")):
+            if x is not None and not (
+                isinstance(x, torch.Tensor)
+                and x.layout == torch.strided
+                and not x.is_complex()
+                and all(isinstance(length, int) for length in x.shape)
+            ):
+                return None
+    return all(torch.Tag.core in node.target.tags for node in nodes)
+
+
+def mismatch(actual: Any, eager: Any, fine: Any) -> str | None:
+    """A 16-bit result may agree with eager mode's, or with the `fine` one that f32 gives."""
+    if not isinstance(eager, torch.Tensor):
+        return None if actual == eager else f"{actual} is not {eager}"
+    if (actual.shape, actual.dtype) != (eager.shape, eager.dtype):
+        return f"{actual.dtype} {list(actual.shape)} is not {eager.dtype} {list(eager.shape)}"
+    if not eager.is_floating_point():
+        right = actual == eager
+    elif eager.dtype.itemsize > 2:
+        right = torch.isclose(actual, eager, rtol=1e-4, atol=1e-4, equal_nan=True)
+    else:
+        scale = eager.float().nan_to_num(0, 0, 0).abs().max().item() if eager.numel() else 0
+        eps = torch.finfo(eager.dtype).eps
+        right = torch.zeros_like(eager, dtype=torch.bool)
+        for reference in eager, fine:
+            right |= torch.isclose(actual.float(), reference.float(), 2 * eps, scale * eps / 2, True)
+    if right.all():
+        return None
+    return f"{(~right).sum()} of {right.numel()} differ: {actual[~right][0]} is not {eager[~right][0]}"
+
+
+def score(name: str, type_name: str, count: int, options: dict[str, Any]) -> Score | None:
+    entry, dtype = ENTRIES[name], getattr(torch, type_name)
+    if dtype not in entry.supported_dtypes("cpu") or UNDEFINED.fullmatch(name):
+        return None
+    torch.manual_seed(0)
+    every = list(entry.sample_inputs("cpu", dtype))
+    # They are evenly spread, and end with the last, since the first tend to be the simplest.
+    samples = every[::-1][:: -(-len(every) // count)] if every else []
+    function, tensors = bind(entry, samples)
+    if not samples or any(x.layout != torch.strided or x.is_complex() for x in tensors):
+        return None
+    core = is_core(function, tensors)
+    if core is None:
+        return None
+    theirs, ours = copies(tensors), copies(tensors)
+    eager = tree_leaves([function(*theirs), theirs])
+    fine = eager
+    if dtype.itemsize == 2 and dtype.is_floating_point:
+        wide = tree_map_only(torch.Tensor, lambda x: x.float() if x.dtype == dtype else x, copies(tensors))
+        try:
+            fine = tree_leaves([function(*wide), wide])
+        except RuntimeError:
+            fine = eager
+    torch.compiler.reset()
+    compiled = torch.compile(function, backend="tilewright", options=options, fullgraph=True, dynamic=False)
+    with warnings.catch_warnings(record=True) as said, tilewright.record() as record:
+        warnings.simplefilter("always")
+        try:
+            actual = tree_leaves([compiled(*ours), ours])
+        except Exception as error:
+            is_named = isinstance(error, tilewright.CompileError | torch._dynamo.exc.Unsupported)
+            return Score(name, type_name, core, "refused" if is_named else "crashed", repr(error)[:500])
+    if problems := list(filter(None, map(mismatch, actual, eager, fine))):
+        return Score(name, type_name, core, "wrong", problems[0])
+    told = "\n".join(str(warning.message) for warning in said)
+    if left := re.findall(r"(\S+) at .*, runs in PyTorch: (.*)", told):
+        return Score(name, type_name, core, "refused", ": ".join(left[0]))
+    on_cpu = sorted({op for run in record.runs for op in run.cpu_ops})
+    return Score(name, type_name, core, "cpu" if on_cpu else "device", " ".join(on_cpu))
+
+
+def _work(job: tuple[str, str, int, dict[str, Any]]) -> Score | None:
+    torch.set_num_threads(1)
+    logging.disable(logging.CRITICAL)
+    warnings.simplefilter("ignore")
+    return score(*job)
+
+
+def summarise(scores: list[Score]) -> str:
+    rows = ["| Type | Entries | | Pass | With no CPU op | Refused | Wrong | Crashed |", "|---|---|" + "--:|" * 6]
+    for dtype in dict.fromkeys(each.dtype for each in scores):
+        for label, core in ("core ATen", True), ("other", False):
+            n = Counter(each.outcome for each in scores if (each.dtype, each.is_core) == (dtype, core))
+            if passed := n["device"] + n["cpu"]:
+                shares = f"{passed} ({passed / n.total():.1%}) | {n['device']} ({n['device'] / passed:.1%})"
+                rows.append(f"| {dtype} | {label} | {n.total()} | {shares} | {n['refused']} | {n['wrong']} | {n['crashed']} |")
+    return "\n".join(rows)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/torch-ops", description=__doc__)
+    parser.add_argument("names", nargs="*", help="patterns of entries' names; by default all")
+    parser.add_argument("--dtypes", nargs="+", default=["float32", "bfloat16", "int64"])
+    parser.add_argument("--samples", type=int, default=5, help="of each entry, at most")
+    parser.add_argument("--options", type=json.loads, default={}, help="the back end's, in JSON")
+    args = parser.parse_args()
+    names = [name for name in ENTRIES if re.fullmatch("|".join(args.names or [".*"]), name)]
+    options = {"threads": 1, **args.options}
+    jobs = [(name, dtype, args.samples, options) for dtype in args.dtypes for name in names]
+    scores = []
+    with multiprocessing.get_context("spawn").Pool() as pool:
+        for each in filter(None, pool.imap(_work, jobs)):
+            scores.append(each)
+            if each.outcome != "device":
+                print(each.outcome, each.entry, each.dtype, "core" * each.is_core, each.detail, flush=True)
+    print(summarise(scores))
+    return not scores or any(each.outcome in ("wrong", "crashed") for each in scores)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
