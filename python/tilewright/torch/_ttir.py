@@ -296,7 +296,7 @@ class Graph:
 
     def table(self, elements: torch.Tensor) -> Value:
         """Numbers that follow from an op's attributes. A model's own tensors are arguments."""
-        data = elements.contiguous().view(-1).view(torch.uint8).numpy().tobytes()
+        data = elements.flatten().clone(memory_format=torch.contiguous_format).view(torch.uint8).numpy().tobytes()
         kind = Value(self, tuple(elements.shape), elements.dtype)
         text = Raw(f'dense<"0x{data.hex()}"> : {kind.type}')
         return self.emit("constant", [], kind.shape, kind.dtype, value=text)
