@@ -150,12 +150,12 @@ def Place : ModulePass<"ttir-place"> {
 }
 
 def ExpandSequential : ModulePass<"ttir-expand-sequential"> {
-  let summary = "Rewrites running sums and scatters as ops that the device has";
+  let summary = "Rewrites running sums, scatters and sorts as ops that the device has";
   let description = [{
     A running sum over n elements becomes log2(n) additions of a shifted copy.
-    In a scatter, each element finds the updates that name it, by comparing its
-    position with all of theirs. One that would take more than 2^28 comparisons
-    is left for the CPU.
+    In a scatter, each element compares its position with those of all the
+    updates; in a sort, its value with all of its line. One that would take more
+    than 2^28 comparisons is left for the CPU.
   }];
 }
 

@@ -62,11 +62,13 @@ security_source() {
   [[ $mirror ]] && echo "deb ${mirror%/}-security bookworm-security main"
 }
 
+find_conda() { type -P micromamba mamba conda | head -n 1 || true; }
+
 # Creates the conda environment $1 with the packages that follow.
 conda_create() {
   local prefix=$1 conda
   shift
-  conda=$(type -P micromamba mamba conda | head -n 1) || true
+  conda=$(find_conda)
   [[ $conda ]] || fail "installing $* needs micromamba or conda on PATH." \
     "See https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
   say "Installing from conda-forge into $prefix: $*"

@@ -30,7 +30,9 @@ std::optional<std::string> explainUnsupported(Operation *op) {
     return std::nullopt;
   }
   if (!hasKernel(op)) {
-    return "it has no device kernel";
+    return isa<core::ScatterOp, core::SortOp>(op)
+               ? "it has no device kernel for this size and type"
+               : "it has no device kernel";
   }
   if (auto remap = dyn_cast<core::RemapOp>(op);
       remap && remap.getSources().size() > kMaxPieces) {

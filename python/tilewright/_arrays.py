@@ -87,4 +87,8 @@ def from_tensor(element_type: str, shape: Sequence[int], data: bytearray) -> Arr
 def assign(array: Array, element_type: str, shape: Sequence[int], data: bytearray) -> None:
     """Writes an update into an array that `writable` accepted."""
     is_bits = array.dtype.kind == "V"
-    array[...] = np.frombuffer(data, array.dtype).reshape(shape) if is_bits else from_tensor(element_type, shape, data)
+    array[...] = (
+        np.frombuffer(data, array.dtype).reshape(shape)
+        if is_bits
+        else from_tensor(element_type, shape, data)
+    )

@@ -63,7 +63,9 @@ def load(
 
 
 @contextlib.contextmanager
-def compiler_flags(options: Mapping[str, object], card: _native.Session | None) -> Iterator[list[str]]:
+def compiler_flags(
+    options: Mapping[str, object], card: _native.Session | None
+) -> Iterator[list[str]]:
     """Spells options for the compiler, and names the card's chip unless they name one."""
     flags = [f"{name.replace('_', '-')}={_spell(value)}" for name, value in options.items()]
     if card is None or any("system_desc" in name for name in options):

@@ -40,7 +40,12 @@ class Recording:
 class Program:
     def __init__(self, session: Session, binary: Binary, index: int, /) -> None: ...
     def run(
-        self, arguments: Sequence[DeviceTensor | _Given], donated: Sequence[int], prefetched: Sequence[int] | None, check_finite: bool, /
+        self,
+        arguments: Sequence[DeviceTensor | _Given],
+        donated: Sequence[int],
+        prefetched: Sequence[int] | None,
+        check_finite: bool,
+        /,
     ) -> tuple[list[Any], dict[int, _Made]]: ...
     def statistics(self) -> dict[str, Any]: ...
     def inputs(self) -> list[tuple[str, list[int], str, bool, bool]]: ...

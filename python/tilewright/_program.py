@@ -70,12 +70,16 @@ class Program:
         """As `run`, but the outputs stay on the device."""
         return self._run_on_device(args, named, prefetched=[])
 
-    def _run_on_device(self, args: Sequence[Any], named: dict[str, Any], prefetched: list[int]) -> tuple[DeviceArray, ...]:
+    def _run_on_device(
+        self, args: Sequence[Any], named: dict[str, Any], prefetched: list[int]
+    ) -> tuple[DeviceArray, ...]:
         """The `prefetched` outputs also cross to the host, as part of the run."""
         outputs = self._call(args, named, prefetched)
         return tuple(DeviceArray(self._session, output) for output in outputs)
 
-    def _call(self, args: Sequence[Any], named: dict[str, Any], prefetched: list[int] | None = None) -> list[Any]:
+    def _call(
+        self, args: Sequence[Any], named: dict[str, Any], prefetched: list[int] | None = None
+    ) -> list[Any]:
         names = [spec.name for spec in self.inputs]
         if unknown := sorted(named.keys() - names):
             raise InputError(f"@{self.name} has no input {unknown[0]!r}; it has {names}")

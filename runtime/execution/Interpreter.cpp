@@ -13,6 +13,13 @@ DeviceCounters countersOf(const Session &session) {
   return session.device ? session.device->counters() : DeviceCounters();
 }
 
+/// As a tied embedding is, which an initializer also transposes.
+bool isWrittenByMain(const fb::ProgramT &program, uint32_t value) {
+  return std::ranges::any_of(program.main, [&](const auto &command) {
+    return command->action.AsHostWrite() && command->inputs[0] == value;
+  });
+}
+
 } // namespace
 
 Interpreter::Interpreter(LoadedProgram &loaded, const Observer &observer)
@@ -237,7 +244,7 @@ Status Interpreter::writePages(const fb::CommandT &command) {
                        isInInitializer ? Padding::Zeros : Padding::Any));
   buffers.bind(index, pages.allocation);
   // An initializer will not want them again, once its results are kept.
-  if (!isInInitializer) {
+  if (!isInInitializer || isWrittenByMain(program, command.inputs[0])) {
     tensor->copies.push_back(std::move(pages));
   }
   return {};

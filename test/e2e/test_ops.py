@@ -9,10 +9,10 @@ from op_cases import FAMILIES, TYPES, cases_of, defined_ops, elementwise, networ
 # These may leave the device in any type.
 CPU_OPS = {
     *"acos asin asinh atan atan2 erfc signbit".split(),
-    *"cumprod cumsum embedding_backward scatter sort topk topk_router_gpt window_scatter".split(),
+    "cumprod",
 }
-# These do where they need all of 64 bits, as the sum in a mean does.
-WIDE_CPU_OPS = {"i32": {"mean"}, "i64": {*"div mean pow prod remainder".split()}}
+# These do where they need all of 64 bits.
+WIDE_CPU_OPS = {"i64": {*"mean pow prod scatter window_scatter".split()}}
 # These also use types that the device lacks.
 MIXED_FAMILIES = {elementwise.bitcasts, elementwise.casts}
 PRODUCT_FAMILIES = {network.products, windows.convolutions}
@@ -43,7 +43,7 @@ def test_with_destinations(simulator):
     [
         pytest.param(family, dtype, id=f"{family.__name__}-{dtype}")
         for family, dtypes in FAMILIES.items()
-        for dtype in ("bf16", "f32", "i32", "i64")
+        for dtype in ("bf16", "f16", "f32", "i8", "ui16", "i32", "i64")
         if dtype in dtypes
     ],
 )

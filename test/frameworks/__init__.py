@@ -1,1 +1,1 @@
-"""Holds the front ends against their frameworks. It needs scripts/setup-frameworks."""
+"""Holds the front ends against their frameworks. Run these with scripts/frameworks."""

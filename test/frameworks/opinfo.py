@@ -16,13 +16,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import tilewright
 import torch
 from torch._decomp import core_aten_decompositions
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
-
-import tilewright
 
 ENTRIES = {entry.full_name: entry for entry in op_db}
 # The elements of these are whatever the memory held.
@@ -56,10 +55,23 @@ def bind(entry: Any, samples: Sequence[Any]) -> tuple[Callable[..., Any], list[t
 
 def copies(tensors: list[torch.Tensor]) -> list[torch.Tensor]:
     """Some ops change their inputs. A copy keeps the strides and the memory around it."""
-    return [
-        x.new_empty(0).set_(x.untyped_storage().clone(), x.storage_offset(), x.shape, x.stride())
-        for x in tensors
-    ]
+
+    def copy(x: torch.Tensor) -> torch.Tensor:
+        layout = x.storage_offset(), x.shape, x.stride()
+        return x.detach().new_empty(0).set_(x.untyped_storage().clone(), *layout)
+
+    return [copy(x).requires_grad_(x.requires_grad) for x in tensors]
+
+
+def observe(function: Callable[..., Any], tensors: list[torch.Tensor]) -> list[Any]:
+    """The results, the inputs as they are afterwards, and any gradients."""
+    results = tree_leaves(function(*tensors))
+    ends, starts = (
+        [x for x in part if getattr(x, "requires_grad", False)] for part in (results, tensors)
+    )
+    weights = [torch.arange(x.numel()).view(x.shape).remainder(5).to(x.dtype) - 1 for x in ends]
+    gradients = torch.autograd.grad(ends, starts, weights, materialize_grads=True) if ends else ()
+    return [*results, *tensors, *gradients]
 
 
 def is_core(function: Callable[..., Any], tensors: list[torch.Tensor]) -> bool | None:
@@ -99,18 +111,25 @@ def mismatch(actual: Any, eager: Any, fine: Any) -> str | None:
         eps = torch.finfo(eager.dtype).eps
         right = torch.zeros_like(eager, dtype=torch.bool)
         for reference in eager, fine:
-            right |= torch.isclose(actual.float(), reference.float(), 2 * eps, scale * eps / 2, True)
+            right |= torch.isclose(
+                actual.float(), reference.float(), 2 * eps, scale * eps / 2, True
+            )
     if right.all():
         return None
-    return f"{(~right).sum()} of {right.numel()} differ: {actual[~right][0]} is not {eager[~right][0]}"
+    return (
+        f"{(~right).sum()} of {right.numel()} differ: {actual[~right][0]} is not {eager[~right][0]}"
+    )
 
 
-def score(name: str, type_name: str, count: int, options: dict[str, Any]) -> Score | None:
+def score(
+    name: str, type_name: str, count: int, options: dict[str, Any], backward: bool = False
+) -> Score | None:
     entry, dtype = ENTRIES[name], getattr(torch, type_name)
-    if dtype not in entry.supported_dtypes("cpu") or UNDEFINED.fullmatch(name):
+    supported = entry.supported_backward_dtypes if backward else entry.supported_dtypes
+    if dtype not in supported("cpu") or UNDEFINED.fullmatch(name):
         return None
     torch.manual_seed(0)
-    every = list(entry.sample_inputs("cpu", dtype))
+    every = list(entry.sample_inputs("cpu", dtype, requires_grad=backward))
     # They are evenly spread, and end with the last, since the first tend to be the simplest.
     samples = every[::-1][:: -(-len(every) // count)] if every else []
     function, tensors = bind(entry, samples)
@@ -119,24 +138,28 @@ def score(name: str, type_name: str, count: int, options: dict[str, Any]) -> Sco
     core = is_core(function, tensors)
     if core is None:
         return None
-    theirs, ours = copies(tensors), copies(tensors)
-    eager = tree_leaves([function(*theirs), theirs])
-    fine = eager
+    fine = eager = observe(function, copies(tensors))
     if dtype.itemsize == 2 and dtype.is_floating_point:
-        wide = tree_map_only(torch.Tensor, lambda x: x.float() if x.dtype == dtype else x, copies(tensors))
+        wide = tree_map_only(
+            torch.Tensor, lambda x: x.float() if x.dtype == dtype else x, copies(tensors)
+        )
         try:
-            fine = tree_leaves([function(*wide), wide])
+            fine = observe(function, wide)
         except RuntimeError:
             fine = eager
     torch.compiler.reset()
-    compiled = torch.compile(function, backend="tilewright", options=options, fullgraph=True, dynamic=False)
+    compiled = torch.compile(
+        function, backend="tilewright", options=options, fullgraph=True, dynamic=False
+    )
     with warnings.catch_warnings(record=True) as said, tilewright.record() as record:
         warnings.simplefilter("always")
         try:
-            actual = tree_leaves([compiled(*ours), ours])
+            actual = observe(compiled, copies(tensors))
         except Exception as error:
             is_named = isinstance(error, tilewright.CompileError | torch._dynamo.exc.Unsupported)
-            return Score(name, type_name, core, "refused" if is_named else "crashed", repr(error)[:500])
+            return Score(
+                name, type_name, core, "refused" if is_named else "crashed", repr(error)[:500]
+            )
     if problems := list(filter(None, map(mismatch, actual, eager, fine))):
         return Score(name, type_name, core, "wrong", problems[0])
     told = "\n".join(str(warning.message) for warning in said)
@@ -146,7 +169,7 @@ def score(name: str, type_name: str, count: int, options: dict[str, Any]) -> Sco
     return Score(name, type_name, core, "cpu" if on_cpu else "device", " ".join(on_cpu))
 
 
-def _work(job: tuple[str, str, int, dict[str, Any]]) -> Score | None:
+def _work(job: tuple[str, str, int, dict[str, Any], bool]) -> Score | None:
     torch.set_num_threads(1)
     logging.disable(logging.CRITICAL)
     warnings.simplefilter("ignore")
@@ -154,32 +177,51 @@ def _work(job: tuple[str, str, int, dict[str, Any]]) -> Score | None:
 
 
 def summarise(scores: list[Score]) -> str:
-    rows = ["| Type | Entries | | Pass | With no CPU op | Refused | Wrong | Crashed |", "|---|---|" + "--:|" * 6]
+    rows = [
+        "| Type | Entries | | Pass | With no CPU op | Refused | Wrong | Crashed |",
+        "|---|---|" + "--:|" * 6,
+    ]
     for dtype in dict.fromkeys(each.dtype for each in scores):
         for label, core in ("core ATen", True), ("other", False):
-            n = Counter(each.outcome for each in scores if (each.dtype, each.is_core) == (dtype, core))
+            n = Counter(
+                each.outcome for each in scores if (each.dtype, each.is_core) == (dtype, core)
+            )
             if passed := n["device"] + n["cpu"]:
                 shares = f"{passed} ({passed / n.total():.1%}) | {n['device']} ({n['device'] / passed:.1%})"
-                rows.append(f"| {dtype} | {label} | {n.total()} | {shares} | {n['refused']} | {n['wrong']} | {n['crashed']} |")
+                rows.append(
+                    f"| {dtype} | {label} | {n.total()} | {shares} | {n['refused']} | {n['wrong']} | {n['crashed']} |"
+                )
     return "\n".join(rows)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="scripts/torch-ops", description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="patterns of entries' names; by default all")
     parser.add_argument("--dtypes", nargs="+", default=["float32", "bfloat16", "int64"])
     parser.add_argument("--samples", type=int, default=5, help="of each entry, at most")
     parser.add_argument("--options", type=json.loads, default={}, help="the back end's, in JSON")
+    parser.add_argument("--backward", action="store_true", help="compare gradients too")
     args = parser.parse_args()
     names = [name for name in ENTRIES if re.fullmatch("|".join(args.names or [".*"]), name)]
     options = {"threads": 1, **args.options}
-    jobs = [(name, dtype, args.samples, options) for dtype in args.dtypes for name in names]
+    jobs = [
+        (name, dtype, args.samples, options, args.backward)
+        for dtype in args.dtypes
+        for name in names
+    ]
     scores = []
     with multiprocessing.get_context("spawn").Pool() as pool:
         for each in filter(None, pool.imap(_work, jobs)):
             scores.append(each)
             if each.outcome != "device":
-                print(each.outcome, each.entry, each.dtype, "core" * each.is_core, each.detail, flush=True)
+                print(
+                    each.outcome,
+                    each.entry,
+                    each.dtype,
+                    "core" * each.is_core,
+                    each.detail,
+                    flush=True,
+                )
     print(summarise(scores))
     return not scores or any(each.outcome in ("wrong", "crashed") for each in scores)
 

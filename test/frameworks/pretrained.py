@@ -10,12 +10,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import tilewright
 import timm
 import torch
 import transformers
 from torch.utils._pytree import tree_leaves, tree_map_only
-
-import tilewright
 
 Inputs = dict[str, Any]
 TEXT = """The lighthouse keeper climbed the stairs each evening to trim the wick, and each morning he
@@ -62,8 +61,14 @@ MODELS: dict[str, tuple[str, Callable[[str], Inputs]]] = {
     "sentence-transformers/all-MiniLM-L6-v2": ("AutoModel", padded_texts),
     "google-t5/t5-small": ("AutoModelForSeq2SeqLM", text_pair),
     "timm/resnet50.a1_in1k": ("timm", lambda _: {"x": image()}),
-    "google/vit-base-patch16-224": ("AutoModelForImageClassification", lambda _: {"pixel_values": image()}),
-    "facebook/detr-resnet-50": ("AutoModelForObjectDetection", lambda _: {"pixel_values": image(256)}),
+    "google/vit-base-patch16-224": (
+        "AutoModelForImageClassification",
+        lambda _: {"pixel_values": image()},
+    ),
+    "facebook/detr-resnet-50": (
+        "AutoModelForObjectDetection",
+        lambda _: {"pixel_values": image(256)},
+    ),
     "openai/whisper-tiny": ("AutoModelForSpeechSeq2Seq", speech),
     "facebook/wav2vec2-base-960h": ("AutoModelForCTC", lambda _: {"input_values": sound()}),
 }
@@ -86,25 +91,37 @@ def outputs(model: Callable[..., Any], inputs: Inputs) -> list[torch.Tensor]:
 
 def compiled(model: torch.nn.Module) -> Callable[..., Any]:
     torch.compiler.reset()
-    return torch.compile(model, backend="tilewright", options={"cpu_fallback": "off"}, fullgraph=True)
+    return torch.compile(
+        model, backend="tilewright", options={"cpu_fallback": "off"}, fullgraph=True
+    )
 
 
 def f32_error(model: torch.nn.Module, inputs: Inputs) -> float:
     pairs = zip(outputs(compiled(model), inputs), outputs(model, inputs), strict=True)
-    return torch.stack([(ours - eager).abs().max() / eager.abs().max() for ours, eager in pairs]).max().item()
+    return (
+        torch.stack([(ours - eager).abs().max() / eager.abs().max() for ours, eager in pairs])
+        .max()
+        .item()
+    )
 
 
 def bf16_ratio(model: torch.nn.Module, inputs: Inputs) -> float:
     """It leaves the model in bf16."""
     fine = outputs(model, inputs)
     model = model.bfloat16()
-    inputs = tree_map_only(torch.Tensor, lambda x: x.bfloat16() if x.is_floating_point() else x, inputs)
+    inputs = tree_map_only(
+        torch.Tensor, lambda x: x.bfloat16() if x.is_floating_point() else x, inputs
+    )
     triples = zip(outputs(compiled(model), inputs), outputs(model, inputs), fine, strict=True)
-    return torch.stack([(ours - true).norm() / (eager - true).norm() for ours, eager, true in triples]).max().item()
+    return (
+        torch.stack([(ours - true).norm() / (eager - true).norm() for ours, eager, true in triples])
+        .max()
+        .item()
+    )
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="scripts/torch-models", description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="parts of the models' names; by default all")
     wanted = parser.parse_args().names or [""]
     transformers.logging.set_verbosity_error()
@@ -116,8 +133,12 @@ def main() -> int:
         start = time.monotonic()
         with tilewright.record() as record:
             error, ratio = f32_error(model, inputs), bf16_ratio(model, inputs)
-        are_right.append(error <= 1e-4 and ratio <= 2 and all(run.dispatches for run in record.runs))
-        print(f"| {name} | {error:.1e} | {ratio:.2f} | {time.monotonic() - start:.0f} |", flush=True)
+        are_right.append(
+            error <= 1e-4 and ratio <= 2 and all(run.dispatches for run in record.runs)
+        )
+        print(
+            f"| {name} | {error:.1e} | {ratio:.2f} | {time.monotonic() - start:.0f} |", flush=True
+        )
     return not (are_right and all(are_right))
 
 

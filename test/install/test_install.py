@@ -135,7 +135,14 @@ def test_the_python_package(tmp_path):
     pip_install(site, ROOT, env={"TILEWRIGHT_BUILD_DIR": str(BUILD)})
     assert (site / "tilewright/py.typed").exists()
     env = {"PYTHONPATH": str(site)}
-    call(sys.executable, "-m", "pytest", ROOT / "python/tests", cwd=tmp_path, env=env)
+    call(
+        sys.executable,
+        "-m",
+        "pytest",
+        *(ROOT / "python/tests").glob("test_*.py"),
+        cwd=tmp_path,
+        env=env,
+    )
     said = call(sys.executable, ROOT / "examples/digits.py", env=env).stdout
     in_numpy, on_device = map(float, re.findall(r"([\d.]+)%", said))
     assert in_numpy > 85 and abs(on_device - in_numpy) < 1

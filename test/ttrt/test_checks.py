@@ -51,6 +51,29 @@ def test_identity_and_non_zero(ttrt, product):
     assert "all zeros" in ttrt("run", "model.ttm", "--non-zero", "--init", "zeros", status=42)
 
 
+LOGARITHMS = """
+func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %limit = ttir.full {fill_value = 0xFF800000 : f32} : () -> tensor<2xf32>
+  %0 = ttir.log %x : tensor<2xf32>
+  %1 = ttir.minimum %0, %limit : tensor<2xf32>
+  return %1 : tensor<2xf32>
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("x", "made"),
+    [(1, None), (np.inf, None), (np.nan, None), (0, "infinity"), (-1, "NaN"), (-np.inf, "NaN")],
+)
+def test_check_finite(ttrt, tmp_path, x, made):
+    """An infinity that the model spells out, or is given, is no fault."""
+    (tmp_path / "log.mlir").write_text(LOGARITHMS)
+    run = ["run", "log.mlir", "--compile-options", "enable-fusion=false", "--check-finite"]
+    said = ttrt(*run, "--input", ttrt.save("x.npy", [1.0, x]), status=42 if made else 0)
+    if made:
+        assert f"(ttir.log at log.mlir:4:8): it makes the first {made}, at [1] of its 2xf32" in said
+
+
 @pytest.mark.parametrize("example", ["mnist", "convnet", "transformer_block"])
 def test_golden_passes_the_examples(ttrt, example):
     said = ttrt("run", ROOT / f"examples/{example}.mlir", "--enable-golden")

@@ -3,6 +3,8 @@
 #include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Passes.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 namespace mlir::tt {
 
 #define GEN_PASS_DEF_EXPANDSEQUENTIAL
@@ -11,6 +13,7 @@ namespace mlir::tt {
 namespace {
 
 using namespace core;
+using Values = SmallVector<Value, 2>;
 
 constexpr double kMaxComparisons = 1 << 28;
 
@@ -21,7 +24,7 @@ Value buildIdentity(GraphBuilder &b, Fn combiner, Type type) {
 }
 
 /// After each step, an element has summed twice as many as before.
-Value expand(GraphBuilder &b, ScanOp op) {
+Values expand(GraphBuilder &b, ScanOp op) {
   // In that order, a product could overflow before it meets a zero.
   if (op.getFn() != Fn::Add) {
     return {};
@@ -36,7 +39,51 @@ Value expand(GraphBuilder &b, ScanOp op) {
     Value nothing = buildIdentity(b, Fn::Add, getElementType(sums));
     sums = b.apply(Fn::Add, sums, b.remap(shape, {earlier, {nothing}}));
   }
-  return sums;
+  return {sums};
+}
+
+/// An element's place is the count of those that come before it.
+Values expand(GraphBuilder &b, SortOp op) {
+  Value x = op.getInput();
+  int64_t axis = op.getAxis();
+  int64_t length = getShape(x)[axis];
+  if (static_cast<double>(countElements(getShape(x))) * length >
+      kMaxComparisons) {
+    return {};
+  }
+  // Pairs each element with all of its line, which lie along a new first axis.
+  auto others = [&](Value tensor) {
+    Shape shape = join(Shape{length}, getShape(tensor));
+    SmallVector<AffineExpr> d = b.getDims(shape.size());
+    Source source{tensor, llvm::to_vector(ArrayRef(d).drop_front())};
+    source.index[axis] = d[0];
+    return b.remap(shape, source);
+  };
+  auto sumOverOthers = [&](Value terms) {
+    return b.reshape(b.reduce(Fn::Add, terms, 0), getShape(x));
+  };
+  auto precedes = [&](Value p, Value q) {
+    if (op.getDescending()) {
+      std::swap(p, q);
+    }
+    Value less = b.apply(Fn::Lt, p, q);
+    return getElementType(x).isFloat()
+               ? b.apply(Fn::Where, b.apply(Fn::Eq, q, q), less,
+                         b.apply(Fn::Eq, p, p))
+               : less;
+  };
+  Value own = b.along(b.iota(length, b.getI32()), axis, getRank(x));
+  Value comesFirst = b.apply(Fn::Where, b.apply(Fn::Lt, others(own), own),
+                             b.apply(Fn::LogicalNot, precedes(x, others(x))),
+                             precedes(others(x), x));
+  Value places = sumOverOthers(b.cast(comesFirst, b.getI32()));
+  Value indices = sumOverOthers(b.apply(
+      Fn::Where, b.apply(Fn::Eq, others(places), own), others(own), 0.0));
+
+  Source source{x, b.getDims(getRank(x))};
+  Lookup lookup{indices, source.index, length - 1};
+  source.index[axis] = b.getSymbol(0);
+  return {b.remap(getShape(x), source, lookup), indices};
 }
 
 /// The axes along which a tensor is not just a broadcast.
@@ -61,13 +108,13 @@ public:
     llvm::erase(lines, axis);
   }
 
-  Value expand() {
+  Values expand() {
     double count = op.getFn() ? countElements(given)
                               : countElements(pick(given, lines)) * given[axis];
     if (count * whole[axis] > kMaxComparisons) {
       return {};
     }
-    return op.getFn() ? combine(*op.getFn()) : replace();
+    return {op.getFn() ? combine(*op.getFn()) : replace()};
   }
 
 private:
@@ -148,22 +195,26 @@ private:
   Axes lines;
 };
 
+Values expand(GraphBuilder &b, ScatterOp op) {
+  return ScatterExpander(b, op).expand();
+}
+
 struct ExpandSequential final : impl::ExpandSequentialBase<ExpandSequential> {
   void runOnOperation() override {
     for (func::FuncOp program : getPrograms(getOperation())) {
       for (Operation *op : getOpsInOrder(program)) {
-        // The CPU computes f64, and is faster with the ops as they are.
-        if (!isa<ScanOp, ScatterOp>(op) || op->hasAttr(kShouldHoistAttr) ||
-            getElementType(op->getResult(0)).isF64()) {
-          continue;
-        }
-        GraphBuilder b(op);
-        auto scan = dyn_cast<ScanOp>(op);
-        if (Value expanded =
-                scan ? expand(b, scan)
-                     : ScatterExpander(b, cast<ScatterOp>(op)).expand()) {
-          op->getResult(0).replaceAllUsesWith(expanded);
-        }
+        TypeSwitch<Operation *>(op).Case<ScanOp, ScatterOp, SortOp>(
+            [](auto known) {
+              // The CPU computes f64, and is faster with the ops as they are.
+              if (known->hasAttr(kShouldHoistAttr) ||
+                  getElementType(known.getInput()).isF64()) {
+                return;
+              }
+              GraphBuilder b(known);
+              if (Values expanded = expand(b, known); !expanded.empty()) {
+                known->replaceAllUsesWith(expanded);
+              }
+            });
       }
       eraseUnusedOps(program);
     }

@@ -30,7 +30,10 @@ from ._ttir import Location
 #: How many shapes of one graph stay loaded. The others load again from the disk cache.
 LOADED_SHAPES = 32
 # What Dynamo says when it leaves out of its graphs an op that computes.
-_LEFT_OUT = {"Dynamic shape operator": "a shape depends on the data", "RNN": "Dynamo does not trace it"}
+_LEFT_OUT = {
+    "Dynamic shape operator": "a shape depends on the data",
+    "RNN": "Dynamo does not trace it",
+}
 
 
 def backend(
@@ -104,7 +107,9 @@ class _Graph:
         given = list(zip(self._placeholders, arguments, self._are_numbers, strict=True))
         inputs = [x for _, x, is_number in given if not is_number]
         numbers = {
-            node: x.item() if isinstance(x, torch.Tensor) else x for node, x, is_number in given if is_number
+            node: x.item() if isinstance(x, torch.Tensor) else x
+            for node, x, is_number in given
+            if is_number
         }
         key = repr(list(numbers.values())), _signature(inputs)
         function = self._by_signature.pop(key, None) or self._specialise(numbers, inputs)
@@ -128,7 +133,9 @@ class _Graph:
     def _specialise(self, numbers: dict[Node, Any], inputs: list[Any]) -> Callable[..., Any]:
         for x, (name, _) in zip(inputs, self._inputs, strict=True):
             if isinstance(x, torch.Tensor) and x.device.type != "cpu":
-                raise InputError(f"{name} is on {x.device}; keep the model and its inputs on the CPU")
+                raise InputError(
+                    f"{name} is on {x.device}; keep the model and its inputs on the CPU"
+                )
         compiler = aot_autograd(
             fw_compiler=functools.partial(self._compile_later, "forward"),
             bw_compiler=functools.partial(self._compile_later, "backward"),
@@ -136,7 +143,10 @@ class _Graph:
             keep_inference_input_mutations=True,
         )
         mode = FakeTensorMode(shape_env=ShapeEnv())
-        examples = [mode.from_tensor(x, static_shapes=True) if isinstance(x, torch.Tensor) else x for x in inputs]
+        examples = [
+            mode.from_tensor(x, static_shapes=True) if isinstance(x, torch.Tensor) else x
+            for x in inputs
+        ]
         with progress("tracing the model"), tracing(TracingContext(mode)):
             return compiler(self._with_numbers(numbers), examples)
 
@@ -156,7 +166,9 @@ class _Graph:
             is_own = name == "forward" and type(origin).__name__ == "PlainAOTInput"
             return self._inputs[origin.idx] if origin and is_own else Input(node.name)
 
-        schedule = Schedule(graph, [describe(node) for node in graph.graph.find_nodes(op="placeholder")])
+        schedule = Schedule(
+            graph, [describe(node) for node in graph.graph.find_nodes(op="placeholder")]
+        )
         in_pytorch = schedule.fallbacks + self._left_out
         if not self._options.allows_fallback:
             refuse(in_pytorch, 'cpu_fallback is "off"')

@@ -15,11 +15,11 @@ Tensor = torch.Tensor
 Ints = Sequence[int]
 
 # PyTorch has these too, though its table for core ATen leaves them out.
-_MORE = """addmv col2im embedding_dense_backward grid_sampler_2d linalg_vector_norm
-    max_pool2d_with_indices_backward max_pool3d_with_indices native_batch_norm
-    _native_batch_norm_legit reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d
-    replication_pad2d replication_pad3d round.decimals upsample_bicubic2d upsample_bilinear2d
-    upsample_trilinear3d"""
+_MORE = """_batch_norm_with_update_functional _native_batch_norm_legit addmv as_strided_copy col2im dist
+    embedding_dense_backward grid_sampler_2d linalg_vector_norm max_pool2d_with_indices_backward
+    max_pool3d_with_indices narrow_copy native_batch_norm permute_copy reflection_pad1d
+    reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
+    unbind_copy.int upsample_bicubic2d upsample_bilinear2d upsample_trilinear3d view_copy"""
 
 
 def _dropout(x: Tensor, probability: float, training: bool | None) -> tuple[Tensor, Tensor]:
@@ -29,6 +29,16 @@ def _dropout(x: Tensor, probability: float, training: bool | None) -> tuple[Tens
     kept = 1 - probability
     mask = aten.bernoulli.p(torch.empty_like(x), kept)
     return x * mask * (1 / kept if kept else 0), mask.bool()
+
+
+def _add_products(x: Tensor, a: Tensor, b: Tensor, **factors: float) -> Tensor:
+    return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **factors)
+
+
+def _unpool(gradient: Tensor, x: Tensor, places: Tensor, rank: int) -> Tensor:
+    """Gives each maximum's gradient to the place that it came from."""
+    zeros = torch.zeros_like(x).flatten(-rank)
+    return zeros.scatter_add(-1, places.flatten(-rank), gradient.flatten(-rank)).view(x.shape)
 
 
 def _convolution_backward(
@@ -62,7 +72,10 @@ def _convolution_backward(
         image, taps = (gradient, x) if transposed else (x, gradient)
         image = image.unflatten(1, (groups, -1)).transpose(0, 2).flatten(1, 2)
         window = dilation, padding, stride, False, zeros, groups
-        return crop(aten.convolution(image, taps.transpose(0, 1), None, *window).transpose(0, 1), weight.shape)
+        return crop(
+            aten.convolution(image, taps.transpose(0, 1), None, *window).transpose(0, 1),
+            weight.shape,
+        )
 
     parts = of_input, of_weight, lambda: gradient.sum([0, *range(2, x.dim())])
     return [part() if is_wanted else None for part, is_wanted in zip(parts, wanted, strict=True)]
@@ -90,10 +103,14 @@ def _attention_backward(
     logits = query @ key.mT * scale
     logits = logits if attn_mask is None else logits + attn_mask
     if is_causal:
-        logits = logits.masked_fill(torch.ones(logits.shape[2:], dtype=torch.bool).triu(1), -math.inf)
+        logits = logits.masked_fill(
+            torch.ones(logits.shape[2:], dtype=torch.bool).triu(1), -math.inf
+        )
     weights = (logits - log_totals[..., None]).exp()
     of_logits = weights * (gradient @ value.mT - (gradient * result).sum(-1, keepdim=True)) * scale
-    shared = (x.unflatten(1, (-1, sharers)).sum(2) for x in (of_logits.mT @ query, weights.mT @ gradient))
+    shared = (
+        x.unflatten(1, (-1, sharers)).sum(2) for x in (of_logits.mT @ query, weights.mT @ gradient)
+    )
     return tuple(x.to(dtype) for x in (of_logits @ key, *shared))
 
 
@@ -103,7 +120,13 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
     table |= {op: decomposition_table[op] for op in overloads(_MORE)}
     table |= {
         aten._scaled_dot_product_flash_attention_for_cpu_backward.default: _attention_backward,
+        aten.adaptive_max_pool2d_backward.default: functools.partial(_unpool, rank=2),
+        aten.adaptive_max_pool3d_backward.default: functools.partial(_unpool, rank=3),
+        aten.addbmm.default: _add_products,
         aten.convolution_backward.default: _convolution_backward,
+        aten.max_pool3d_with_indices_backward.default: lambda *given: _unpool(
+            *given[:2], given[-1], 3
+        ),
         aten.native_dropout.default: _dropout,
     }
     return {op: function for op, function in table.items() if op not in RULES}

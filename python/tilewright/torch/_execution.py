@@ -43,7 +43,9 @@ class Executable:
         self.residents = Residents.of(sessions[0]) if sessions else None
         self.updated = {update.node.args[0] for update in schedule.updates}
         #: The last stage that reads each value.
-        self.last_uses = {x.value: n for n, stage in enumerate(self.stages) for x in stage.arguments}
+        self.last_uses = {
+            x.value: n for n, stage in enumerate(self.stages) for x in stage.arguments
+        }
 
     def __call__(self, inputs: list[Any]) -> Any:
         with torch.no_grad():
@@ -71,9 +73,13 @@ class _Call:
     def run(self) -> Any:
         for number, stage in enumerate(self.executable.stages):
             for node in stage.nodes:
-                self.host[node] = self.download(node) if node in self.schedule.downloads else self.call(node)
+                self.host[node] = (
+                    self.download(node) if node in self.schedule.downloads else self.call(node)
+                )
             if program := self.executable.programs.get(number):
-                arguments = [self.argument(x.value, x.is_parameter, number) for x in stage.arguments]
+                arguments = [
+                    self.argument(x.value, x.is_parameter, number) for x in stage.arguments
+                ]
                 fetched = [i for i, is_fetched in enumerate(stage.results.values()) if is_fetched]
                 results = program._run_on_device(arguments, {}, fetched)
                 self.device.update(zip(stage.results, results, strict=True))
@@ -86,14 +92,19 @@ class _Call:
 
     def call(self, node: Node) -> Any:
         function: Any = node.target
-        return function(*map_arg(node.args, self.host.__getitem__), **map_arg(node.kwargs, self.host.__getitem__))
+        return function(
+            *map_arg(node.args, self.host.__getitem__),
+            **map_arg(node.kwargs, self.host.__getitem__),
+        )
 
     def argument(self, value: Value, is_parameter: bool, stage: int) -> Any:
         node = self.schedule.sources.get(value)
         is_updated = node in self.executable.updated
         if value not in self.device:
             is_frozen = is_parameter and self.executable.options.freeze_weights
-            self.device[value] = self.residents.get(self.read(value), is_parameter or is_updated, is_frozen)
+            self.device[value] = self.residents.get(
+                self.read(value), is_parameter or is_updated, is_frozen
+            )
         if is_updated and self.executable.last_uses[value] == stage:
             # Its new value may then take its memory, and change only the tiles that differ.
             self.residents.forget(self.read(value))
@@ -109,7 +120,9 @@ class _Call:
                 self.dense[value] = torch.empty(value.shape, dtype=value.dtype)
             else:
                 _, _, data = self.device[self.schedule.packed[value]]._tensor.read()
-                self.dense[value] = torch.frombuffer(data, dtype=value.dtype)[: value.size].view(value.shape)
+                self.dense[value] = torch.frombuffer(data, dtype=value.dtype)[: value.size].view(
+                    value.shape
+                )
         return self.dense[value]
 
     def download(self, node: Node) -> torch.Tensor:

@@ -56,11 +56,15 @@ def export(
     if not isinstance(model, torch.nn.Module):
         raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
     if not isinstance(args, tuple | list):
-        raise InputError(f"args must be a tuple of the model's arguments, not {type(args).__name__}")
+        raise InputError(
+            f"args must be a tuple of the model's arguments, not {type(args).__name__}"
+        )
     model = getattr(model, "_orig_mod", model)
     given = tuple(args), dict(kwargs or {})
     with progress("tracing the model"), torch.no_grad():
-        program = torch.export.export(_TensorsOnly(model), given).run_decompositions(decompositions())
+        program = torch.export.export(_TensorsOnly(model), given).run_decompositions(
+            decompositions()
+        )
     text, tensors = _write(program, _name_inputs(model, *given))
 
     text_path.parent.mkdir(parents=True, exist_ok=True)
@@ -86,18 +90,28 @@ def _name_inputs(
     ]
 
 
-def _write(program: ExportedProgram, given: list[tuple[str, Any]]) -> tuple[str, dict[str, torch.Tensor]]:
+def _write(
+    program: ExportedProgram, given: list[tuple[str, Any]]
+) -> tuple[str, dict[str, torch.Tensor]]:
     graph, signature = Graph(), program.graph_signature
     values: dict[Node, Any] = {}
     inputs: list[tuple[Argument, torch.Tensor]] = []
     stored, leaves = program.state_dict | program.constants, iter(given)
     first_with: dict[object, Value] = {}
-    for node, spec in zip(program.graph.find_nodes(op="placeholder"), signature.input_specs, strict=True):
+    for node, spec in zip(
+        program.graph.find_nodes(op="placeholder"), signature.input_specs, strict=True
+    ):
         is_weight = spec.kind != InputKind.USER_INPUT
-        name, tensor = (path_of(str(spec.target)), stored[str(spec.target)]) if is_weight else next(leaves)
+        name, tensor = (
+            (path_of(str(spec.target)), stored[str(spec.target)]) if is_weight else next(leaves)
+        )
         if isinstance(tensor, torch.Tensor):
             # Tied weights are one argument.
-            memory = (tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype) if is_weight else node
+            memory = (
+                (tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype)
+                if is_weight
+                else node
+            )
             if memory not in first_with:
                 first_with[memory] = Value(graph, tuple(tensor.shape), tensor.dtype)
                 inputs.append((Argument(first_with[memory], name, is_weight), tensor))
@@ -106,12 +120,16 @@ def _write(program: ExportedProgram, given: list[tuple[str, Any]]) -> tuple[str,
 
     outputs: Any = program.graph.output_node().args[0]
     kinds = [spec.kind != OutputKind.USER_OUTPUT for spec in signature.output_specs]
-    results = [values[node] for _, node in sorted(zip(kinds, outputs, strict=True), key=lambda x: x[0])]
+    results = [
+        values[node] for _, node in sorted(zip(kinds, outputs, strict=True), key=lambda x: x[0])
+    ]
     ops, used = ops_for(results, lambda _: False)
     inputs = [each for each in inputs if not each[0].is_parameter or each[0].value in set(used)]
     inputs.sort(key=lambda each: each[0].is_parameter)
     tensors = {
-        name if is_weight else f"example:{name}": tensor.detach().clone(memory_format=torch.contiguous_format)
+        name if is_weight else f"example:{name}": tensor.detach().clone(
+            memory_format=torch.contiguous_format
+        )
         for (_, name, is_weight), tensor in inputs
     }
     return print_function("forward", [argument for argument, _ in inputs], ops, results), tensors
@@ -120,7 +138,11 @@ def _write(program: ExportedProgram, given: list[tuple[str, Any]]) -> tuple[str,
 def _lower_all(graph: Graph, program: ExportedProgram, values: dict[Node, Lowered | None]) -> None:
     fallbacks = []
     for node in program.graph.nodes:
-        if node.op != "call_function" or example(node) is None or node.target is aten._assert_tensor_metadata.default:
+        if (
+            node.op != "call_function"
+            or example(node) is None
+            or node.target is aten._assert_tensor_metadata.default
+        ):
             continue
         try:
             if node.target is operator.getitem:

@@ -11,8 +11,12 @@ from ._ttir import Location
 
 def on_the_cpu(diagnostics: str) -> list[Fallback]:
     """Reads the compiler's remarks."""
-    remarks = re.findall(r"^(?:(.*):(\d+):\d+: )?.*remark: .*'(\S+)' runs on the CPU: (.*)", diagnostics, re.M)
-    return [Fallback(op, Location("", file, int(line or 0)), why) for file, line, op, why in remarks]
+    remarks = re.findall(
+        r"^(?:(.*):(\d+):\d+: )?.*remark: .*'(\S+)' runs on the CPU: (.*)", diagnostics, re.M
+    )
+    return [
+        Fallback(op, Location("", file, int(line or 0)), why) for file, line, op, why in remarks
+    ]
 
 
 def _list(verb: str, fallbacks: Iterable[Fallback]) -> list[str]:

@@ -54,7 +54,11 @@ def _fit(value: Value, wanted: torch.Tensor) -> Value:
     if wanted.numel() == 0:
         return value.graph.full(0, wanted.dtype, wanted.shape)
     value = value.to(wanted.dtype)
-    return value.reshape(wanted.shape) if value.size == wanted.numel() else value.broadcast(wanted.shape)
+    return (
+        value.reshape(wanted.shape)
+        if value.size == wanted.numel()
+        else value.broadcast(wanted.shape)
+    )
 
 
 def _as_strided(node: Node, value_of: Callable[[Node], Value]) -> Value:

@@ -21,7 +21,9 @@ class Options:
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Options":
         compiler = {name.replace("-", "_"): value for name, value in given.items()}
-        own = {each.name: compiler.pop(each.name) for each in fields(cls)[1:] if each.name in compiler}
+        own = {
+            each.name: compiler.pop(each.name) for each in fields(cls)[1:] if each.name in compiler
+        }
         return cls(compiler, **own)
 
     @property

@@ -24,7 +24,12 @@ def progress(doing: str) -> Iterator[None]:
             line = f"tilewright: {doing} ({time.monotonic() - start:.0f} s)"
             erase = "\r\33[K"
             # A line that wraps could not be erased.
-            print(erase + line[: shutil.get_terminal_size().columns - 1], end="", file=terminal, flush=True)
+            print(
+                erase + line[: shutil.get_terminal_size().columns - 1],
+                end="",
+                file=terminal,
+                flush=True,
+            )
         print(erase, end="", file=terminal, flush=True)
 
     counter = threading.Thread(target=count, daemon=True)

@@ -76,7 +76,9 @@ class Residents:
     def forget(self, dense: torch.Tensor) -> None:
         self._copies.pop(_key(dense), None)
 
-    def _add(self, dense: torch.Tensor, array: DeviceArray, fingerprint: int, is_state: bool) -> None:
+    def _add(
+        self, dense: torch.Tensor, array: DeviceArray, fingerprint: int, is_state: bool
+    ) -> None:
         key, this = _key(dense), weakref.ref(self)
 
         def remove(_: object) -> None:

@@ -284,6 +284,14 @@ class Graph:
     ) -> Value:
         return self.emit_several(name, operands, [(shape, dtype)], **attributes)[0]
 
+    def require(
+        self,
+        value: Value,
+        accepts: Callable[[torch.Tensor], torch.Tensor],
+        error: Callable[[Number, Location], Exception],
+    ) -> None:
+        self.checks.append(Check(value, accepts, error, self.location))
+
     def full(self, number: Number, dtype: torch.dtype, shape: Shape = ()) -> Value:
         if not isinstance(number, Number):
             raise Unsupported(f"TTIR has no {type(number).__name__} numbers")
@@ -292,11 +300,19 @@ class Graph:
         return self.emit("full", [], shape, dtype, fill_value=(number + 2**63) % 2**64 - 2**63)
 
     def iota(self, length: int, dtype: torch.dtype = torch.int32) -> Value:
-        return self.emit("arange", [], [length], dtype, start=0, end=length, step=1, arange_dimension=0)
+        return self.emit(
+            "arange", [], [length], dtype, start=0, end=length, step=1, arange_dimension=0
+        )
 
     def table(self, elements: torch.Tensor) -> Value:
         """Numbers that follow from an op's attributes. A model's own tensors are arguments."""
-        data = elements.flatten().clone(memory_format=torch.contiguous_format).view(torch.uint8).numpy().tobytes()
+        data = (
+            elements.flatten()
+            .clone(memory_format=torch.contiguous_format)
+            .view(torch.uint8)
+            .numpy()
+            .tobytes()
+        )
         kind = Value(self, tuple(elements.shape), elements.dtype)
         text = Raw(f'dense<"0x{data.hex()}"> : {kind.type}')
         return self.emit("constant", [], kind.shape, kind.dtype, value=text)
@@ -325,7 +341,9 @@ def dense_array(element: str, items: Sequence[object]) -> Raw:
     return Raw(f"array<{element}{': ' if items else ''}{', '.join(map(str, items))}>")
 
 
-def ops_for(results: Iterable[Value], is_given: Callable[[Value], bool]) -> tuple[list[Op], list[Value]]:
+def ops_for(
+    results: Iterable[Value], is_given: Callable[[Value], bool]
+) -> tuple[list[Op], list[Value]]:
     """The ops that compute `results`, in order, and the given values that they start from."""
     ops: set[Op] = set()
     given: dict[Value, None] = {}
@@ -348,7 +366,9 @@ class Argument(NamedTuple):
 
 def _quote(text: str) -> str:
     escaped = re.sub(
-        rb'[^ -~]|["\\]', lambda byte: b"\\%02X" % ord(byte[0]), text.encode(errors="surrogateescape")
+        rb'[^ -~]|["\\]',
+        lambda byte: b"\\%02X" % ord(byte[0]),
+        text.encode(errors="surrogateescape"),
     )
     return f'"{escaped.decode()}"'
 

@@ -10,7 +10,10 @@ from ._lowering import arguments_of
 from ._rules import aten
 
 # The ops that replace a view of a tensor, and the op that takes that view.
-_VIEWS = {aten.select_scatter.default: aten.select.int, aten.slice_scatter.default: aten.slice.Tensor}
+_VIEWS = {
+    aten.select_scatter.default: aten.select.int,
+    aten.slice_scatter.default: aten.slice.Tensor,
+}
 
 
 class Edit(NamedTuple):

@@ -199,6 +199,39 @@ TEST(Api, TensorsOnTheDevice) {
             "the tensor was donated to an earlier run");
 }
 
+TEST(Api, ForAFrontEnd) {
+  constexpr std::string_view kRoot = R"(
+      func.func @main(%x: tensor<1xf32>) -> tensor<1xf32> {
+        %0 = ttir.sqrt %x : tensor<1xf32> loc("root"("model.py":1:1))
+        return %0 : tensor<1xf32>
+      })";
+  Executor executor = must(Executor::open());
+  Program program = must(executor.load(must(Binary::compileCached(kRoot))));
+  auto borrow = [&](const Floats &x) {
+    return std::vector<Argument>{must(executor.borrow(must(
+        Tensor::view(ElementType::F32, {1}, std::as_bytes(std::span(x))))))};
+  };
+  const Floats four = {4};
+  const Floats negative = {-1};
+  std::vector<Argument> inputs = borrow(four);
+  EXPECT_EQ(executor.dramBytes(), 0U);
+
+  Recording recording(/*modelsTime=*/true);
+  recording.start();
+  must(program.runOnDevice(inputs));
+  DeviceTensor y =
+      must(program.runOnDevice(inputs, RunOptions().prefetch(0))).at(0);
+  recording.stop();
+  EXPECT_EQ(floatsOf(must(y.read())), Floats({2}));
+  EXPECT_EQ(program.statistics()->hostToDeviceBytes, 0U);
+  EXPECT_GT(program.statistics()->deviceToHostBytes, 0U);
+  EXPECT_GT(must(recording.cyclesByModule()).at("root"), 0);
+  EXPECT_EQ(program.runToHost(borrow(negative), RunOptions().checkFinite())
+                .status()
+                .kind(),
+            ErrorKind::NotFinite);
+}
+
 TEST(Api, WatchingARun) {
   Binary binary = must(Binary::load("model.ttm"));
   Program program =

@@ -6,7 +6,7 @@ from functools import partial
 
 import torch
 
-from .._ttir import Check, Number, Operand, Value
+from .._ttir import Number, Operand, Value
 from .network import recognise_rms_norm
 from .table import RULES, Out, add_rules, prims, rule
 
@@ -18,7 +18,10 @@ _SAME = {
         floor log log1p maximum minimum neg reciprocal relu round rsqrt sigmoid silu sin sqrt tan
         tanh trunc""".split()
     },
-    **{name: f"{name}.Tensor,Scalar,Scalar_Tensor" for name in ("bitwise_and", "bitwise_or", "bitwise_xor")},
+    **{
+        name: f"{name}.Tensor,Scalar,Scalar_Tensor"
+        for name in ("bitwise_and", "bitwise_or", "bitwise_xor")
+    },
     "logical_left_shift": "bitwise_left_shift.Tensor,Tensor_Scalar,Scalar_Tensor __lshift__.Tensor,Scalar",
     "right_shift": "bitwise_right_shift.Tensor,Tensor_Scalar,Scalar_Tensor __rshift__.Tensor,Scalar",
 }
@@ -43,12 +46,18 @@ def _logical(name: str, out: Out, *operands: Value) -> Value:
 
 
 add_rules({names: partial(_same, name) for name, names in _SAME.items()})
-add_rules({f"{name}.Tensor,Scalar": partial(_compare, name) for name in "eq ne lt le gt ge".split()})
-add_rules({f"logical_{kind}": partial(_logical, f"logical_{kind}") for kind in "and or xor not".split()})
+add_rules(
+    {f"{name}.Tensor,Scalar": partial(_compare, name) for name in "eq ne lt le gt ge".split()}
+)
+add_rules(
+    {f"logical_{kind}": partial(_logical, f"logical_{kind}") for kind in "and or xor not".split()}
+)
 
 
 def _bits(x: Value) -> Value:
-    return x.apply("bitcast_convert", dtype=torch.int64 if x.dtype == torch.float64 else torch.int32)
+    return x.apply(
+        "bitcast_convert", dtype=torch.int64 if x.dtype == torch.float64 else torch.int32
+    )
 
 
 def _has_sign(x: Value) -> Value:
@@ -84,6 +93,13 @@ def _acosh(x: Value) -> Value:
     return (x < 1).choose(math.nan, (x > 1e9).choose(x.apply("log") + math.log(2), near))
 
 
+def _hypot(x: Value, y: Value) -> Value:
+    long, short = abs(x).apply("maximum", abs(y)), abs(x).apply("minimum", abs(y))
+    ratio = long.test("eq", 0).choose(0, short / long)
+    is_infinite = abs(x).test("eq", math.inf) | abs(y).test("eq", math.inf)
+    return is_infinite.choose(math.inf, long * (ratio * ratio + 1).apply("sqrt"))
+
+
 def _formula(function: Callable[..., Value], out: Out, *operands: Operand) -> Value:
     return function(*map(out.wide, operands))
 
@@ -93,7 +109,13 @@ _FORMULAS: dict[str, Callable[..., Value]] = {
     "atanh": lambda x: (x.apply("log1p") - (-x).apply("log1p")) * 0.5,
     "copysign.Tensor,Scalar": _with_sign_of,
     "cosh": lambda x: _half_exp(x) + _half_exp(x).apply("reciprocal") * 0.25,
-    "elu": lambda x, alpha, scale, inner: (x > 0).choose(x, (x * inner).apply("expm1") * alpha) * scale,
+    "elu": lambda x, alpha, scale, inner: (
+        (x > 0).choose(x, (x * inner).apply("expm1") * alpha) * scale
+    ),
+    "fmax": lambda x, y: (x.test("ne", x) | (y > x)).choose(y, x),
+    "fmin": lambda x, y: (x.test("ne", x) | (y < x)).choose(y, x),
+    "hypot": _hypot,
+    "ldexp.Tensor": lambda x, y: x * y.apply("exp2"),
     "leaky_relu": lambda x, slope: (x > 0).choose(x, x * slope),
     "log10": lambda x: x.apply("log") / math.log(10),
     "log2": _log2,
@@ -122,6 +144,14 @@ def convert(out: Out, x: Value, *_: object) -> Value:
 
 
 RULES[prims.convert_element_type.default] = convert
+
+
+@rule("round.decimals")
+def _round(out: Out, x: Value, decimals: int) -> Value:
+    x, scale = x.widened(), 10.0 ** abs(decimals)
+    return (
+        (x / scale).apply("round") * scale if decimals < 0 else (x * scale).apply("round") / scale
+    )
 
 
 @rule("clamp clamp.Tensor hardtanh")
@@ -163,13 +193,10 @@ def _multiply(out: Out, x: Operand, y: Operand) -> Value:
 def _divisor(out: Out, operand: Operand) -> Value:
     y = out.wide(operand)
     if not y.is_float and not y.number:
-        out.graph.checks.append(
-            Check(
-                operand if isinstance(operand, Value) else y,
-                lambda divisors: divisors != 0,
-                lambda _, place: ZeroDivisionError(f"an integer is divided by zero at {place}"),
-                out.graph.location,
-            )
+        out.graph.require(
+            operand if isinstance(operand, Value) else y,
+            lambda divisors: divisors != 0,
+            lambda _, place: ZeroDivisionError(f"an integer is divided by zero at {place}"),
         )
     return y
 

@@ -7,7 +7,6 @@ from functools import partial
 import torch
 
 from .._ttir import (
-    Check,
     Lookup,
     Operand,
     Piece,
@@ -29,15 +28,12 @@ def _checked(index: Value, length: int, least: int = 0) -> Value:
     source = index
     while op := source.made_by("reshape") or source.made_by("broadcast"):
         source = op.operands[0]
-    index.graph.checks.append(
-        Check(
-            source,
-            lambda indices: (indices >= least) & (indices < length),
-            lambda found, place: IndexError(
-                f"index {found} is out of range for an axis of length {length}, at {place}"
-            ),
-            index.graph.location,
-        )
+    index.graph.require(
+        source,
+        lambda indices: (indices >= least) & (indices < length),
+        lambda found, place: IndexError(
+            f"index {found} is out of range for an axis of length {length}, at {place}"
+        ),
     )
     return index.to(torch.int32)
 
@@ -53,6 +49,13 @@ def _position(index: Value, length: int, is_trusted: bool) -> Value:
 def _require_elements(x: Value) -> None:
     if x.size == 0:
         raise Unsupported("it indexes an empty tensor")
+
+
+def _take(x: Value, axis: int, positions: Value) -> Value:
+    read = dims(x.rank)
+    lookup = Lookup(positions, [read[axis]], x.shape[axis])
+    read[axis] = "s0"
+    return x.graph.remap(with_length(x.shape, axis, positions.size), [Piece(x, read)], [lookup])
 
 
 def _layout(x: Value, indices: Indices) -> tuple[list[int], tuple[int, ...], int]:
@@ -82,16 +85,32 @@ def _scatter(x: Value, axis: int, index: Value, updates: Value, combiner: str = 
     return x.move("scatter", x.shape, index, updates, dim=axis, scatter_reduce_type=combiner)
 
 
+def _put_where(x: Value, axis: int, mask: Value, values: Value, accumulates: bool) -> Value:
+    """`values` has one axis in place of the mask's, for the elements that it picks."""
+    merged = x.reshape([*x.shape[:axis], mask.size, *x.shape[axis + mask.rank :]])
+    values = values.reshape(([1] * merged.rank + list(values.shape))[-merged.rank :])
+    mask, count = mask.reshape([mask.size]), values.shape[axis]
+    if count != 1:
+        taken = mask.to(torch.int32).apply("cumsum", dim=0)
+        x.graph.require(
+            taken.reduce("max", [0]),
+            lambda picked: picked == count,
+            lambda picked, place: IndexError(
+                f"a mask picks {picked} elements for {count} values, at {place}"
+            ),
+        )
+        values = _take(values, axis, taken - 1) if count else values.like(0)
+    return mask.along(axis, merged.rank).choose(merged + values if accumulates else values, merged)
+
+
 def _index_put(
     is_trusted: bool, out: Out, x: Value, indices: Indices, values: Value, accumulates: bool
 ) -> Value:
     axes, shape, first = _layout(x, indices)
     values = out.typed(values)
     mask = indices[axes[0]]
-    if len(axes) == 1 and mask is not None and mask.dtype == torch.bool and values.size == 1:
-        mask = mask.reshape([*mask.shape, *[1] * (x.rank - axes[0] - mask.rank)])
-        value = values.reshape([])
-        return mask.choose(x + value if accumulates else value, x)
+    if len(axes) == 1 and mask is not None and mask.dtype == torch.bool:
+        return _put_where(x, axes[0], mask, values, accumulates)
     # The indexed axes become one, to scatter along.
     flat = None
     for index, length in zip(indices, x.shape, strict=False):
@@ -136,10 +155,7 @@ def _embedding(out: Out, table: Value, index: Value, *_: object) -> Value:
 def _index_select(out: Out, x: Value, dim: int, index: Value) -> Value:
     _require_elements(x)
     axis, x = axis_of(x, dim), at_least_1d(x)
-    read = dims(x.rank)
-    lookup = Lookup(at_least_1d(_checked(index, x.shape[axis])), [read[axis]], x.shape[axis])
-    read[axis] = "s0"
-    return out.graph.remap(with_length(x.shape, axis, index.size), [Piece(x, read)], [lookup])
+    return _take(x, axis, at_least_1d(_checked(index, x.shape[axis])))
 
 
 @rule("gather")
@@ -179,7 +195,9 @@ def _scatter_reduce(
     index = at_least_1d(_checked(index, x.shape[axis]))
 
     def put(into: Value, what: Operand, combiner: str) -> Value:
-        updates = at_least_1d(what) if isinstance(what, Value) else into.like(what).broadcast(index.shape)
+        updates = (
+            at_least_1d(what) if isinstance(what, Value) else into.like(what).broadcast(index.shape)
+        )
         return _scatter(into, axis, index, updates, combiner)
 
     combiner, start = _COMBINERS[how]
@@ -190,10 +208,23 @@ def _scatter_reduce(
         return total
     counts = put(out.graph.full(include_self, torch.int32, x.shape), 1, "sum")
     counts = counts.apply("maximum", 1).to(out.wide(0).dtype)
-    return total.widened() / counts if x.is_float else (total - total.apply("remainder", counts)) / counts
+    return (
+        total.widened() / counts
+        if x.is_float
+        else (total - total.apply("remainder", counts)) / counts
+    )
 
 
 rule("scatter_add")(partial(_scatter_reduce, how="sum"))
+
+
+@rule("index_reduce")
+def _index_reduce(
+    out: Out, x: Value, dim: int, index: Value, source: Value, how: str, include_self: bool
+) -> Value:
+    source = at_least_1d(source)
+    index = index.along(axis_of(x, dim), source.rank).broadcast(source.shape)
+    return _scatter_reduce(out, x, dim, index, source, how, include_self)
 
 
 @rule("masked_scatter")

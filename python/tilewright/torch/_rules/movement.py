@@ -134,7 +134,9 @@ def _flip(out: Out, x: Value, flipped: Sequence[int]) -> Value:
 @rule("repeat")
 def _repeat(out: Out, x: Value, counts: Sequence[int]) -> Value:
     x = x.reshape([1] * (len(counts) - x.rank) + list(x.shape))
-    return x if x.shape == out.shape else x.move("repeat", out.shape, repeat_dimensions=list(counts))
+    return (
+        x if x.shape == out.shape else x.move("repeat", out.shape, repeat_dimensions=list(counts))
+    )
 
 
 @rule("constant_pad_nd")
@@ -142,4 +144,8 @@ def _pad(out: Out, x: Value, widths: Sequence[int], value: Number) -> Value:
     # PyTorch lists the last axis first.
     pairs = [widths[2 * i : 2 * i + 2] or (0, 0) for i in reversed(range(x.rank))]
     padding = [width for pair in pairs for width in pair]
-    return x.move("pad", out.shape, padding=padding, value=out.typed(value).number) if any(widths) else x
+    return (
+        x.move("pad", out.shape, padding=padding, value=out.typed(value).number)
+        if any(widths)
+        else x
+    )

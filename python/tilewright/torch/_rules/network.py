@@ -13,7 +13,9 @@ def _segments(*operands: Value | None) -> Raw:
     return dense_array("i32", [int(operand is not None) for operand in operands])
 
 
-def _with_optionals(name: str, shape: Sequence[int], *operands: Value | None, **attributes: object) -> Value:
+def _with_optionals(
+    name: str, shape: Sequence[int], *operands: Value | None, **attributes: object
+) -> Value:
     first, *rest = (operand for operand in operands if operand is not None)
     return first.move(name, shape, *rest, operandSegmentSizes=_segments(*operands), **attributes)
 
@@ -63,9 +65,16 @@ def _statistics(out: Out, x: Value, axes: Sequence[int], epsilon: float) -> tupl
 
 @rule("native_layer_norm")
 def _layer_norm(
-    out: Out, x: Value, shape: Sequence[int], weight: Value | None, bias: Value | None, epsilon: float
+    out: Out,
+    x: Value,
+    shape: Sequence[int],
+    weight: Value | None,
+    bias: Value | None,
+    epsilon: float,
 ) -> Results:
-    y = _with_optionals("layer_norm", x.shape, x, weight, bias, normalized_shape=list(shape), epsilon=epsilon)
+    y = _with_optionals(
+        "layer_norm", x.shape, x, weight, bias, normalized_shape=list(shape), epsilon=epsilon
+    )
     return y, *_statistics(out, x, range(x.rank - len(shape), x.rank), epsilon)
 
 
@@ -134,7 +143,9 @@ def _batch_norm(
     assert mean and variance
     weight = weight or out.graph.full(1, x.dtype, mean.shape)
     bias = bias or out.graph.full(0, x.dtype, mean.shape)
-    y = x.move("batch_norm_inference", x.shape, weight, bias, mean, variance, epsilon=epsilon, dimension=1)
+    y = x.move(
+        "batch_norm_inference", x.shape, weight, bias, mean, variance, epsilon=epsilon, dimension=1
+    )
     return y, mean, (variance.widened() + epsilon).apply("rsqrt"), *running
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import torch
 
-from .._ttir import Number, Value
+from .._ttir import Number, Operand, Unsupported, Value
 from .table import Out, Results, add_rules, at_least_1d, axis_of, rule
 
 Dims = Sequence[int] | int | None
@@ -64,7 +64,9 @@ def _any(out: Out, x: Value, dims: Dims = None, *_: object) -> Value:
 
 
 @rule("var_mean.correction")
-def moments(out: Out, x: Value, dims: Dims, correction: Number | None, *_: object) -> tuple[Value, Value]:
+def moments(
+    out: Out, x: Value, dims: Dims, correction: Number | None, *_: object
+) -> tuple[Value, Value]:
     """The variance and the mean."""
     axes, x = _axes(x, dims), at_least_1d(x.widened())
     mean = x.reduce("mean", axes)
@@ -87,6 +89,44 @@ add_rules(
         "topk": lambda out, x, k, dim, largest, _: _rank("topk", out, x, dim, k=k, largest=largest),
     }
 )
+
+
+@rule("searchsorted.Tensor,Scalar")
+def _search(
+    out: Out,
+    edges: Value,
+    sought: Operand,
+    _: bool,
+    right: bool,
+    side: str | None = None,
+    order: Value | None = None,
+) -> Value:
+    """Counts the edges that come first, so their order does not matter."""
+    x = (
+        sought
+        if isinstance(sought, Value)
+        else out.typed(sought, torch.result_type(torch.empty(1, dtype=edges.dtype), sought))
+    )
+    dtype = torch.promote_types(x.dtype, edges.dtype)
+    x = x.to(dtype).reshape([*x.shape, 1])
+    edges = edges.to(dtype).reshape([*edges.shape[:-1], 1, edges.shape[-1]])
+    is_later = edges.test("gt" if right or side == "right" else "ge", x) | edges.test(
+        "ne", edges
+    ) & x.test("eq", x)
+    return (~is_later).to(torch.int32).reduce("sum", [is_later.rank - 1])
+
+
+rule("bucketize.Tensor,Scalar")(lambda out, x, edges, *rest: _search(out, edges, x, *rest))
+
+
+@rule("histc")
+def _histogram(out: Out, x: Value, bins: int, low: Number, high: Number) -> Value:
+    if low == high or x.dtype.itemsize < 4:
+        raise Unsupported("it has a lowering only for f32, with the range given")
+    x = x.along(0, 2)
+    chosen = ((x - low) * bins / (high - low)).to(torch.int32).apply("minimum", bins - 1)
+    is_inside = x.test("ge", low) & x.test("le", high)
+    return (is_inside & chosen.test("eq", out.graph.iota(bins))).to(torch.int32).reduce("sum", [0])
 
 
 def _norm(x: Value, power: float) -> Value:

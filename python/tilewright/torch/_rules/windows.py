@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
-from .._ttir import Lookup, Piece, Value, dense_array, dims, with_length
-from .table import Out, Results, add_rules, rule
+from .._ttir import Lookup, Piece, Unsupported, Value, dense_array, dims, with_length
+from .table import Out, Results, add_rules, aten, rule
 
 Ints = Sequence[int]
 
@@ -94,7 +94,12 @@ def _pool2d(
 def _max_pool2d(
     out: Out, x: Value, kernel: Ints, stride: Ints, padding: Ints, dilation: Ints, ceil_mode: bool
 ) -> Results:
-    window = {"kernel": kernel, "stride": stride or kernel, "padding": padding, "dilation": dilation}
+    window = {
+        "kernel": kernel,
+        "stride": stride or kernel,
+        "padding": padding,
+        "dilation": dilation,
+    }
     pool = partial(_pool2d, out=out, x=x, ceil_mode=ceil_mode, **window)
     (values,) = pool("max_pool2d", dtypes=[x.dtype])
     return values, pool("max_pool2d_with_indices", dtypes=[x.dtype, torch.int32])[1]
@@ -107,29 +112,40 @@ class _Span(NamedTuple):
     divisor: int
 
 
-def _weigh(x: Value, axis: int, terms: Sequence[Sequence[tuple[int, int]]]) -> Value:
-    """Each element along `axis` becomes the sum of those at some positions, over their divisors."""
-    width = max(map(len, terms))
-    # A divisor of 0 fills up the shorter lists.
-    table = torch.tensor([[*each, *[(0, 0)] * (width - len(each))] for each in terms], dtype=torch.int32)
-    positions, divisors = map(x.graph.table, table.permute(2, 1, 0))
+def _taps(x: Value, axis: int, positions: torch.Tensor) -> Value:
+    """Stacks along a new first axis what each row of `positions` picks along `axis`."""
     _, *read = dims(x.rank + 1)
-    lookup = Lookup(positions, ["d0", read[axis]], x.shape[axis])
+    lookup = Lookup(x.graph.table(positions.int()), ["d0", read[axis]], x.shape[axis])
     read[axis] = "s0"
-    shape = with_length(x.shape, axis, len(terms))
-    taps = x.graph.remap([width, *shape], [Piece(x, read)], [lookup])
-    divisors = divisors.reshape([width, *with_length([1] * x.rank, axis, len(terms))])
-    return (divisors > 0).choose(taps / divisors.to(x.dtype), 0).reduce("sum", [0]).reshape(shape)
+    width, length = positions.shape
+    return x.graph.remap([width, *with_length(x.shape, axis, length)], [Piece(x, read)], [lookup])
+
+
+def _weigh(x: Value, axis: int, terms: Sequence[Sequence[tuple[int, float]]]) -> Value:
+    """Each element along `axis` becomes a sum of those at some positions, each by a weight."""
+    width = max(map(len, terms))
+    table = [[*each, *[(0, 0)] * (width - len(each))] for each in terms]
+    positions, shares = torch.tensor(table, dtype=torch.float64).permute(2, 1, 0)
+    taps = _taps(x, axis, positions)
+    weights = x.graph.table(shares.to(x.dtype))
+    weights = weights.reshape([width, *with_length([1] * x.rank, axis, len(terms))])
+    # What only fills up a shorter list must not spread a NaN.
+    return (
+        weights.test("ne", 0).choose(taps * weights, 0).reduce("sum", [0]).reshape(taps.shape[1:])
+    )
 
 
 def _average(x: Value, spans: Sequence[Sequence[_Span]], gradient: Value | None = None) -> Value:
     """Averages over the last axes, one at a time; or spreads a gradient back over them."""
     y = (gradient or x).widened()
     for axis, own in enumerate(spans, x.rank - len(spans)):
-        terms: list[list[tuple[int, int]]] = [[] for _ in range(x.shape[axis] if gradient else len(own))]
+        terms: list[list[tuple[int, float]]] = [
+            [] for _ in range(x.shape[axis] if gradient else len(own))
+        ]
         for output, (positions, divisor) in enumerate(own):
             for position in positions:
-                terms[position if gradient else output].append((output if gradient else position, divisor))
+                to, source = (position, output) if gradient else (output, position)
+                terms[to].append((source, 1 / divisor))
         y = _weigh(y, axis, terms)
     return y
 
@@ -138,7 +154,10 @@ def _adaptive_spans(inputs: Ints, outputs: Ints) -> list[list[_Span]]:
     def windows(length: int, count: int) -> Iterable[range]:
         return (range(i * length // count, -(-(i + 1) * length // count)) for i in range(count))
 
-    return [[_Span(each, len(each)) for each in windows(*pair)] for pair in zip(inputs, outputs, strict=True)]
+    return [
+        [_Span(each, len(each)) for each in windows(*pair)]
+        for pair in zip(inputs, outputs, strict=True)
+    ]
 
 
 def _adaptive_pool(rank: int, out: Out, x: Value, _: Ints) -> Value:
@@ -150,6 +169,43 @@ def _adaptive_pool(rank: int, out: Out, x: Value, _: Ints) -> Value:
 
 def _adaptive_pool_backward(rank: int, out: Out, gradient: Value, x: Value) -> Value:
     return _average(x, _adaptive_spans(x.shape[-rank:], gradient.shape[-rank:]), gradient)
+
+
+def _adaptive_max_pool(rank: int, out: Out, x: Value, _: Ints) -> Results:
+    spatial = x.shape[-rank:]
+    places = out.graph.iota(math.prod(spatial)).reshape(spatial).broadcast(x.shape)
+    # From the last axis, so that of equal elements the first in memory wins.
+    for axis, spans in reversed(
+        list(enumerate(_adaptive_spans(spatial, out.shape[-rank:]), x.rank - rank))
+    ):
+        width = max(len(span.positions) for span in spans)
+        # A shorter window repeats its last position.
+        table = torch.tensor(
+            [[min(own.start + i, own.stop - 1) for own, _ in spans] for i in range(width)]
+        )
+        taps, places = _taps(x, axis, table), _taps(places, axis, table)
+        best = taps.reduce("argmax", [0], torch.int32)
+        x, places = (
+            each.move("gather", best.shape, best, dim=0).reshape(best.shape[1:])
+            for each in (taps, places)
+        )
+    return x, places
+
+
+def _smooth_resize(
+    op: Any, out: Out, x: Value, size: Ints, aligns: bool, *scales: float | None
+) -> Value:
+    """PyTorch tells its weights, by resizing an identity matrix."""
+    if not x.is_float:
+        raise Unsupported("PyTorch resizes integers in fixed point")
+    x = x.widened()
+    for axis, length, scale in zip((2, 3), size, scales, strict=True):
+        identity = torch.eye(x.shape[axis], dtype=x.dtype)[None, :, None, :]
+        rows = op(identity, [1, length], aligns, None, scale)[0, :, 0].T.tolist()
+        x = _weigh(
+            x, axis, [[(i, weight) for i, weight in enumerate(row) if weight] for row in rows]
+        )
+    return x
 
 
 def _average_pool(
@@ -168,7 +224,13 @@ def _average_pool(
     if rank == 2 and x.is_float and gradient is None and divisor is None:
         window = {"kernel": kernel, "stride": stride, "padding": padding, "dilation": [1, 1]}
         return _pool2d(
-            "avg_pool2d", out, x, [x.dtype], ceil_mode=ceil_mode, count_include_pad=counts_padding, **window
+            "avg_pool2d",
+            out,
+            x,
+            [x.dtype],
+            ceil_mode=ceil_mode,
+            count_include_pad=counts_padding,
+            **window,
         )[0]
     spans: list[list[_Span]] = []
     axes = x.shape[-rank:], (gradient or out).shape[-rank:], kernel, stride, padding
@@ -196,6 +258,10 @@ add_rules(
         "_adaptive_avg_pool2d_backward": partial(_adaptive_pool_backward, 2),
         "_adaptive_avg_pool3d": partial(_adaptive_pool, 3),
         "_adaptive_avg_pool3d_backward": partial(_adaptive_pool_backward, 3),
+        "_upsample_bicubic2d_aa": partial(_smooth_resize, aten._upsample_bicubic2d_aa),
+        "_upsample_bilinear2d_aa": partial(_smooth_resize, aten._upsample_bilinear2d_aa),
+        "adaptive_max_pool2d": partial(_adaptive_max_pool, 2),
+        "adaptive_max_pool3d": partial(_adaptive_max_pool, 3),
         "avg_pool2d": lambda out, *rest: _average_pool(2, out, None, *rest),
         "avg_pool2d_backward": partial(_average_pool, 2),
         "avg_pool3d": lambda out, *rest: _average_pool(3, out, None, *rest),

@@ -1,0 +1,109 @@
+"""Exporting, the report, the first NaN, and progress."""
+
+import os
+import pty
+import re
+import sys
+import time
+
+import numpy as np
+import pytest
+import tilewright
+import torch
+import transformers
+from safetensors.torch import load_file
+from tilewright.torch._progress import progress
+from torch import nn
+
+from harness.tools import call
+
+
+def test_ttrt_runs_an_exported_model(tmp_path):
+    sizes = {"n_embd": 32, "n_layer": 1, "n_head": 2, "vocab_size": 5000, "n_positions": 16}
+    model = transformers.GPT2LMHeadModel(transformers.GPT2Config(**sizes)).eval()
+    traced, other = torch.randint(5000, (2, 1, 9))
+    tilewright.torch.export(model, (traced,), tmp_path / "out/gpt.mlir")
+    text = (tmp_path / "out/gpt.mlir").read_text()
+    assert len(text) < 30_000
+    for whole in "layer_norm", "linear", "scaled_dot_product_attention":
+        assert f'"ttir.{whole}"' in text
+    assert re.search(r'loc\("transformer.h.0.ln_1"\(".*modeling_gpt2.py":\d+', text)
+    stored = load_file(tmp_path / "out/gpt.safetensors")
+    assert set(stored) == {"example:input_ids", *dict(model.named_parameters())}
+
+    np.save(tmp_path / "tokens.npy", other)
+    for tokens, more in (traced, []), (other, ["--input", "tokens.npy"]):
+        np.save(tmp_path / "logits.npy", model(tokens).logits.detach())
+        run = ["run", "out/gpt.mlir", "--input", "out/gpt.safetensors", "--check-finite", *more]
+        call("ttrt", *run, "--expected", "logits.npy", "--atol", 1e-5, cwd=tmp_path)
+
+
+def test_an_export_returns_what_the_model_changes(tmp_path):
+    norm, x = nn.BatchNorm1d(4), torch.randn(8, 4)
+    tilewright.torch.export(norm, (), tmp_path / "norm.mlir", kwargs={"input": x})
+    stored = load_file(tmp_path / "norm.safetensors")
+    results = tilewright.compile(tmp_path / "norm.mlir")(stored.pop("example:input"), **stored)
+    torch.testing.assert_close(list(map(torch.as_tensor, results)), [norm(x), *norm.buffers()])
+
+
+def test_a_refused_export_lists_the_ops_and_writes_nothing(tmp_path):
+    class Model(nn.Module):
+        def forward(self, x):
+            return x.lgamma().exp().digamma()
+
+    with pytest.raises(tilewright.CompileError, match=r"(?s)lgamma.*test_bring_up.py.*digamma"):
+        tilewright.torch.export(Model(), (torch.ones(2),), tmp_path / "model.mlir")
+    assert not list(tmp_path.iterdir())
+
+
+@torch.no_grad()
+def test_the_report_groups_all_runs_by_module(on_device, tmp_path):
+    compiled = on_device(nn.Sequential(nn.Linear(32, 32), nn.Linear(32, 2048)))
+    with tilewright.record(perf=True) as record:
+        for x in torch.randn(3, 256, 32):
+            compiled(x)
+    assert set(record.modules) == {"0", "1"} and record.modules["1"] > record.modules["0"]
+    assert sum(record.modules.values()) == pytest.approx(
+        sum(run.modelled_cycles for run in record.runs), abs=5
+    )
+    record.report(tmp_path / "report.html")
+    assert (
+        len(re.findall(r'"runs":\[[^],]+,[^],]+,[^],]+\]', (tmp_path / "report.html").read_text()))
+        == 1
+    )
+
+
+def test_the_first_nan(on_device):
+    class Root(nn.Module):
+        def forward(self, x):
+            return x.sqrt()
+
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.root = Root()
+
+        def forward(self, x):
+            masked = x.masked_fill(x > 2, -torch.inf)
+            return masked, self.root(x @ x) @ x
+
+    compiled = on_device(Model(), check_finite=True)
+    compiled(torch.tensor([[1.0, 3], [0, 1]]))
+    with pytest.raises(
+        tilewright.NotFiniteError,
+        match=r"sqrt at root \(.*test_bring_up.py.*first NaN, at \[0, 1\]",
+    ):
+        compiled(torch.tensor([[1.0, -3], [0, 1]]))
+
+
+def test_only_a_terminal_is_shown_progress(monkeypatch, capsys):
+    with progress("resting"):
+        time.sleep(1.2)
+    assert not capsys.readouterr().err
+    screen, terminal = pty.openpty()
+    with open(terminal, "w") as stream:
+        monkeypatch.setattr(sys, "stderr", stream)
+        with progress("resting"):
+            first = os.read(screen, 100)
+        assert re.match(rb"\r\33\[Ktilewright: resting \(\d+ s\)", first)
+        assert os.read(screen, 100).endswith(b"\r\33[K")
