@@ -19,9 +19,9 @@ model = timm.create_model(args.model, pretrained=True).eval()
 prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
 pixels = prepare(ImageOps.exif_transpose(Image.open(args.picture)).convert("RGB"))[None]
 
-compiled = torch.compile(model.bfloat16(), backend="tilewright")
+model.bfloat16().compile(backend="tilewright")
 with torch.no_grad(), tilewright.record(perf=True) as record:
-    logits = compiled(pixels.bfloat16())[0]
+    logits = model(pixels.bfloat16())[0]
 
 classes = timm.data.ImageNetInfo(timm.data.infer_imagenet_subset(model))
 for share, index in zip(*logits.float().softmax(0).topk(5), strict=True):

@@ -33,7 +33,6 @@ with tilewright.record(perf=True) as record:
 record.report(args.report)
 
 print(tokenizer.decode(tokens[0]))
-print(
-    f"Modelled for a Wormhole, the last token takes {(record.runs[-1].modelled_cycles or 0) / 1e6:.1f} ms."
-)
+cycles = record.runs[-1].modelled_cycles or 0
+print(f"Modelled for a Wormhole, the last token takes {cycles / 1e6:.1f} ms.")
 print(f"{args.report} has each module's share.")

@@ -47,6 +47,9 @@ def test_every_type_and_shape_comes_back(dtype):
     for shape in (), (0, 3), (5,), (2, 33, 70), (50000, 1, 1):
         bits = RNG.integers(0, 2 if dtype == "?" else 256, (*shape, np.dtype(dtype).itemsize), "u1")
         array = bits.view(dtype)[..., 0]
+        if dtype == "f2":
+            # It is held as f32, and widening quiets a signalling NaN.
+            array = np.where(np.isnan(array), np.float16("nan"), array)
         before = dram_bytes()
         stored = tilewright.to_device(array)
         assert (stored.shape, stored.dtype) == (shape, array.dtype)

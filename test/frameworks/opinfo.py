@@ -24,6 +24,7 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
 
 ENTRIES = {entry.full_name: entry for entry in op_db}
+CORE = dict(core_aten_decompositions())
 # The elements of these are whatever the memory held.
 UNDEFINED = re.compile(r"(new_)?empty.*|resize(_as)?_")
 
@@ -78,7 +79,7 @@ def is_core(function: Callable[..., Any], tensors: list[torch.Tensor]) -> bool |
     """None if the entry is not fair. Nothing of ours takes part in this."""
     functional = torch.func.functionalize(function, remove="mutations")
     try:
-        graph = make_fx(functional, core_aten_decompositions(), "fake")(*copies(tensors)).graph
+        graph = make_fx(functional, CORE, "fake")(*copies(tensors)).graph
     except Exception:
         return None
     nodes = [node for node in graph.nodes if isinstance(node.target, torch._ops.OpOverload)]
@@ -178,7 +179,7 @@ def _work(job: tuple[str, str, int, dict[str, Any], bool]) -> Score | None:
 
 def summarise(scores: list[Score]) -> str:
     rows = [
-        "| Type | Entries | | Pass | With no CPU op | Refused | Wrong | Crashed |",
+        "| Type | Kind | Entries | Pass | With no CPU op | Refused | Wrong | Crashed |",
         "|---|---|" + "--:|" * 6,
     ]
     for dtype in dict.fromkeys(each.dtype for each in scores):
@@ -187,10 +188,10 @@ def summarise(scores: list[Score]) -> str:
                 each.outcome for each in scores if (each.dtype, each.is_core) == (dtype, core)
             )
             if passed := n["device"] + n["cpu"]:
-                shares = f"{passed} ({passed / n.total():.1%}) | {n['device']} ({n['device'] / passed:.1%})"
-                rows.append(
-                    f"| {dtype} | {label} | {n.total()} | {shares} | {n['refused']} | {n['wrong']} | {n['crashed']} |"
-                )
+                shares = (passed, n.total()), (n["device"], passed)
+                cells = [f"{part} ({part / whole:.1%})" for part, whole in shares]
+                cells += [str(n[outcome]) for outcome in ("refused", "wrong", "crashed")]
+                rows.append(f"| {dtype} | {label} | {n.total()} | {' | '.join(cells)} |")
     return "\n".join(rows)
 
 

@@ -17,8 +17,8 @@ import transformers
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 Inputs = dict[str, Any]
-TEXT = """The lighthouse keeper climbed the stairs each evening to trim the wick, and each morning he
-wrote down the ships that had passed. In forty years he missed only one night, and of that night
+TEXT = """The lighthouse keeper climbed the stairs each evening to trim the wick, and each morning
+he wrote down the ships that had passed. In forty years he missed only one night, and of that night
 the log says nothing at all."""
 
 

@@ -22,6 +22,7 @@ seen.times = texts("tbody td:nth-child(3)").map(parseFloat);
 document.querySelectorAll("th button")[2].click();
 seen.reversed = texts("tbody td:nth-child(3)").map(parseFloat);
 seen.bars = ["timeline", "dram", "l1"].map((id) => document.getElementById(id).children.length);
+seen.modules = texts("#whole:not([hidden]) .module");
 seen.cells = texts("#grid > div").length;
 seen.details = [...document.querySelectorAll("tbody tr")].map((row) => {
   row.click();
@@ -97,7 +98,9 @@ def test_report_in_a_browser(tmp_path):
     g = Graph()
     x = g.input((256, 256), "bf16")
     text = to_mlir(g.softmax(g.matmul(g.exp(x), x), dimension=0), function=f'"{HOSTILE}"')
-    (tmp_path / "model.mlir").write_text(re.sub(r'("ttir.exp".*)', rf'\1 loc("{HOSTILE}")', text))
+    (tmp_path / "model.mlir").write_text(
+        re.sub(r'("ttir.(?:exp|softmax)".*)', rf'\1 loc("{HOSTILE}")', text)
+    )
     _, stats = perf(tmp_path, "model.mlir", "--report", "report.html")
     page = tmp_path / "report.html"
     assert not re.search(r"https?://", page.read_text())
@@ -115,6 +118,7 @@ def test_report_in_a_browser(tmp_path):
     assert seen["times"] == sorted(seen["times"], reverse=True) != seen["reversed"]
     assert seen["reversed"] == sorted(seen["times"])
     assert seen["bars"] == [stats["dispatches"]] * 3 and seen["cells"] == 64
+    assert any(row.startswith(HOSTILE.partition(".")[0]) for row in seen["modules"])
     assert any(HOSTILE in detail["sources"] for detail in seen["details"])
     assert any(
         '"ttir.matmul"(' in d["sources"] and "matmul_" in d["kernels"] for d in seen["details"]

@@ -11,6 +11,21 @@ TypedAttr getSplat(Value value) {
   return splat ? cast<TypedAttr>(splat.getSplatValue<Attribute>()) : nullptr;
 }
 
+bool isPartialUpdate(Operation *op) {
+  auto remap = dyn_cast_if_present<core::RemapOp>(op);
+  return remap && remap.getSources().size() > 1 &&
+         remap.getSources().back().getType() == remap.getType() &&
+         !getSplat(remap.getSources().back());
+}
+
+bool isLastingUpdate(Operation *op) {
+  return isPartialUpdate(op) &&
+         llvm::any_of(op->getUsers(), [](Operation *user) {
+           return isa<RepackOp>(user) ||
+                  user->hasTrait<OpTrait::IsTerminator>();
+         });
+}
+
 namespace core {
 
 static std::optional<APFloat> getFloat(Value value) {

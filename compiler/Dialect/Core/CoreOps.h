@@ -120,6 +120,14 @@ inline bool isRemapOrCast(Operation *op) {
 /// The element of a constant that has only one, else null.
 TypedAttr getSplat(Value value);
 
+/// Whether `op`, which may be null, is a remap that replaces parts of its last
+/// source, as the update of a cache does.
+bool isPartialUpdate(Operation *op);
+
+/// Whether it also leaves its graph. It can then be done in place, so long as
+/// its other users read its result, and not the old tensor through it.
+bool isLastingUpdate(Operation *op);
+
 /// Whether an op rounds nothing, provided that its result's type is wide
 /// enough.
 inline bool keepsValues(Operation *op) {

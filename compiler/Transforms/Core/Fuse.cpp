@@ -81,8 +81,8 @@ private:
     bool dies = llvm::all_of(op->getUsers(), [&](Operation *user) {
       return next.absorbed.contains(user);
     });
-    if (!(dies || isRemapOrCast(op)) || !mayJoin(op, next.group) ||
-        !next.group.insert(op)) {
+    if (!(dies || isRemapOrCast(op)) || isLastingUpdate(op) ||
+        !mayJoin(op, next.group) || !next.group.insert(op)) {
       return false;
     }
     OpSet alone;

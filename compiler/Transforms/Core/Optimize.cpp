@@ -38,7 +38,7 @@ private:
     for (auto [position, piece] : llvm::enumerate(access.pieces)) {
       auto inner =
           piece.source ? piece.source.getDefiningOp<core::RemapOp>() : nullptr;
-      if (!inner || !mayFuse(inner, op)) {
+      if (!inner || !mayFuse(inner, op) || isLastingUpdate(inner)) {
         continue;
       }
       Access innerAccess = Access::ofRemap(inner);

@@ -9,13 +9,10 @@ int64_t countPages(ArrayRef<int64_t> shape) {
 
 namespace {
 
-/// Whether a remap replaces parts of a tensor, which it can do in place only in
-/// the tensor's own shape.
-bool isUpdate(OpOperand &use) {
-  auto remap = dyn_cast<core::RemapOp>(use.getOwner());
-  return remap && use.getOperandNumber() > 0 &&
-         use.getOperandNumber() + 1 == remap.getSources().size() &&
-         remap.getType() == use.get().getType();
+/// An update can be done in place only in the tensor's own shape.
+bool isUpdated(OpOperand &use) {
+  return isPartialUpdate(use.getOwner()) &&
+         cast<core::RemapOp>(use.getOwner()).getSources().back() == use.get();
 }
 
 void flatten(Value value, OpBuilder &builder) {
@@ -28,7 +25,7 @@ void flatten(Value value, OpBuilder &builder) {
   };
   if (type.getEncoding() || shape.size() < 3 || getSplat(value) ||
       llvm::none_of(value.getUses(), isSource) ||
-      llvm::any_of(value.getUses(), isUpdate)) {
+      llvm::any_of(value.getUses(), isUpdated)) {
     return;
   }
   // Fold the fewest trailing axes into columns that leave little padding.

@@ -151,7 +151,12 @@ private:
     }
     Value low = value;
     Value high;
-    for (; repack && !repack.getWord() && !(high && repack.getHigh());
+    // A low word must stay a word, and can only change its shape.
+    auto keepsWord = [](RepackOp op) {
+      return !op.getHigh() &&
+             getElementType(op.getInput()) == getElementType(op);
+    };
+    for (; repack && !repack.getWord() && (!high || keepsWord(repack));
          repack = low.getDefiningOp<RepackOp>()) {
       low = repack.getInput();
       high = repack.getHigh() ? repack.getHigh() : high;

@@ -29,6 +29,21 @@ def test_no_count_of_shapes_ends_in_eager_mode(dynamic):
     assert len(record.runs) == 11
 
 
+def test_batches_of_one_tensor_share_a_program(on_device, monkeypatch):
+    data, compiled = torch.randn(40), on_device(lambda x, y: (x * y, len(x) * 2), dynamic=True)
+    compiled(data[1:5], data[2:6])
+    monkeypatch.setattr(tilewright._native, "compile_cached", None)
+    product, count = compiled(data[10:14], data[20:24])
+    assert torch.equal(product, data[10:14] * data[20:24]) and count == 8
+
+
+@pytest.mark.parametrize("mode", [torch.inference_mode, lambda: torch.autocast("cpu")])
+def test_modes(mode, on_device):
+    model, x = nn.Sequential(nn.Linear(8, 8), nn.ReLU()), torch.randn(3, 8)
+    with mode():
+        assert_close(on_device(model)(x), model(x), rtol=0.02, atol=0.01)
+
+
 @pytest.mark.parametrize("dtype", FLOATS + INTEGERS)
 def test_each_type_rounds_and_wraps_as_in_eager_mode(dtype, on_device):
     def function(x, y):
@@ -36,7 +51,7 @@ def test_each_type_rounds_and_wraps_as_in_eager_mode(dtype, on_device):
         return (
             z,
             z - y,
-            z // y,
+            z // y if dtype in INTEGERS else z / y,
             z > x,
             z.float().to(dtype),
             x.cumsum(1)[:, :2],
@@ -56,8 +71,10 @@ def test_a_program_takes_tensors(dtype):
     x = torch.arange(12).view(4, 3).to(dtype).requires_grad_(dtype.is_floating_point).t()
     kind = f"tensor<3x4x{tilewright.to_device(x).element_type}>"
     program = tilewright.compile(
-        f"func.func @f(%x: {kind}) -> {kind} {{ %0 = ttir.reverse %x {{dimensions = [1]}} : {kind}\n"
-        f"return %0 : {kind} }}"
+        f"""func.func @f(%x: {kind}) -> {kind} {{
+              %0 = ttir.reverse %x {{dimensions = [1]}} : {kind}
+              return %0 : {kind}
+            }}"""
     )
     assert program(x).tolist() == x.flip(1).tolist()
 

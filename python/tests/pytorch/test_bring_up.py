@@ -105,5 +105,5 @@ def test_only_a_terminal_is_shown_progress(monkeypatch, capsys):
         monkeypatch.setattr(sys, "stderr", stream)
         with progress("resting"):
             first = os.read(screen, 100)
-        assert re.match(rb"\r\33\[Ktilewright: resting \(\d+ s\)", first)
+        assert re.match(rb"\r\x1b\[Ktilewright: resting \(\d+ s\)", first)
         assert os.read(screen, 100).endswith(b"\r\33[K")

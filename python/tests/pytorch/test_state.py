@@ -147,7 +147,7 @@ def move_own_index(a, b):
 def through_views(a, b):
     a.t()[1].mul_(3)
     b[::2].add_(a[:2])
-    return a + b, b.view(-1)
+    return a + b, b[1:].t()
 
 
 def keep_the_source(a, b):

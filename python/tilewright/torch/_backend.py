@@ -6,16 +6,18 @@ is called with, so all that follows sees static shapes, and adds nothing to Dyna
 
 import functools
 import sys
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
 from torch._dynamo.backends.common import aot_autograd
+from torch._dynamo.convert_frame import compile_lock
 from torch._guards import TracingContext, tracing
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx import GraphModule, Node
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
+from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 
 from .._errors import InputError
 from ._decompositions import decompositions
@@ -45,7 +47,7 @@ def backend(
 ) -> Callable[..., Any]:
     """What `backend="tilewright"` names. A `mode` tunes Inductor, and means nothing here."""
     _lift_recompile_limits()
-    return _Graph(graph, Options.parse(options or {}))
+    return _Graph(graph, example_inputs, Options.parse(options or {}))
 
 
 def _lift_recompile_limits() -> None:
@@ -66,10 +68,12 @@ def _left_out(graph: GraphModule) -> list[Fallback]:
     return [Fallback("an op", place, why) for words, why in _LEFT_OUT.items() if words in title]
 
 
-def _describe(node: Node) -> Input:
+def _describe(node: Node, example: object) -> Input:
     source = getattr(node.meta.get("grapharg"), "source", None)
-    is_static = "_dynamo_static_input_type" in node.meta.get("tensor_dict", {})
-    return Input(path_of(source.name) if source else node.name, is_static)
+    expression = source.name if source else node.name
+    return Input(
+        path_of(expression), isinstance(example, torch.nn.Parameter) or "._buffers[" in expression
+    )
 
 
 def _is_number(node: Node) -> bool:
@@ -79,26 +83,39 @@ def _is_number(node: Node) -> bool:
     return isinstance(node.meta.get("example_value"), torch.SymInt | torch.SymFloat | torch.SymBool)
 
 
-def _signature(inputs: Sequence[Any]) -> tuple[object, ...]:
-    """All that tracing depends on and that Dynamo's guards may let vary."""
-    storages: dict[int, int] = {}
+def _layouts(inputs: Sequence[Any]) -> tuple[object, ...]:
+    return tuple(
+        (x.shape, x.stride()) if _is_strided(x) else getattr(x, "shape", None) for x in inputs
+    )
 
-    def describe(x: Any) -> object:
-        if type(x) not in (torch.Tensor, torch.nn.Parameter) or x.layout != torch.strided:
-            return getattr(x, "shape", None)
-        sharer = storages.setdefault(x.untyped_storage()._cdata, len(storages))
-        return x.shape, x.stride(), x.storage_offset(), sharer
 
-    return tuple(map(describe, inputs))
+def _is_strided(x: object) -> bool:
+    return isinstance(x, torch.Tensor) and x.layout == torch.strided
+
+
+def _overlaps(inputs: Sequence[Any]) -> tuple[object, ...]:
+    """Which inputs share memory, and where each of those starts in it."""
+    sharers = defaultdict(list)
+    for i, x in enumerate(inputs):
+        if _is_strided(x) and not is_traceable_wrapper_subclass(x):
+            sharers[x.untyped_storage()._cdata].append((i, x.storage_offset()))
+    return tuple(tuple(group) for group in sharers.values() if len(group) > 1)
 
 
 class _Graph:
-    def __init__(self, graph: GraphModule, options: Options) -> None:
+    def __init__(self, graph: GraphModule, examples: Sequence[object], options: Options) -> None:
         self._graph = graph
         self._options = options
         self._placeholders = list(graph.graph.find_nodes(op="placeholder"))
         self._are_numbers = list(map(_is_number, self._placeholders))
-        self._inputs = [_describe(node) for node in self._placeholders if not _is_number(node)]
+        self._inputs = [
+            _describe(node, x)
+            for node, x in zip(self._placeholders, examples, strict=True)
+            if not _is_number(node)
+        ]
+        self._takes_offsets = any("as_strided" in str(node.target) for node in graph.graph.nodes)
+        #: Known once it has been traced.
+        self._changes_inputs = False
         self._left_out = _left_out(graph)
         self._reporter = Reporter()
         self._by_signature: OrderedDict[object, Callable[..., Any]] = OrderedDict()
@@ -111,12 +128,27 @@ class _Graph:
             for node, x, is_number in given
             if is_number
         }
-        key = repr(list(numbers.values())), _signature(inputs)
-        function = self._by_signature.pop(key, None) or self._specialise(numbers, inputs)
+        key = self._signature(numbers, inputs)
+        function = self._by_signature.pop(key, None)
+        if function is None:
+            function = self._specialise(numbers, inputs)
+            key = self._signature(numbers, inputs)
         self._by_signature[key] = function
         if len(self._by_signature) > LOADED_SHAPES:
             self._by_signature.popitem(last=False)
         return function(*inputs)
+
+    def _signature(self, numbers: dict[Node, Any], inputs: list[Any]) -> object:
+        """What a trace depends on, and Dynamo's guards may let vary.
+
+        Where the inputs lie seldom matters, and each batch of a data set lies somewhere else.
+        """
+        overlaps = self._changes_inputs and _overlaps(inputs)
+        offsets = self._takes_offsets and tuple(
+            x.storage_offset() for x in inputs if _is_strided(x)
+        )
+        used = repr([number for node, number in numbers.items() if node.users])
+        return used, _layouts(inputs), overlaps, offsets
 
     def _with_numbers(self, numbers: dict[Node, Any]) -> GraphModule:
         graph, copies = torch.fx.Graph(), dict(numbers)
@@ -147,11 +179,14 @@ class _Graph:
             mode.from_tensor(x, static_shapes=True) if isinstance(x, torch.Tensor) else x
             for x in inputs
         ]
-        with progress("tracing the model"), tracing(TracingContext(mode)):
-            return compiler(self._with_numbers(numbers), examples)
+        context: Any = TracingContext(mode)
+        with compile_lock, progress("tracing the model"), tracing(context):
+            function = compiler(self._with_numbers(numbers), examples)
+        self._changes_inputs |= any(each.mutates_data for each in context.fw_metadata.input_info)
+        return function
 
     def _compile_later(self, name: str, graph: GraphModule, _: object) -> Callable[..., Any]:
-        """The first call compiles, where tensors are real and an error reaches the user as it is."""
+        """The first call compiles, so that an error reaches the user as it is."""
         executable = functools.cache(lambda: self._compile(name, graph))
 
         def run(inputs: list[Any]) -> Any:

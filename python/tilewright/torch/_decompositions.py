@@ -15,11 +15,12 @@ Tensor = torch.Tensor
 Ints = Sequence[int]
 
 # PyTorch has these too, though its table for core ATen leaves them out.
-_MORE = """_batch_norm_with_update_functional _native_batch_norm_legit addmv as_strided_copy col2im dist
-    embedding_dense_backward grid_sampler_2d linalg_vector_norm max_pool2d_with_indices_backward
-    max_pool3d_with_indices narrow_copy native_batch_norm permute_copy reflection_pad1d
-    reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d
-    unbind_copy.int upsample_bicubic2d upsample_bilinear2d upsample_trilinear3d view_copy"""
+_MORE = """_batch_norm_with_update_functional _native_batch_norm_legit addmv as_strided_copy col2im
+    dist embedding_dense_backward grid_sampler_2d linalg_vector_norm
+    max_pool2d_with_indices_backward max_pool3d_with_indices narrow_copy native_batch_norm
+    permute_copy reflection_pad1d reflection_pad2d reflection_pad3d replication_pad1d
+    replication_pad2d replication_pad3d unbind_copy.int upsample_bicubic2d upsample_bilinear2d
+    upsample_trilinear3d view_copy"""
 
 
 def _dropout(x: Tensor, probability: float, training: bool | None) -> tuple[Tensor, Tensor]:
@@ -31,8 +32,8 @@ def _dropout(x: Tensor, probability: float, training: bool | None) -> tuple[Tens
     return x * mask * (1 / kept if kept else 0), mask.bool()
 
 
-def _add_products(x: Tensor, a: Tensor, b: Tensor, **factors: float) -> Tensor:
-    return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), **factors)
+def _add_products(x: Tensor, a: Tensor, b: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    return torch.addmm(x, a.transpose(0, 1).flatten(1), b.flatten(0, 1), beta=beta, alpha=alpha)
 
 
 def _unpool(gradient: Tensor, x: Tensor, places: Tensor, rank: int) -> Tensor:
@@ -124,8 +125,8 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         aten.adaptive_max_pool3d_backward.default: functools.partial(_unpool, rank=3),
         aten.addbmm.default: _add_products,
         aten.convolution_backward.default: _convolution_backward,
-        aten.max_pool3d_with_indices_backward.default: lambda *given: _unpool(
-            *given[:2], given[-1], 3
+        aten.max_pool3d_with_indices_backward.default: lambda gradient, x, *rest: _unpool(
+            gradient, x, rest[-1], 3
         ),
         aten.native_dropout.default: _dropout,
     }

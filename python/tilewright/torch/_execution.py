@@ -101,7 +101,8 @@ class _Call:
         node = self.schedule.sources.get(value)
         is_updated = node in self.executable.updated
         if value not in self.device:
-            is_frozen = is_parameter and self.executable.options.freeze_weights
+            is_weight = node is not None and isinstance(self.host[node], torch.nn.Parameter)
+            is_frozen = is_weight and self.executable.options.freeze_weights
             self.device[value] = self.residents.get(
                 self.read(value), is_parameter or is_updated, is_frozen
             )

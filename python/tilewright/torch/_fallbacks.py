@@ -3,10 +3,14 @@
 import re
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 from .._errors import CompileError, CompileWarning
 from ._schedule import Fallback
 from ._ttir import Location
+
+# Where `warnings` notes what it has shown.
+_SHOWN: dict[Any, Any] = {}
 
 
 def on_the_cpu(diagnostics: str) -> list[Fallback]:
@@ -36,9 +40,10 @@ class Reporter:
     def __init__(self) -> None:
         self._told: set[str] = set()
 
-    def warn(self, in_pytorch: Iterable[Fallback], on_cpu: Iterable[Fallback]) -> None:
+    def warn(self, in_pytorch: list[Fallback], on_cpu: list[Fallback]) -> None:
         lines = _list("runs in PyTorch", in_pytorch) + _list("runs on the CPU", on_cpu)
         if news := [line for line in lines if line not in self._told]:
             self._told.update(news)
             text = "\n".join(["some ops do not run on the device:", *news])
-            warnings.warn(text, CompileWarning, stacklevel=1)
+            _, file, line = (in_pytorch + on_cpu)[0].location
+            warnings.warn_explicit(text, CompileWarning, file, line, "tilewright", _SHOWN)

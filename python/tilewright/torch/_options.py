@@ -15,7 +15,7 @@ class Options:
     threads: int | None = None
     timeout: float | None = None
     check_finite: bool = False
-    #: A promise that parameters and buffers change only by the model's own hand.
+    #: A promise that no parameter changes.
     freeze_weights: bool = False
 
     @classmethod

@@ -1,14 +1,14 @@
 """Shares an ATen graph between the device and PyTorch.
 
 Nodes are lowered into one TTIR graph, in which a result of PyTorch's is an argument. That graph is
-cut into stages, as few as the ops that PyTorch runs allow, and each stage is a program. PyTorch also
-takes every view that the host needs, so results have eager mode's strides and share its memory.
+cut into stages, as few as the ops that PyTorch runs allow, and each stage is a program. The views
+that the host needs are taken there, so results have eager mode's strides and aliasing.
 """
 
 import operator
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch.fx import GraphModule, Node
@@ -118,12 +118,8 @@ class Schedule:
             node.meta["val"] = constant
 
     def _add_call(self, node: Node) -> None:
-        source = node.all_input_nodes[0] if node.all_input_nodes else None
-        if node.target is operator.getitem and isinstance(parts := self._lowered.get(source), list):  # type: ignore[arg-type]
-            if part := operator.getitem(parts, *node.args[1:]):  # type: ignore[call-overload]
-                self._lowered[node] = part
-        elif node.target is operator.getitem:
-            self._call_on_host(node)
+        if node.target is operator.getitem:
+            self._add_part(node, *node.args)
         elif getattr(getattr(node.target, "_schema", None), "is_mutable", False):
             self._add_mutation(node)
         elif node.target is not aten._assert_tensor_metadata.default:
@@ -133,6 +129,14 @@ class Schedule:
             except Unsupported as refusal:
                 del self.graph.checks[checks:]
                 self._fall_back(node, str(refusal))
+
+    def _add_part(self, node: Node, *picking: Any) -> None:
+        whole, position = picking
+        parts = self._lowered.get(whole)
+        if not isinstance(parts, list):
+            self._call_on_host(node)
+        elif part := parts[position]:
+            self._lowered[node] = part
 
     def _fall_back(self, node: Node, reason: str) -> None:
         # In their order, ops draw the random numbers that they would in eager mode.

@@ -16,6 +16,8 @@ _PLUMBING = {"L", "G", "self", "__self__", "getattr", "_modules", "_parameters",
 
 def path_of(expression: str) -> str:
     """From `L['self']._modules['h'][0].attn` to `h.0.attn`."""
+    # Dynamo calls one of PyTorch's own modules from a wrapper, by this name.
+    expression = expression.replace("L['fn']", "")
     return ".".join(word for word in re.findall(r"\w+", expression) if word not in _PLUMBING)
 
 

@@ -189,8 +189,10 @@ class Value:
         x = self.reshape([1] * (len(shape) - self.rank) + list(self.shape))
         if x.shape == tuple(shape):
             return x
-        if self.number is not None or 0 in shape:
-            return self.graph.emit("full", [], shape, self.dtype, fill_value=self.number or 0)
+        if 0 in shape:
+            return self.graph.full(0, self.dtype, shape)
+        if self.number is not None:
+            return self.graph.emit("full", [], shape, self.dtype, fill_value=self.number)
         counts = [to // length for length, to in zip(x.shape, shape, strict=True)]
         return x.move("broadcast", shape, broadcast_dimensions=counts)
 
@@ -232,14 +234,14 @@ class Piece(NamedTuple):
     """A source of a remap. Its expressions are affine in the axes d0... and the lookups s0..."""
 
     source: Value
-    index: Sequence[object]
+    place: Sequence[object]
     #: Conditions such as `d0 - 2 >= 0`, all of which must hold for this piece to be read.
     guard: Sequence[str] = ("0 == 0",)
 
 
 class Lookup(NamedTuple):
     indices: Value
-    index: Sequence[object]
+    place: Sequence[object]
     #: Of the axis that it indexes.
     length: int
 
@@ -329,9 +331,9 @@ class Graph:
             [piece.source for piece in pieces] + [lookup.indices for lookup in lookups],
             shape,
             pieces[0].source.dtype,
-            maps=[affine("map", f"{axes}{symbols} ->", piece.index) for piece in pieces],
+            maps=[affine("map", f"{axes}{symbols} ->", piece.place) for piece in pieces],
             guards=[affine("set", f"{axes}{symbols} :", piece.guard) for piece in pieces],
-            index_maps=[affine("map", f"{axes} ->", lookup.index) for lookup in lookups],
+            index_maps=[affine("map", f"{axes} ->", lookup.place) for lookup in lookups],
             index_limits=dense_array("i64", [lookup.length - 1 for lookup in lookups]),
             operandSegmentSizes=dense_array("i32", [len(pieces), len(lookups)]),
         )

@@ -2,11 +2,11 @@
 // RUN: not ttmlir-compile %s -o %t.ttm --cpu-fallback=off 2>&1 | FileCheck %s --check-prefix OFF
 
 // CHECK-LABEL: func.func @mixed
-func.func @mixed(%x: tensor<4xf16>, %y: tensor<4xf32>) -> (tensor<4xf16>, tensor<4xf32>) {
+func.func @mixed(%x: tensor<4xf64>, %y: tensor<4xf32>) -> (tensor<4xf64>, tensor<4xf32>) {
   // CHECK: core.elementwise exp {{.*}}ttir.should_hoist
-  // OFF: place.mlir:[[@LINE+2]]:8: error: 'ttir.exp' cannot run on the device: the device does not compute in f16
-  // expected-remark @+1 {{'ttir.exp' runs on the CPU: the device does not compute in f16}}
-  %0 = "ttir.exp"(%x) : (tensor<4xf16>) -> tensor<4xf16>
+  // OFF: place.mlir:[[@LINE+2]]:8: error: 'ttir.exp' cannot run on the device: it needs all of 64 bits, and the device has 32
+  // expected-remark @+1 {{'ttir.exp' runs on the CPU: it needs all of 64 bits, and the device has 32}}
+  %0 = "ttir.exp"(%x) : (tensor<4xf64>) -> tensor<4xf64>
   // This would go to the device only to come back.
   // CHECK: core.remap {{.*}}ttir.should_hoist
   %1 = "ttir.reverse"(%y) <{dimensions = array<i64: 0>}> : (tensor<4xf32>) -> tensor<4xf32>
@@ -14,7 +14,7 @@ func.func @mixed(%x: tensor<4xf16>, %y: tensor<4xf32>) -> (tensor<4xf16>, tensor
   %2 = "ttir.atan"(%1) : (tensor<4xf32>) -> tensor<4xf32>
   // CHECK: core.elementwise neg %{{.*}} {ttir.origin = "ttir.neg"}
   %3 = "ttir.neg"(%2) : (tensor<4xf32>) -> tensor<4xf32>
-  return %0, %3 : tensor<4xf16>, tensor<4xf32>
+  return %0, %3 : tensor<4xf64>, tensor<4xf32>
 }
 
 #at = affine_map<() -> ()>

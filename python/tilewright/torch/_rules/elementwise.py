@@ -22,8 +22,13 @@ _SAME = {
         name: f"{name}.Tensor,Scalar,Scalar_Tensor"
         for name in ("bitwise_and", "bitwise_or", "bitwise_xor")
     },
-    "logical_left_shift": "bitwise_left_shift.Tensor,Tensor_Scalar,Scalar_Tensor __lshift__.Tensor,Scalar",
-    "right_shift": "bitwise_right_shift.Tensor,Tensor_Scalar,Scalar_Tensor __rshift__.Tensor,Scalar",
+    **{
+        name: f"bitwise_{side}_shift.Tensor,Tensor_Scalar,Scalar_Tensor {operator}.Tensor,Scalar"
+        for name, side, operator in [
+            ("logical_left_shift", "left", "__lshift__"),
+            ("right_shift", "right", "__rshift__"),
+        ]
+    },
 }
 
 

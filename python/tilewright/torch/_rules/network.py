@@ -155,8 +155,8 @@ add_rules(
         "_native_batch_norm_legit.no_stats": lambda out, x, weight, bias, *rest: _batch_norm(
             out, x, weight, bias, None, None, *rest
         ),
-        "_native_batch_norm_legit_no_training": lambda *given: _batch_norm(
-            *given[:6], False, *given[6:]
+        "_native_batch_norm_legit_no_training": lambda out, x, weight, bias, mean, var, *rest: (
+            _batch_norm(out, x, weight, bias, mean, var, False, *rest)
         ),
     }
 )

@@ -100,9 +100,11 @@ def _max_pool2d(
         "padding": padding,
         "dilation": dilation,
     }
-    pool = partial(_pool2d, out=out, x=x, ceil_mode=ceil_mode, **window)
-    (values,) = pool("max_pool2d", dtypes=[x.dtype])
-    return values, pool("max_pool2d_with_indices", dtypes=[x.dtype, torch.int32])[1]
+    (values,) = _pool2d("max_pool2d", out, x, [x.dtype], ceil_mode=ceil_mode, **window)
+    both = [x.dtype, torch.int32]
+    return values, _pool2d("max_pool2d_with_indices", out, x, both, ceil_mode=ceil_mode, **window)[
+        1
+    ]
 
 
 class _Span(NamedTuple):
