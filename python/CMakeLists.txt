@@ -10,4 +10,7 @@ find_package(Tilewright REQUIRED)
 pybind11_add_module(_native NO_EXTRAS Native.cpp)
 target_link_libraries(_native PRIVATE Tilewright::Runtime)
 set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+# Unlike a RUNPATH, an RPATH lets a conda Python supply its own, newer libstdc++.
+# If ours loaded the system's first, `import torch` would fail there.
+target_link_options(_native PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS _native DESTINATION .)

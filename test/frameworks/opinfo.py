@@ -23,7 +23,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
 
-ENTRIES = {entry.full_name: entry for entry in op_db}
+ENTRIES: dict[str, Any] = {entry.full_name: entry for entry in op_db}
 CORE = dict(core_aten_decompositions())
 # The elements of these are whatever the memory held.
 UNDEFINED = re.compile(r"(new_)?empty.*|resize(_as)?_")

@@ -198,4 +198,6 @@ def test_another_process_finds_the_compiled_program(tmp_path):
 
 
 def test_importing_the_package_imports_no_framework():
-    call(sys.executable, "-c", "import sys, tilewright; assert 'torch' not in sys.modules")
+    """Nor does it load a library that would keep one from loading afterwards."""
+    script = "import sys, tilewright; assert 'torch' not in sys.modules; tilewright.torch.export"
+    call(sys.executable, "-c", script)
