@@ -36,6 +36,6 @@ def through_dlpack(value: Any) -> Any:
         return value
     if value.__dlpack_device__()[0] != _CPU:
         raise InputError(f"a {type(value).__name__} is on another device; move it to the CPU")
-    # PyTorch exports no tensor that has a gradient.
-    plain = value.detach() if hasattr(value, "detach") else value
+    # PyTorch refuses a tensor that has a gradient, and forgets a negation that it has put off.
+    plain = value.detach().resolve_neg() if hasattr(value, "resolve_neg") else value
     return np.asarray(_Memory(plain.__dlpack__()))

@@ -4,6 +4,7 @@ import os
 import threading
 import weakref
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -41,8 +42,8 @@ def session_for(
     if device not in ("simulator", "metalium"):
         raise InputError(f"device={device!r} must be 'simulator' or 'metalium'")
     for name, value in ("threads", threads), ("timeout", timeout):
-        if value is not None and not value > 0:
-            raise InputError(f"{name}={value!r} must be positive")
+        if value is not None and not (isinstance(value, Real) and value > 0):
+            raise InputError(f"{name}={value!r} must be positive, and a number")
     options = (device == "metalium", arch, threads or 0, timeout)
     with _opening:
         session = _sessions.get(options)

@@ -38,12 +38,18 @@ class Score(NamedTuple):
     detail: str = ""
 
 
+def settled_topk(x: torch.Tensor, k: int, dim: int = -1, *flags: bool) -> list[torch.Tensor]:
+    """PyTorch does not say which of equal elements it picks, so an index counts by its element."""
+    values, indices = torch.topk(x, k, dim, *flags)
+    return [values, x.gather(dim, indices)]
+
+
 def bind(entry: Any, samples: Sequence[Any]) -> tuple[Callable[..., Any], list[torch.Tensor]]:
     """One function of all the samples' tensors, so that their kernels compile together."""
     leaves, shape = tree_flatten([(each.input, each.args, each.kwargs) for each in samples])
     places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, torch.Tensor)]
     others = [None if i in places else leaf for i, leaf in enumerate(leaves)]
-    op = entry.get_op()
+    op = settled_topk if entry.name == "topk" else entry.get_op()
 
     def function(*tensors: torch.Tensor) -> list[Any]:
         given = list(others)

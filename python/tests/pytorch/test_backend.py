@@ -3,12 +3,15 @@
 import os
 import sys
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 import tilewright
 import torch
 from torch import nn
 from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 
 from harness.tools import BIN, call
 
@@ -77,6 +80,10 @@ def test_a_program_takes_tensors(dtype):
             }}"""
     )
     assert program(x).tolist() == x.flip(1).tolist()
+
+
+def test_a_negation_that_pytorch_has_put_off():
+    assert tilewright.to_device(torch.tensor([1 + 2j]).conj().imag).numpy() == [-2]
 
 
 def test_a_program_updates_a_tensor():
@@ -155,6 +162,58 @@ def test_what_only_pytorch_can_run():
 def test_what_eager_mode_refuses_is_refused(function, error, on_device):
     with pytest.raises(error, match=r"at .*test_backend.py:\d+"):
         on_device(function)(torch.ones(4, 2), torch.tensor([0, 4]))
+
+
+def test_one_thread_runs_while_another_traces(on_device):
+    compiled, x = on_device(lambda x: x.sin() * 2, dynamic=True), torch.ones(2)
+    compiled(x)
+    with ThreadPoolExecutor(1) as pool:
+        tracing = pool.submit(lambda: [compiled(torch.ones(rows)) for rows in range(3, 7)])
+        while not tracing.done():
+            assert_close(compiled(x), x.sin() * 2)
+        assert len(tracing.result()) == 4
+
+
+def test_a_compiled_optimiser():
+    def train(compile):
+        weight = nn.Parameter(torch.arange(1.0, 9))
+        step = compile(torch.optim.Adam([weight], lr=0.1).step)
+        for _ in range(3):
+            weight.grad = weight.detach().sin()
+            step()
+        return weight
+
+    with tilewright.record() as record:
+        ours = train(partial(torch.compile, backend="tilewright", options={"cpu_fallback": "off"}))
+    assert_close(ours, train(lambda step: step))
+    assert len(record.runs) == 3
+
+
+def test_a_graph_can_be_retained(on_device):
+    compiled, x = on_device(lambda x: x.sin().square().sum()), torch.ones(3, requires_grad=True)
+    compiled(x).backward()
+    loss = compiled(x)
+    loss.backward(retain_graph=True)
+    loss.backward()
+    assert_close(x.grad, 3 * (2 * x).sin())
+
+
+@pytest.mark.parametrize("dtype", FLOATS[:2])
+@pytest.mark.parametrize("wrap", [lambda f, x: f(x), partial(checkpoint, use_reentrant=False)])
+def test_dropout_in_any_layout(dtype, wrap):
+    def with_gradient(function):
+        torch.manual_seed(3)
+        y = function(x)
+        return y, torch.autograd.grad(y.sum(), x)[0] != 0
+
+    def function(x):
+        return wrap(lambda x: nn.functional.dropout(x.permute(2, 0, 1), 0.1), x)
+
+    x = torch.randn(4, 5, 6, dtype=dtype, requires_grad=True)
+    with pytest.warns(tilewright.CompileWarning) as said:
+        actual = with_gradient(torch.compile(function, backend="tilewright"))
+    assert_close(actual, with_gradient(function), rtol=0, atol=0)
+    assert all("bernoulli" in line for each in said for line in str(each.message).splitlines()[1:])
 
 
 def test_options(on_device):

@@ -1,10 +1,12 @@
 """Exporting, the report, the first NaN, and progress."""
 
+import dataclasses
 import os
 import pty
 import re
 import sys
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -44,6 +46,56 @@ def test_an_export_returns_what_the_model_changes(tmp_path):
     stored = load_file(tmp_path / "norm.safetensors")
     results = tilewright.compile(tmp_path / "norm.mlir")(stored.pop("example:input"), **stored)
     torch.testing.assert_close(list(map(torch.as_tensor, results)), [norm(x), *norm.buffers()])
+
+
+def test_modules_keep_their_names(on_device, tmp_path):
+    class Model(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.G = nn.ModuleDict({"self": nn.Sequential(nn.Linear(2, 2, bias=False))})
+
+        def forward(self, x):
+            return self.G["self"](x)
+
+    tilewright.torch.export(Model(), (torch.ones(1, 2),), tmp_path / "model.mlir")
+    assert set(load_file(tmp_path / "model.safetensors")) == {"example:x", "G.self.0.weight"}
+    assert 'loc("G.self.0"(' in (tmp_path / "model.mlir").read_text()
+    with tilewright.record(perf=True) as record:
+        on_device(Model())(torch.ones(1, 2))
+    assert list(record.modules) == ["G.self.0"]
+
+
+def test_arguments_stay_apart_and_a_dataclass_is_a_result(tmp_path):
+    @dataclasses.dataclass
+    class Result:
+        difference: torch.Tensor
+
+    class Model(nn.Module):
+        def forward(self, a, b):
+            return Result(a - 2 * b)
+
+    x, path = torch.ones(2), tmp_path / "model.mlir"
+    tilewright.torch.export(Model(), (x, x), path)
+    assert tilewright.compile(path)(a=10 * x, b=x).tolist() == [8, 8]
+    assert path.stat().st_mode == path.with_suffix(".safetensors").stat().st_mode
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [
+        (lambda x: SimpleNamespace(x=x["a.b"]), "returns no tensor"),
+        (lambda x: x["a.b"] + x["a"]["b"], "both named 'x.a.b'"),
+    ],
+)
+def test_an_export_that_would_lose_something(result, message, tmp_path):
+    class Model(nn.Module):
+        def forward(self, x):
+            return result(x)
+
+    with pytest.raises(tilewright.InputError, match=message):
+        tilewright.torch.export(
+            Model(), ({"a.b": torch.ones(2), "a": {"b": torch.ones(2)}},), tmp_path / "m.mlir"
+        )
 
 
 def test_a_refused_export_lists_the_ops_and_writes_nothing(tmp_path):
@@ -94,6 +146,21 @@ def test_the_first_nan(on_device):
         match=r"sqrt at root \(.*test_bring_up.py.*first NaN, at \[0, 1\]",
     ):
         compiled(torch.tensor([[1.0, -3], [0, 1]]))
+
+
+@pytest.mark.filterwarnings("ignore::tilewright.CompileWarning")
+def test_a_nan_that_the_device_did_not_make():
+    layer = nn.Linear(2, 2)
+    compiled = torch.compile(
+        lambda x: layer(x.erfinv()), backend="tilewright", options={"check_finite": True}
+    )
+    with pytest.raises(
+        tilewright.NotFiniteError, match=r"erfinv.* at .*test_bring_up.py.* at \[1\]"
+    ):
+        compiled(torch.tensor([0.0, 2]))
+    layer.weight.data[1, 0] = torch.nan
+    with pytest.raises(tilewright.NotFiniteError, match=r"layer.weight has a NaN, at \[1, 0\]"):
+        compiled(torch.zeros(2))
 
 
 def test_only_a_terminal_is_shown_progress(monkeypatch, capsys):

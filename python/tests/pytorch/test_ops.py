@@ -7,8 +7,8 @@ from torch.testing import assert_close
 from frameworks.opinfo import score
 
 FORWARD = """__getitem__ argmin as_strided bucketize cumsum diagonal_scatter div.floor_rounding
-    index_put masked_scatter nn.functional.adaptive_max_pool2d scatter_reduce.mean slice_scatter
-    topk unfold var"""
+    index_put linspace masked_scatter nn.functional.adaptive_max_pool2d scatter_reduce.mean
+    slice_scatter topk unfold var"""
 BACKWARD = """avg_pool2d batch_norm conv2d conv_transpose1d group_norm max_pool1d"""
 
 

@@ -77,6 +77,14 @@ def test_a_frozen_weight_is_not_looked_at_again(on_device):
     assert not torch.allclose(compiled(x), before)
 
 
+@pytest.mark.parametrize("change", CHANGES)
+def test_freezing_forgives_earlier_changes(change, on_device):
+    layer, x = nn.Linear(256, 256), torch.randn(1, 256)
+    for options in {}, {"freeze_weights": True}, {"freeze_weights": True, "enable_fusion": False}:
+        assert_close(on_device(layer, **options)(x), layer(x), rtol=1e-4, atol=1e-4)
+        CHANGES[change](layer)
+
+
 def test_old_weights_leave_the_device(on_device):
     layer = nn.Linear(256, 256)
     compiled = on_device(layer)
@@ -130,6 +138,12 @@ def test_a_cache_is_updated_in_place(on_device):
             total = compiled(cache, rows, at)
     assert torch.equal(total, torch.full((2, 64), 3.0))
     assert record.runs[-1].dram_write_bytes < cache.nbytes / 2
+
+
+def test_equal_results_are_updated_apart(on_device):
+    keys, values = on_device(lambda x: (x * 0, x * 0))(torch.ones(32, 32))
+    count = on_device(lambda x: x.add_(1).sum())
+    assert [count(x) / 1024 for x in (keys, values, keys)] == [1, 1, 2]
 
 
 def swap(a, b):

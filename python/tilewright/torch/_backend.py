@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from torch._dynamo.backends.common import aot_autograd
 from torch._dynamo.convert_frame import compile_lock
+from torch._functorch._aot_autograd.descriptors import PlainAOTInput
 from torch._guards import TracingContext, tracing
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx import GraphModule, Node
@@ -31,11 +32,6 @@ from ._ttir import Location
 
 #: How many shapes of one graph stay loaded. The others load again from the disk cache.
 LOADED_SHAPES = 32
-# What Dynamo says when it leaves out of its graphs an op that computes.
-_LEFT_OUT = {
-    "Dynamic shape operator": "a shape depends on the data",
-    "RNN": "Dynamo does not trace it",
-}
 
 
 def backend(
@@ -59,13 +55,12 @@ def _lift_recompile_limits() -> None:
 
 
 def _left_out(graph: GraphModule) -> list[Fallback]:
-    """The op at which Dynamo ended the graph, if PyTorch is to compute it."""
+    """Dynamo ends a graph at an op such as `nonzero`, and has PyTorch run it."""
     ending: Any = getattr(graph, "compile_subgraph_reason", None)
-    if not ending or not ending.graph_break:
+    if not ending or not ending.reason.startswith("Dynamic shape operator"):
         return []
     place = Location("", *innermost((frame.filename, frame.lineno) for frame in ending.user_stack))
-    title = ending.reason.partition("\n")[0]
-    return [Fallback("an op", place, why) for words, why in _LEFT_OUT.items() if words in title]
+    return [Fallback("an op", place, "a shape depends on the data")]
 
 
 def _describe(node: Node, example: object) -> Input:
@@ -77,7 +72,8 @@ def _describe(node: Node, example: object) -> Input:
 
 
 def _is_number(node: Node) -> bool:
-    """A float that changes comes in a tensor, whose `item` the graph takes."""
+    """Whether a placeholder stands for a Python number, and not for a tensor of the user's."""
+    # A float comes in a tensor, whose `item` the graph takes.
     if getattr(node.meta.get("grapharg"), "pass_arg_as_tensor", False):
         return all(user.target == "item" for user in node.users) and bool(node.users)
     return isinstance(node.meta.get("example_value"), torch.SymInt | torch.SymFloat | torch.SymBool)
@@ -180,8 +176,16 @@ class _Graph:
             for x in inputs
         ]
         context: Any = TracingContext(mode)
-        with compile_lock, progress("tracing the model"), tracing(context):
+        with (
+            progress("tracing the model"),
+            tracing(context),
+            # As in Dynamo's own tracing. Other threads can then go on calling what is compiled.
+            compile_lock,
+            torch.compiler._compile_session_context(),
+        ):
             function = compiler(self._with_numbers(numbers), examples)
+        # Our backward pass writes over nothing that was saved, so `retain_graph` is always allowed.
+        context.fw_metadata.bw_donated_idxs = []
         self._changes_inputs |= any(each.mutates_data for each in context.fw_metadata.input_info)
         return function
 
@@ -197,14 +201,14 @@ class _Graph:
 
     def _compile(self, name: str, graph: GraphModule) -> Executable:
         def describe(node: Node) -> Input:
-            origin = node.meta.get("desc")
-            is_own = name == "forward" and type(origin).__name__ == "PlainAOTInput"
-            return self._inputs[origin.idx] if origin and is_own else Input(node.name)
+            origin: Any = node.meta.get("desc")
+            is_own = name == "forward" and isinstance(origin, PlainAOTInput)
+            return self._inputs[origin.idx] if is_own else Input(node.name)
 
         schedule = Schedule(
             graph, [describe(node) for node in graph.graph.find_nodes(op="placeholder")]
         )
-        in_pytorch = schedule.fallbacks + self._left_out
+        in_pytorch = [*schedule.fallbacks.values(), *self._left_out]
         if not self._options.allows_fallback:
             refuse(in_pytorch, 'cpu_fallback is "off"')
         executable = Executable(name, schedule, self._options)

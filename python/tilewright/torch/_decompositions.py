@@ -8,8 +8,10 @@ from typing import Any
 import torch
 from torch._decomp import core_aten_decompositions, decomposition_table
 
+from ._lowering import memory_order
 from ._rules import RULES, aten, overloads
 from ._rules.windows import per_axis
+from ._ttir import inverse
 
 Tensor = torch.Tensor
 Ints = Sequence[int]
@@ -28,8 +30,10 @@ def _dropout(x: Tensor, probability: float, training: bool | None) -> tuple[Tens
     if training is False:
         return x.clone(), torch.ones_like(x, dtype=torch.bool)
     kept = 1 - probability
-    mask = aten.bernoulli.p(torch.empty_like(x), kept)
-    return x * mask * (1 / kept if kept else 0), mask.bool()
+    # Eager mode draws them in the order of memory.
+    order = memory_order(torch.empty_like(x))
+    mask = aten.bernoulli.p(x.new_empty(x.permute(order).shape), kept).permute(inverse(order))
+    return x * (mask / kept if kept else mask), mask.bool()
 
 
 def _add_products(x: Tensor, a: Tensor, b: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:

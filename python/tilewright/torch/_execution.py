@@ -5,9 +5,11 @@ from typing import Any
 import torch
 from torch.fx import Node
 from torch.fx.node import map_arg
+from torch.utils._pytree import tree_leaves
 
 from .. import _native
 from .._compile import compiler_flags
+from .._errors import NotFiniteError
 from .._program import Program
 from .._session import DeviceArray, donate, session_for
 from ._lowering import example, memory_order
@@ -33,6 +35,7 @@ class Executable:
     def __init__(self, name: str, schedule: Schedule, options: Options) -> None:
         self.schedule = schedule
         self.options = options
+        self.promise = object()
         self.stages = [stage for _, stage in sorted(schedule.stages.items())]
         working = [number for number, stage in enumerate(self.stages) if stage.results]
         self.programs = {
@@ -64,6 +67,9 @@ class _Call:
         self.device: dict[Value, DeviceArray] = {}
         #: The host's copies of values. Those of arguments are memory that the device borrows.
         self.dense: dict[Value, torch.Tensor] = {}
+        #: The tensor that each array is to stay the copy of, and whether that is an updated input.
+        #: Equal tensors cannot share an array, since the update of one may take its memory.
+        self.retained: dict[Value, tuple[torch.Tensor, bool]] = {}
 
     @property
     def residents(self) -> Residents:
@@ -71,11 +77,16 @@ class _Call:
         return self.executable.residents
 
     def run(self) -> Any:
+        for node in self.schedule.placeholders:
+            self.check_for_nan(node, self.schedule.inputs[node].name)
         for number, stage in enumerate(self.executable.stages):
             for node in stage.nodes:
-                self.host[node] = (
-                    self.download(node) if node in self.schedule.downloads else self.call(node)
-                )
+                if node in self.schedule.downloads:
+                    self.host[node] = self.download(node)
+                    continue
+                self.host[node] = self.call(node)
+                if fallback := self.schedule.fallbacks.get(node):
+                    self.check_for_nan(node, f"the result of {fallback.op} at {fallback.location},")
             if program := self.executable.programs.get(number):
                 arguments = [
                     self.argument(x.value, x.is_parameter, number) for x in stage.arguments
@@ -88,6 +99,10 @@ class _Call:
                 if (refused := elements[~check.accepts(elements)]).numel():
                     raise check.error(refused[0].item(), check.location)
         self.update_inputs()
+        for value, (dense, is_state) in self.retained.items():
+            self.residents.put(dense, self.device[value], is_state)
+        for node in self.schedule.mutations:
+            self.host[node] = self.call(node)
         return map_arg(self.schedule.output.args[0], self.host.__getitem__)
 
     def call(self, node: Node) -> Any:
@@ -101,16 +116,30 @@ class _Call:
         node = self.schedule.sources.get(value)
         is_updated = node in self.executable.updated
         if value not in self.device:
-            is_weight = node is not None and isinstance(self.host[node], torch.nn.Parameter)
-            is_frozen = is_weight and self.executable.options.freeze_weights
+            is_state = is_parameter or is_updated
             self.device[value] = self.residents.get(
-                self.read(value), is_parameter or is_updated, is_frozen
+                self.read(value), is_state, node and self.frozen_at(node)
             )
         if is_updated and self.executable.last_uses[value] == stage:
             # Its new value may then take its memory, and change only the tiles that differ.
             self.residents.forget(self.read(value))
             return donate(self.device[value])
         return self.device[value]
+
+    def frozen_at(self, node: Node) -> object:
+        """A change that PyTorch counts is free to notice, and a new promise trusts no old copy."""
+        weight = self.host[node]
+        if not self.executable.options.freeze_weights or not isinstance(weight, torch.nn.Parameter):
+            return None
+        return self.executable.promise, 0 if weight.is_inference() else weight._version
+
+    def check_for_nan(self, node: Node, what: str) -> None:
+        """The runtime checks what the device makes, and this what comes to it from PyTorch."""
+        if not self.executable.options.check_finite:
+            return
+        for x in tree_leaves(self.host[node]):
+            if isinstance(x, torch.Tensor) and x.isnan().any():
+                raise NotFiniteError(f"{what} has a NaN, at {x.isnan().nonzero()[0].tolist()}")
 
     def read(self, value: Value) -> torch.Tensor:
         if value not in self.dense:
@@ -121,9 +150,8 @@ class _Call:
                 self.dense[value] = torch.empty(value.shape, dtype=value.dtype)
             else:
                 _, _, data = self.device[self.schedule.packed[value]]._tensor.read()
-                self.dense[value] = torch.frombuffer(data, dtype=value.dtype)[: value.size].view(
-                    value.shape
-                )
+                flat = torch.frombuffer(data, dtype=value.dtype, count=value.size)
+                self.dense[value] = flat.view(value.shape)
         return self.dense[value]
 
     def download(self, node: Node) -> torch.Tensor:
@@ -136,7 +164,7 @@ class _Call:
         dense = tensor.permute(order).copy_(self.read(value))
         # The next graph may well want it: a backward pass, or the next step of a generation.
         if self.schedule.packed.get(value) is value:
-            self.residents.put(dense, self.device[value], is_state=False)
+            self.retained[value] = dense, False
         return tensor
 
     def update_inputs(self) -> None:
@@ -152,6 +180,4 @@ class _Call:
                 edit.apply(tensor, given)
             dense = tensor.permute(memory_order(example(old)))
             if update.kept.op and update.kept.size and dense.is_contiguous():
-                self.residents.put(dense, self.device[update.kept], is_state=True)
-        for node in self.schedule.mutations:
-            self.host[node] = self.call(node)
+                self.retained[update.kept] = dense, True

@@ -3,7 +3,9 @@
 import inspect
 import operator
 import os
+import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,14 +14,13 @@ import torch
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import Node
-from torch.utils._pytree import keystr, tree_flatten_with_path, tree_leaves
+from torch.utils._pytree import keystr, tree_flatten_with_path, tree_leaves, tree_map_only
 
 from .._errors import InputError
 from ._decompositions import decompositions
 from ._fallbacks import refuse
 from ._lowering import Lowered, example, lower, require_plain
 from ._progress import progress
-from ._rules import aten
 from ._schedule import Fallback
 from ._sources import locate, path_of
 from ._ttir import Argument, Graph, Unsupported, Value, ops_for, print_function
@@ -30,11 +31,20 @@ class _TensorsOnly(torch.nn.Module):
 
     def __init__(self, model: torch.nn.Module) -> None:
         super().__init__()
-        # Paths leave out this word.
-        self.self = model
+        self._exported = model
 
     def forward(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[torch.Tensor]:
-        return [x for x in tree_leaves(self.self(*args, **kwargs)) if isinstance(x, torch.Tensor)]
+        return _tensors_in(self._exported(*args, **kwargs))
+
+
+def _tensors_in(result: object) -> list[torch.Tensor]:
+    tensors = []
+    for leaf in tree_leaves(result):
+        if isinstance(leaf, torch.Tensor):
+            tensors.append(leaf)
+        elif dataclasses.is_dataclass(leaf):
+            tensors += _tensors_in([getattr(leaf, each.name) for each in dataclasses.fields(leaf)])
+    return tensors
 
 
 def export(
@@ -60,7 +70,10 @@ def export(
             f"args must be a tuple of the model's arguments, not {type(args).__name__}"
         )
     model = getattr(model, "_orig_mod", model)
-    given = tuple(args), dict(kwargs or {})
+    # One tensor that is given for two arguments would make them one.
+    given = tree_map_only(
+        torch.Tensor, lambda x: x.detach().clone(), (tuple(args), dict(kwargs or {}))
+    )
     with progress("tracing the model"), torch.no_grad():
         program = torch.export.export(_TensorsOnly(model), given).run_decompositions(
             decompositions()
@@ -72,6 +85,7 @@ def export(
     with tempfile.TemporaryDirectory(dir=text_path.parent) as folder:
         Path(folder, "text").write_text(text)
         save_file(tensors, Path(folder, "tensors"))
+        shutil.copymode(Path(folder, "text"), Path(folder, "tensors"))
         Path(folder, "tensors").replace(text_path.with_suffix(".safetensors"))
         Path(folder, "text").replace(text_path)
 
@@ -90,59 +104,68 @@ def _name_inputs(
     ]
 
 
+def _bind_inputs(
+    graph: Graph, program: ExportedProgram, given: list[tuple[str, Any]], values: dict[Node, Any]
+) -> dict[Argument, torch.Tensor]:
+    """Gives each placeholder its value. Tied weights are one argument."""
+    inputs: dict[Argument, torch.Tensor] = {}
+    first_with: dict[object, Value] = {}
+    stored, leaves = program.state_dict | program.constants, iter(given)
+    placeholders = program.graph.find_nodes(op="placeholder")
+    for node, spec in zip(placeholders, program.graph_signature.input_specs, strict=True):
+        if is_weight := spec.kind != InputKind.USER_INPUT:
+            name, x = str(spec.target).removeprefix("_exported."), stored[str(spec.target)]
+        else:
+            name, x = next(leaves)
+        if isinstance(x, torch.Tensor):
+            memory = (x.data_ptr(), x.shape, x.stride(), x.dtype) if is_weight else node
+            if memory not in first_with:
+                first_with[memory] = Value(graph, tuple(x.shape), x.dtype)
+                inputs[Argument(first_with[memory], name, is_weight)] = x.detach()
+            values[node] = first_with[memory]
+    return inputs
+
+
 def _write(
     program: ExportedProgram, given: list[tuple[str, Any]]
 ) -> tuple[str, dict[str, torch.Tensor]]:
-    graph, signature = Graph(), program.graph_signature
+    graph = Graph()
     values: dict[Node, Any] = {}
-    inputs: list[tuple[Argument, torch.Tensor]] = []
-    stored, leaves = program.state_dict | program.constants, iter(given)
-    first_with: dict[object, Value] = {}
-    for node, spec in zip(
-        program.graph.find_nodes(op="placeholder"), signature.input_specs, strict=True
-    ):
-        is_weight = spec.kind != InputKind.USER_INPUT
-        name, tensor = (
-            (path_of(str(spec.target)), stored[str(spec.target)]) if is_weight else next(leaves)
-        )
-        if isinstance(tensor, torch.Tensor):
-            # Tied weights are one argument.
-            memory = (
-                (tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype)
-                if is_weight
-                else node
-            )
-            if memory not in first_with:
-                first_with[memory] = Value(graph, tuple(tensor.shape), tensor.dtype)
-                inputs.append((Argument(first_with[memory], name, is_weight), tensor))
-            values[node] = first_with[memory]
+    try:
+        inputs = _bind_inputs(graph, program, given, values)
+    except Unsupported as refusal:
+        raise InputError(f"an input or a weight cannot be exported: {refusal}") from None
     _lower_all(graph, program, values)
 
-    outputs: Any = program.graph.output_node().args[0]
-    kinds = [spec.kind != OutputKind.USER_OUTPUT for spec in signature.output_specs]
-    results = [
-        values[node] for _, node in sorted(zip(kinds, outputs, strict=True), key=lambda x: x[0])
-    ]
+    nodes: Any = program.graph.output_node().args[0]
+    outputs = list(zip(nodes, program.graph_signature.output_specs, strict=True))
+    outputs.sort(key=lambda output: output[1].kind != OutputKind.USER_OUTPUT)
+    results = [values[node] for node, _ in outputs]
+    if not results:
+        raise InputError(
+            "the model returns no tensor, by itself or in a tuple, list, dict or dataclass"
+        )
     ops, used = ops_for(results, lambda _: False)
-    inputs = [each for each in inputs if not each[0].is_parameter or each[0].value in set(used)]
-    inputs.sort(key=lambda each: each[0].is_parameter)
+    arguments = [each for each in inputs if not each.is_parameter]
+    arguments += [each for each in inputs if each.is_parameter and each.value in used]
+    if twice := [
+        name for name, count in Counter(each.name for each in arguments).items() if count > 1
+    ]:
+        raise InputError(f"two of the model's inputs and weights are both named {twice[0]!r}")
+    # safetensors refuses tensors that share memory, or have gaps.
     tensors = {
-        name if is_weight else f"example:{name}": tensor.detach().clone(
+        each.name if each.is_parameter else f"example:{each.name}": inputs[each].clone(
             memory_format=torch.contiguous_format
         )
-        for (_, name, is_weight), tensor in inputs
+        for each in arguments
     }
-    return print_function("forward", [argument for argument, _ in inputs], ops, results), tensors
+    return print_function("forward", arguments, ops, results), tensors
 
 
 def _lower_all(graph: Graph, program: ExportedProgram, values: dict[Node, Lowered | None]) -> None:
     fallbacks = []
     for node in program.graph.nodes:
-        if (
-            node.op != "call_function"
-            or example(node) is None
-            or node.target is aten._assert_tensor_metadata.default
-        ):
+        if node.op != "call_function" or example(node) is None:
             continue
         try:
             if node.target is operator.getitem:

@@ -26,6 +26,8 @@ _Key = tuple[int, tuple[int, ...], torch.dtype]
 class _Copy(NamedTuple):
     array: DeviceArray
     fingerprint: int
+    #: What stood for the tensor's contents when it was last hashed, if it was frozen then.
+    frozen_at: object
     #: Its callback removes this entry.
     storage: "weakref.ref[torch.UntypedStorage]"
 
@@ -57,16 +59,18 @@ class Residents:
         self._spare: OrderedDict[_Key, int] = OrderedDict()
         self._spare_bytes = 0
 
-    def get(self, dense: torch.Tensor, is_state: bool, is_frozen: bool = False) -> DeviceArray:
+    def get(self, dense: torch.Tensor, is_state: bool, frozen_at: object = None) -> DeviceArray:
+        """The tensor is not hashed if `frozen_at` is given, and is what it was the last time."""
         key = _key(dense)
         copy = self._copies.get(key)
-        fingerprint = copy.fingerprint if copy and is_frozen else _native.fingerprint(_raw(dense))
-        if copy and copy.fingerprint == fingerprint:
-            if key in self._spare:
-                self._account(key, is_state)
+        if copy and frozen_at is not None and copy.frozen_at == frozen_at:
             return copy.array
-        array = DeviceArray(self._session, self._session.borrow(_raw(dense)))
-        self._add(dense, array, fingerprint, is_state)
+        fingerprint = _native.fingerprint(_raw(dense))
+        if copy and copy.fingerprint == fingerprint:
+            array, is_state = copy.array, is_state or key not in self._spare
+        else:
+            array = DeviceArray(self._session, self._session.borrow(_raw(dense)))
+        self._add(dense, array, fingerprint, is_state, frozen_at)
         return array
 
     def put(self, dense: torch.Tensor, array: DeviceArray, is_state: bool) -> None:
@@ -77,7 +81,12 @@ class Residents:
         self._copies.pop(_key(dense), None)
 
     def _add(
-        self, dense: torch.Tensor, array: DeviceArray, fingerprint: int, is_state: bool
+        self,
+        dense: torch.Tensor,
+        array: DeviceArray,
+        fingerprint: int,
+        is_state: bool,
+        frozen_at: object = None,
     ) -> None:
         key, this = _key(dense), weakref.ref(self)
 
@@ -85,10 +94,9 @@ class Residents:
             if residents := this():
                 residents._copies.pop(key, None)
 
-        self._copies[key] = _Copy(array, fingerprint, weakref.ref(dense.untyped_storage(), remove))
-        self._account(key, is_state)
-
-    def _account(self, key: _Key, is_state: bool) -> None:
+        self._copies[key] = _Copy(
+            array, fingerprint, frozen_at, weakref.ref(dense.untyped_storage(), remove)
+        )
         self._spare_bytes -= self._spare.pop(key, 0)
         if not is_state:
             self._spare[key] = count_padded(key[1]) * max(key[2].itemsize, 4)

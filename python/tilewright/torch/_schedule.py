@@ -5,12 +5,14 @@ cut into stages, as few as the ops that PyTorch runs allow, and each stage is a 
 that the host needs are taken there, so results have eager mode's strides and aliasing.
 """
 
+import contextlib
 import operator
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import torch
+from torch._prims.rng_prims import run_and_save_rng_state, run_with_rng_state
 from torch.fx import GraphModule, Node
 
 from ._lowering import Lowered, example, is_view, lower, memory_order, require_plain
@@ -21,6 +23,8 @@ from ._updates import Edit, find_edits
 
 TILE = 32
 _UNSET = overloads("empty.memory_format empty_permuted empty_strided")
+# Checkpointing draws the same numbers twice with these. They take the op as this argument.
+_RANDOM_WRAPPERS = {run_and_save_rng_state: 0, run_with_rng_state: 1}
 
 
 class Input(NamedTuple):
@@ -82,7 +86,7 @@ class Schedule:
         self.constants: dict[Node, object] = {}
         self.output = module.graph.output_node()
         self.stages: defaultdict[int, Stage] = defaultdict(Stage)
-        self.fallbacks: list[Fallback] = []
+        self.fallbacks: dict[Node, Fallback] = {}
         #: The node that each argument of the graph is, in memory order.
         self.sources: dict[Value, Node] = {}
         #: The nodes that the host takes from the device, in memory order.
@@ -141,26 +145,30 @@ class Schedule:
     def _fall_back(self, node: Node, reason: str) -> None:
         # In their order, ops draw the random numbers that they would in eager mode.
         self._last_effect = self._call_on_host(node, self._last_effect)
+        op: Any = node.target
+        if op in _RANDOM_WRAPPERS:
+            op, reason = node.args[_RANDOM_WRAPPERS[op]], "it draws random numbers"
+            # It has no example of its own. The op gives a tensor like its first, as dropout's does.
+            if op is aten.bernoulli.p:
+                node.meta["val"] = example(node.all_input_nodes[-1])
         if not is_view(node) and isinstance(example(node), torch.Tensor | list | tuple):
-            self.fallbacks.append(Fallback(str(node.target), locate(node), reason))
+            self.fallbacks[node] = Fallback(str(op), locate(node), reason)
 
     def _add_mutation(self, node: Node) -> None:
         self._on_host[node] = 0
+        if node.target is aten.copy_.default and node.args[0] in self.inputs:
+            with contextlib.suppress(Unsupported):
+                return self._add_update(node, *node.args)
         self.mutations.append(node)
-        try:
-            old, new = node.args[:2]
-            if node.target is not aten.copy_.default or old not in self.inputs:
-                raise Unsupported
-            assert isinstance(old, Node) and isinstance(new, Node)
-            self.graph.location = locate(new)
-            edits = find_edits(old, new) if new in self._lowered else [Edit(new)]
-            operands = {each: self._value_of(each) for edit in edits for each in edit.operands}
-            whole = self._value_of(new).to(example(old).dtype).broadcast(example(old).shape)
-        except (Unsupported, ValueError):
-            for operand in node.all_input_nodes:
-                self._want(operand)
-            return
-        self.mutations.pop()
+        for operand in node.all_input_nodes:
+            self._want(operand)
+
+    def _add_update(self, node: Node, *copying: Any) -> None:
+        old, new, *_ = copying
+        self.graph.location = locate(new)
+        edits = find_edits(old, new) if new in self._lowered else [Edit(new)]
+        operands = {each: self._value_of(each) for edit in edits for each in edit.operands}
+        whole = self._value_of(new).to(example(old).dtype).broadcast(example(old).shape)
         kept = whole.permute(memory_order(example(old)))
         self._keep(kept)
         for value in operands.values():

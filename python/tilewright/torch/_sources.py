@@ -10,15 +10,17 @@ from torch.fx import Node
 from ._ttir import Location
 
 _OUR_FOLDER, _TORCH_FOLDER = (os.path.dirname(file) + os.sep for file in (__file__, torch.__file__))
-# The parts of Dynamo's expression for an object that no user would write.
-_PLUMBING = {"L", "G", "self", "__self__", "getattr", "_modules", "_parameters", "_buffers"}
+# The parts of Dynamo's expression for an object that no user would write. It calls the model
+# `self`, or `fn` if it is one of PyTorch's own; and an export wraps it as `_exported`.
+_PLUMBING = (
+    r"(?<![\w.'])[LG]\[('(self|fn)')?|getattr\("
+    r"|\b(__self__|_modules|_parameters|_buffers|_exported)\b"
+)
 
 
 def path_of(expression: str) -> str:
     """From `L['self']._modules['h'][0].attn` to `h.0.attn`."""
-    # Dynamo calls one of PyTorch's own modules from a wrapper, by this name.
-    expression = expression.replace("L['fn']", "")
-    return ".".join(word for word in re.findall(r"\w+", expression) if word not in _PLUMBING)
+    return ".".join(re.findall(r"[\w-]+", re.sub(_PLUMBING, "", expression)))
 
 
 def innermost(frames: Iterable[tuple[str, int]]) -> tuple[str, int]:
@@ -29,6 +31,10 @@ def innermost(frames: Iterable[tuple[str, int]]) -> tuple[str, int]:
 
 def locate(node: Node) -> Location:
     modules = node.meta.get("nn_module_stack") or node.meta.get("fwd_nn_module_stack") or {}
-    paths = [path for path, _ in modules.values()] or [""]
-    frames = re.findall(r'^ *File "(.*)", line (\d+)', node.meta.get("stack_trace") or "", re.M)
-    return Location(path_of(paths[-1]), *innermost((file, int(line)) for file, line in frames))
+    path, kind = [("", None), *modules.values()][-1]
+    trace = re.findall(r'^ *File "(.*)", line (\d+)', node.meta.get("stack_trace") or "", re.M)
+    frames = [(file, int(line)) for file, line in trace]
+    # Dynamo notes no frames in PyTorch's own modules.
+    if code := getattr(getattr(kind, "forward", None), "__code__", None):
+        frames = frames or [(code.co_filename, code.co_firstlineno)]
+    return Location(path_of(path), *innermost(frames))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
+import torch._inductor.inductor_prims  # It defines prims.fma.
 
 from .._ttir import Number, Operand, Value
 from .network import recognise_rms_norm
@@ -149,6 +150,7 @@ def convert(out: Out, x: Value, *_: object) -> Value:
 
 
 RULES[prims.convert_element_type.default] = convert
+RULES[prims.fma.default] = partial(_formula, lambda x, y, addend: x * y + addend)
 
 
 @rule("round.decimals")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from .._ttir import Number, Piece, Unsupported, Value, dims, with_length
+from .._ttir import Number, Operand, Piece, Unsupported, Value, dims, with_length
 from .elementwise import convert
 from .table import RULES, Out, Results, add_rules, at_least_1d, axis_of, prims, rule
 
@@ -43,6 +43,19 @@ def _arange(out: Out, start: Number, end: Number, step: Number, *_: object) -> V
 
 
 RULES[prims.iota.default] = lambda out, _, start, step, *__: _arange(out, start, 0, step)
+
+
+@rule("linspace linspace.Tensor_Tensor,Tensor_Scalar,Scalar_Tensor")
+def _linspace(out: Out, start: Operand, end: Operand, count: int, *_: object) -> Value:
+    """PyTorch's own decomposition would round an integer otherwise than eager mode does."""
+    if not isinstance(start, Value) and not isinstance(end, Value):
+        return out.graph.table(torch.linspace(start, end, count, dtype=out.dtype))
+    real = out.wide(0).dtype if out.dtype.is_floating_point else torch.float64
+    first, last = (out.typed(each).to(real) for each in (start, end))
+    step, done = (last - first) / max(count - 1, 1), out.graph.iota(count, real)
+    return (done < max(count // 2, 1)).choose(
+        first + step * done, last + step * (done - (count - 1))
+    )
 
 
 def _span(x: Value, axis: int, start: int | None, end: int | None, step: int) -> range:
