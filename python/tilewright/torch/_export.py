@@ -1,5 +1,6 @@
 """Writes a model as TTIR and safetensors."""
 
+import dataclasses
 import inspect
 import operator
 import os

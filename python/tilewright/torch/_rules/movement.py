@@ -14,12 +14,16 @@ add_rules(
         """alias clone detach expand lift_fresh lift_fresh_copy squeeze squeeze.dim,dims unsqueeze
         view""": lambda out, x, *_: x,
         "copy": lambda out, _, source, *__: convert(out, source),
-        "empty.memory_format empty_permuted empty_strided": lambda out, *_: out.typed(0),
+        "_efficientzerotensor empty.memory_format empty_permuted empty_strided": lambda out, *_: (
+            out.typed(0)
+        ),
         "fill.Scalar,Tensor full full_like": lambda out, _, value, *__: out.typed(value),
         "permute": lambda out, x, order: x.permute([axis_of(x, dim) for dim in order]),
         "scalar_tensor": lambda out, value, *_: out.typed(value),
     }
 )
+
+RULES[prims.copy_strided.default] = lambda out, x, _: x
 
 
 @rule("view.dtype")
