@@ -137,7 +137,8 @@ function moduleTree() {
   for (const [path, time] of data.modules) {
     let node = root;
     node.time += time;
-    for (const part of (path || "(no module)").split(".")) {
+    const shown = $("merge").checked ? path.replace(/(?<=^|\.)\d+(?=\.)/g, "*") : path;
+    for (const part of (shown || "(no module)").split(".")) {
       if (!node.children.has(part)) node.children.set(part, { time: 0, children: new Map() });
       node = node.children.get(part);
       node.time += time;
@@ -148,9 +149,10 @@ function moduleTree() {
 
 function drawModules() {
   const root = moduleTree();
+  // Numbered layers keep their order, and the others go by time.
   const rows = (parent) =>
     [...parent.children]
-      .sort(([, a], [, b]) => b.time - a.time)
+      .sort(([a, p], [b, q]) => a - b || q.time - p.time)
       .map(([name, node]) => {
         const share = percent(node.time / root.time);
         const style = { background: `linear-gradient(to right, var(--chosen) ${share}, transparent 0)` };
@@ -188,5 +190,6 @@ $("program").hidden = data.programs.length === 1;
 $("thread").append(...data.threads.map((name) => new Option(`${name} thread`, name, false, name === "compute")));
 $("program").onchange = showProgram;
 $("scope").onchange = $("thread").onchange = drawGrid;
+$("merge").onchange = drawModules;
 drawModules();
 showProgram();

@@ -12,4 +12,4 @@ def test_file(path, tmp_path):
     run = ["-m", "pytest", "-p", "no:cacheprovider", f"--basetemp={tmp_path}/tests", path]
     said = call(ROOT / "scripts/frameworks", *run, cwd=tmp_path).stdout
     if skipped := [line for line in said.splitlines() if line.startswith("SKIPPED")]:
-        pytest.skip(f"the rest of the file passed: {skipped}")
+        pytest.skip(f"whatever else is in the file passed: {skipped}")
