@@ -14,6 +14,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 
 import tilewright
@@ -217,8 +218,8 @@ def main() -> int:
         for name in names
     ]
     scores = []
-    with multiprocessing.get_context("spawn").Pool() as pool:
-        for each in filter(None, pool.imap(_work, jobs)):
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        for each in filter(None, pool.map(_work, jobs)):
             scores.append(each)
             if each.outcome != "device":
                 print(

@@ -70,12 +70,8 @@ def test_arguments_stay_apart_and_a_dataclass_is_a_result(tmp_path):
     class Result:
         difference: torch.Tensor
 
-    class Model(nn.Module):
-        def forward(self, a, b):
-            return Result(a - 2 * b)
-
     x, path = torch.ones(2), tmp_path / "model.mlir"
-    tilewright.torch.export(Model(), (x, x), path)
+    tilewright.torch.export(lambda a, b: Result(a - 2 * b), (x, x), path)
     assert tilewright.compile(path)(a=10 * x, b=x).tolist() == [8, 8]
     assert path.stat().st_mode == path.with_suffix(".safetensors").stat().st_mode
 
@@ -88,13 +84,9 @@ def test_arguments_stay_apart_and_a_dataclass_is_a_result(tmp_path):
     ],
 )
 def test_an_export_that_would_lose_something(result, message, tmp_path):
-    class Model(nn.Module):
-        def forward(self, x):
-            return result(x)
-
     with pytest.raises(tilewright.InputError, match=message):
         tilewright.torch.export(
-            Model(), ({"a.b": torch.ones(2), "a": {"b": torch.ones(2)}},), tmp_path / "m.mlir"
+            result, ({"a.b": torch.ones(2), "a": {"b": torch.ones(2)}},), tmp_path / "m.mlir"
         )
 
 

@@ -3,10 +3,9 @@
 import os
 
 import pytest
+import tilewright
 import torch
 from torch import nn
-
-import tilewright
 
 
 @pytest.mark.skipif("TILEWRIGHT_TTSIM" not in os.environ, reason="TILEWRIGHT_TTSIM is not set")

@@ -132,6 +132,17 @@ def test_training(make, on_device):
     torch.testing.assert_close(model.state_dict(), twin.state_dict(), rtol=1e-3, atol=1e-4)
 
 
+@torch._dynamo.config.patch(allow_rnn=True)
+def test_an_lstm(on_device):
+    lstm, x = nn.LSTM(8, 16), torch.randn(3, 2, 8)
+
+    def with_gradient(function):
+        y, _ = function(x)
+        return y, torch.autograd.grad(y.sum(), lstm.weight_hh_l0)
+
+    torch.testing.assert_close(with_gradient(on_device(lambda x: lstm(x))), with_gradient(lstm))
+
+
 def test_dropout_draws_what_eager_mode_does():
     layers = nn.Linear(16, 32), nn.Dropout(0.3), nn.Linear(32, 10), nn.Dropout(0.1)
     model, x = nn.Sequential(*layers), torch.randn(8, 16)

@@ -4,6 +4,7 @@ Dynamo's graph may have symbolic sizes. It is traced down to ATen anew for each 
 is called with, so all that follows sees static shapes, and adds nothing to Dynamo's guards.
 """
 
+import contextlib
 import functools
 import sys
 from collections import OrderedDict, defaultdict
@@ -52,6 +53,13 @@ def _lift_recompile_limits() -> None:
     for name in "recompile_limit", "accumulated_recompile_limit":
         if config._is_default(name):
             setattr(config, name, sys.maxsize)
+
+
+def _unrolling_lstms(graph: GraphModule) -> contextlib.AbstractContextManager[object]:
+    """With oneDNN on, PyTorch would trace an LSTM to one opaque op of that library's."""
+    if any("lstm" in str(node.target) for node in graph.graph.nodes):
+        return torch.backends.mkldnn.flags(False, None, None, None)
+    return contextlib.nullcontext()
 
 
 def _left_out(graph: GraphModule) -> list[Fallback]:
@@ -179,6 +187,7 @@ class _Graph:
         with (
             progress("tracing the model"),
             tracing(context),
+            _unrolling_lstms(self._graph),
             # As in Dynamo's own tracing. Other threads can then go on calling what is compiled.
             compile_lock,
             torch.compiler._compile_session_context(),

@@ -24,9 +24,11 @@ def _compile(name: str, stage: Stage, options: Options) -> Program:
     where = options.device, options.threads, options.timeout
     text = print_function(name, stage.arguments, stage.ops, list(stage.results))
     card = session_for(*where) if options.device == "metalium" else None
-    with progress(f"compiling the {len(stage.ops)} ops of @{name}"):
-        with compiler_flags(options.compiler, card) as flags:
-            binary = _native.compile_cached(text.encode(), flags)
+    with (
+        progress(f"compiling the {len(stage.ops)} ops of @{name}"),
+        compiler_flags(options.compiler, card) as flags,
+    ):
+        binary = _native.compile_cached(text.encode(), flags)
     with progress(f"compiling the kernels of @{name}"):
         return Program(binary, None, *where, options.check_finite)
 

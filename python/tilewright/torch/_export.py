@@ -7,7 +7,7 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ from ._ttir import Argument, Graph, Unsupported, Value, ops_for, print_function
 class _TensorsOnly(torch.nn.Module):
     """`torch.export` refuses a result that holds objects, such as a cache."""
 
-    def __init__(self, model: torch.nn.Module) -> None:
+    def __init__(self, model: Callable[..., Any]) -> None:
         super().__init__()
         self._exported = model
 
@@ -49,7 +49,7 @@ def _tensors_in(result: object) -> list[torch.Tensor]:
 
 
 def export(
-    model: torch.nn.Module,
+    model: Callable[..., Any],
     args: Sequence[Any],
     path: str | os.PathLike[str],
     kwargs: Mapping[str, Any] | None = None,
@@ -64,8 +64,8 @@ def export(
     text_path = Path(path)
     if text_path.suffix != ".mlir":
         raise InputError(f"the path must end in .mlir, but is {text_path}")
-    if not isinstance(model, torch.nn.Module):
-        raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    if not callable(model):
+        raise InputError(f"the model must be a module or a function, not {type(model).__name__}")
     if not isinstance(args, tuple | list):
         raise InputError(
             f"args must be a tuple of the model's arguments, not {type(args).__name__}"
@@ -92,10 +92,10 @@ def export(
 
 
 def _name_inputs(
-    model: torch.nn.Module, args: Sequence[Any], kwargs: Mapping[str, Any]
+    model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> list[tuple[str, Any]]:
     """Each leaf of the arguments, named after the parameter of `forward` that takes it."""
-    parameters = inspect.signature(model.forward).parameters.values()
+    parameters = inspect.signature(getattr(model, "forward", model)).parameters.values()
     names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     names += [f"args.{i}" for i in range(len(args) - len(names))]
     return [
