@@ -126,7 +126,7 @@ bool ContractOp::readsBlockFloats() {
     return isBlockFloat(DeviceLayout(getTensorType(argument)).format);
   }
   return argument && asksForBlockFloats(argument) &&
-         getDepth() % kTileSide == 0;
+         !needsHolder(argument.getType()) && getDepth() % kTileSide == 0;
 }
 
 LogicalResult ScanOp::verify() {

@@ -48,7 +48,7 @@ void report(func::FuncOp function) {
     emitWarning(function.getLoc())
         << "weight-dtype changes nothing in @" << function.getName()
         << ": it applies to weights that only a matmul reads, as its right "
-           "operand with K a multiple of 32";
+           "operand with K a multiple of 32, in bf16 or f32";
   }
   if (auto count = llvm::count_if(compressed, [&](BlockArgument argument) {
         auto tag = function.getArgAttrOfType<StringAttr>(

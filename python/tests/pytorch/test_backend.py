@@ -220,6 +220,8 @@ def test_options(on_device):
     layer, x = nn.Linear(64, 64), torch.randn(32, 64)
     with torch.no_grad():
         assert 1e-4 < (on_device(layer, weight_dtype="bfp8")(x) - layer(x)).abs().max() < 0.1
+    with pytest.warns(tilewright.CompileWarning, match="weight-dtype changes nothing"):
+        on_device(nn.Linear(64, 64).half(), weight_dtype="bfp8")(x.half())
     with pytest.raises(tilewright.CompileError, match="weight-type"):
         on_device(layer, weight_type="bfp8")(x)
     with pytest.raises(tilewright.InputError, match="device='cuda' must be"):

@@ -24,7 +24,7 @@ from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 from .._errors import InputError
 from ._decompositions import decompositions
 from ._execution import Executable
-from ._fallbacks import Reporter, on_the_cpu, refuse
+from ._fallbacks import Reporter, refuse
 from ._options import Options
 from ._progress import progress
 from ._schedule import Fallback, Input, Schedule
@@ -221,6 +221,6 @@ class _Graph:
         if not self._options.allows_fallback:
             refuse(in_pytorch, 'cpu_fallback is "off"')
         executable = Executable(name, schedule, self._options)
-        remarks = "\n".join(program.diagnostics for program in executable.programs.values())
-        self._reporter.warn(in_pytorch, on_the_cpu(remarks))
+        said = "\n".join(program.diagnostics for program in executable.programs.values())
+        self._reporter.warn(in_pytorch, said)
         return executable

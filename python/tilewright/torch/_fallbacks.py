@@ -13,7 +13,7 @@ from ._ttir import Location
 _SHOWN: dict[Any, Any] = {}
 
 
-def on_the_cpu(diagnostics: str) -> list[Fallback]:
+def _on_the_cpu(diagnostics: str) -> list[Fallback]:
     """Reads the compiler's remarks."""
     remarks = re.findall(
         r"^(?:(.*):(\d+):\d+: )?.*remark: .*'(\S+)' runs on the CPU: (.*)", diagnostics, re.M
@@ -40,7 +40,11 @@ class Reporter:
     def __init__(self) -> None:
         self._told: set[str] = set()
 
-    def warn(self, in_pytorch: list[Fallback], on_cpu: list[Fallback]) -> None:
+    def warn(self, in_pytorch: list[Fallback], diagnostics: str) -> None:
+        """It passes on the compiler's own warnings too."""
+        for text in re.findall(r"^.*?warning: (.*)", diagnostics, re.M):
+            warnings.warn(text, CompileWarning, stacklevel=1)
+        on_cpu = _on_the_cpu(diagnostics)
         lines = _list("runs in PyTorch", in_pytorch) + _list("runs on the CPU", on_cpu)
         if news := [line for line in lines if line not in self._told]:
             self._told.update(news)
