@@ -133,11 +133,12 @@ class _Graph:
             if is_number
         }
         key = self._signature(numbers, inputs)
-        function = self._by_signature.pop(key, None)
+        function = self._by_signature.get(key)
         if function is None:
             function = self._specialise(numbers, inputs)
             key = self._signature(numbers, inputs)
         self._by_signature[key] = function
+        self._by_signature.move_to_end(key)
         if len(self._by_signature) > LOADED_SHAPES:
             self._by_signature.popitem(last=False)
         return function(*inputs)

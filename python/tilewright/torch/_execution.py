@@ -37,6 +37,7 @@ class Executable:
     def __init__(self, name: str, schedule: Schedule, options: Options) -> None:
         self.schedule = schedule
         self.options = options
+        #: Tells its own `freeze_weights` from that of any graph which was compiled earlier.
         self.promise = object()
         self.stages = [stage for _, stage in sorted(schedule.stages.items())]
         working = [number for number, stage in enumerate(self.stages) if stage.results]
