@@ -20,6 +20,15 @@ std::vector<TensorSpec> specsOf(const fb::ProgramT &program,
   return specs;
 }
 
+Result<Binary>
+compileWith(const std::string &origin,
+            const std::function<Result<CompiledModel>()> &compile) {
+  return withoutExceptions([&]() -> Result<Binary> {
+    TW_TRY_VALUE(model, compile());
+    return Internals::make<Binary>(model.binary, origin, model.diagnostics);
+  });
+}
+
 } // namespace
 
 std::string_view version() { return TILEWRIGHT_VERSION; }
@@ -56,29 +65,20 @@ Result<Binary> Binary::parse(Bytes file) {
 
 Result<Binary> Binary::compileFile(const std::filesystem::path &path,
                                    const std::vector<std::string> &options) {
-  return withoutExceptions([&]() -> Result<Binary> {
-    TW_TRY_VALUE(model, tilewright::compileFile(path, options));
-    return Binary(
-        std::make_shared<State>(model.binary, path, model.diagnostics));
-  });
+  return compileWith(path,
+                     [&] { return tilewright::compileFile(path, options); });
 }
 
 Result<Binary> Binary::compileText(std::string_view text,
                                    const std::vector<std::string> &options) {
-  return withoutExceptions([&]() -> Result<Binary> {
-    TW_TRY_VALUE(model, tilewright::compileText(text, options));
-    return Binary(
-        std::make_shared<State>(model.binary, "<text>", model.diagnostics));
-  });
+  return compileWith("<text>",
+                     [&] { return tilewright::compileText(text, options); });
 }
 
 Result<Binary> Binary::compileCached(std::string_view text,
                                      const std::vector<std::string> &options) {
-  return withoutExceptions([&]() -> Result<Binary> {
-    TW_TRY_VALUE(model, tilewright::compileCached(text, options));
-    return Binary(
-        std::make_shared<State>(model.binary, "<text>", model.diagnostics));
-  });
+  return compileWith("<text>",
+                     [&] { return tilewright::compileCached(text, options); });
 }
 
 Arch Binary::arch() const {

@@ -82,7 +82,10 @@ def _convolution_backward(
             weight.shape,
         )
 
-    parts = of_input, of_weight, lambda: gradient.sum([0, *range(2, x.dim())])
+    def of_bias() -> Tensor:
+        return gradient.sum([0, *range(2, x.dim())])
+
+    parts = of_input, of_weight, of_bias
     return [part() if is_wanted else None for part, is_wanted in zip(parts, wanted, strict=True)]
 
 

@@ -163,8 +163,7 @@ class Value:
         return self if dtype == self.dtype else self.apply("typecast", dtype=dtype)
 
     def widened(self) -> Value:
-        """In the type that PyTorch computes it in: f32 for a 16-bit float."""
-        return self.to(torch.float32) if self.is_float and self.dtype.itemsize < 4 else self
+        return self.to(wide_dtype(self.dtype))
 
     def move(self, name: str, shape: Shape, /, *others: Value, **attributes: object) -> Value:
         """An op that gives this element type."""
@@ -176,6 +175,10 @@ class Value:
             return source
         return source.move("reshape", shape, shape=list(shape))
 
+    def with_rank(self, rank: int) -> Value:
+        """Adds leading axes of length 1."""
+        return self.reshape([1] * (rank - self.rank) + list(self.shape))
+
     def along(self, axis: int, rank: int) -> Value:
         """Lays all the elements along one axis."""
         return self.reshape(with_length([1] * rank, axis, self.size))
@@ -186,7 +189,7 @@ class Value:
         return self.move("permute", [self.shape[i] for i in order], permutation=list(order))
 
     def broadcast(self, shape: Shape) -> Value:
-        x = self.reshape([1] * (len(shape) - self.rank) + list(self.shape))
+        x = self.with_rank(len(shape))
         if x.shape == tuple(shape):
             return x
         if 0 in shape:
@@ -205,12 +208,17 @@ class Value:
 
     def reduce(self, name: str, axes: Iterable[int], dtype: torch.dtype | None = None) -> Value:
         """Keeps the axes, with length 1."""
-        x, chosen = self.reshape(self.shape or [1]), sorted(axes) or [0]
+        x, chosen = self.with_rank(1), sorted(axes) or [0]
         shape = [1 if axis in chosen else length for axis, length in enumerate(x.shape)]
         return self.graph.emit(name, [x], shape, dtype or x.dtype, dim_arg=chosen, keep_dim=True)
 
 
 Operand = Value | Number
+
+
+def wide_dtype(dtype: torch.dtype) -> torch.dtype:
+    """The type that PyTorch computes another in: f32 for a 16-bit float."""
+    return torch.float32 if dtype.is_floating_point and dtype.itemsize < 4 else dtype
 
 
 def with_length(shape: Shape, axis: int, length: int) -> list[int]:

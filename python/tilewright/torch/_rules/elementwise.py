@@ -176,7 +176,7 @@ def _arithmetic(name: str, out: Out, x: Operand, y: Operand) -> Value:
             is_held = torch.tensor(float(operand), dtype=out.dtype).item() == operand
             return out.typed(operand) if is_held else out.wide(operand)
         if isinstance(operand, Value) and operand.rank == 0 and operand.dtype != out.dtype:
-            return operand.to(out.wide(0).dtype)
+            return operand.to(out.wide_dtype)
         return out.typed(operand)
 
     return convert(x).apply(name, convert(y), dtype=out.dtype)

@@ -207,7 +207,7 @@ def _scatter_reduce(
     if how != "mean":
         return total
     counts = put(out.graph.full(include_self, torch.int32, x.shape), 1, "sum")
-    counts = counts.apply("maximum", 1).to(out.wide(0).dtype)
+    counts = counts.apply("maximum", 1).to(out.wide_dtype)
     return (
         total.widened() / counts
         if x.is_float

@@ -54,7 +54,7 @@ def _linspace(out: Out, start: Operand, end: Operand, count: int, *_: object) ->
     """PyTorch's own decomposition would round an integer otherwise than eager mode does."""
     if not isinstance(start, Value) and not isinstance(end, Value):
         return out.graph.table(torch.linspace(start, end, count, dtype=out.dtype))
-    real = out.wide(0).dtype if out.dtype.is_floating_point else torch.float64
+    real = out.wide_dtype if out.dtype.is_floating_point else torch.float64
     first, last = (out.typed(each).to(real) for each in (start, end))
     step, done = (last - first) / max(count - 1, 1), out.graph.iota(count, real)
     return (done < max(count // 2, 1)).choose(
@@ -150,7 +150,7 @@ def _flip(out: Out, x: Value, flipped: Sequence[int]) -> Value:
 
 @rule("repeat")
 def _repeat(out: Out, x: Value, counts: Sequence[int]) -> Value:
-    x = x.reshape([1] * (len(counts) - x.rank) + list(x.shape))
+    x = x.with_rank(len(counts))
     return (
         x if x.shape == out.shape else x.move("repeat", out.shape, repeat_dimensions=list(counts))
     )

@@ -35,7 +35,7 @@ def _product(out: Out, a: Value, b: Value, bias: Value | None = None) -> Value:
 def _add_product(out: Out, bias: Value, a: Value, b: Value, beta: Number, alpha: Number) -> Value:
     if alpha == beta == 1:
         return _product(out, a, b, bias)
-    product = _product(out._replace(dtype=out.wide(0).dtype), a, b) * alpha
+    product = _product(out._replace(dtype=out.wide_dtype), a, b) * alpha
     # A factor of zero hides even a NaN.
     return product if beta == 0 else product + out.wide(bias) * beta
 
@@ -191,7 +191,7 @@ def _attention(
     seen = mask and _as_visibility(mask)
     if causal and (mask or queries != keys):
         seen = causal.choose(mask, -math.inf) if mask else causal
-    seen = seen and seen.reshape([1] * (4 - seen.rank) + list(seen.shape))
+    seen = seen and seen.with_rank(4)
     attributes = {"is_causal": is_causal and seen is None, "scale": scale}
     attend = partial(_with_optionals, "scaled_dot_product_attention", out.shape, **attributes)
     result = attend(query, key, value, seen, None)
@@ -199,7 +199,7 @@ def _attention(
     # The logarithm of each row's total, which only a backward pass reads.
     grouped = query.reshape([batch, key.shape[1], heads // key.shape[1] * queries, depth])
     shape = [*grouped.shape[:3], keys]
-    logits = out.graph.emit("matmul", [grouped, key], shape, out.wide(0).dtype, transpose_b=True)
+    logits = out.graph.emit("matmul", [grouped, key], shape, out.wide_dtype, transpose_b=True)
     logits = logits.reshape([batch, heads, queries, keys]) * scale
     logits = logits + mask.to(logits.dtype) if mask else logits
     top, total = _shift(causal.choose(logits, -math.inf) if causal else logits, 3)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import torch
 
-from .._ttir import Graph, Operand, Value
+from .._ttir import Graph, Operand, Value, wide_dtype
 
 aten: Any = torch.ops.aten
 prims: Any = torch.ops.prims
@@ -29,12 +29,16 @@ class Out(NamedTuple):
         dtype = dtype or self.dtype
         return operand.to(dtype) if isinstance(operand, Value) else self.graph.full(operand, dtype)
 
+    @property
+    def wide_dtype(self) -> torch.dtype:
+        """The type that PyTorch computes the result in."""
+        return wide_dtype(self.dtype)
+
     def wide(self, operand: Operand) -> Value:
-        """The same, in the type that PyTorch computes the result in."""
-        is_short = self.dtype.is_floating_point and self.dtype.itemsize < 4
-        if is_short and not isinstance(operand, Value):
-            return self.typed(operand, torch.float32)
-        return self.typed(operand).widened()
+        """A tensor or a number, in that type. A number is not rounded to the result's first."""
+        if isinstance(operand, Value):
+            return self.typed(operand).widened()
+        return self.typed(operand, self.wide_dtype)
 
 
 Results = Value | Sequence[Value | None]
@@ -70,4 +74,4 @@ def axis_of(x: Value, dim: int) -> int:
 
 
 def at_least_1d(x: Value) -> Value:
-    return x.reshape(x.shape or [1])
+    return x.with_rank(1)
