@@ -149,12 +149,20 @@ def Place : ModulePass<"ttir-place"> {
   let dependentDialects = ["TTDialect"];
 }
 
+def ExpandFunctions : ModulePass<"ttir-expand-functions"> {
+  let summary = "Computes the primitives that the SFPU library lacks from the others";
+  let description = [{
+    Inverse trigonometric functions and `erfc` become polynomials in f32. The
+    device holds a 16-bit type in 32 bits, so its bits are computed too.
+  }];
+}
+
 def ExpandSequential : ModulePass<"ttir-expand-sequential"> {
   let summary = "Rewrites running sums, scatters and sorts as ops that the device has";
   let description = [{
     A running sum over n elements becomes log2(n) additions of a shifted copy.
     In a scatter, each element compares its position with those of all the
-    updates; in a sort, its value with all of its line. One that would take more
+    updates, which are first merged where they are the fewer; in a sort, its value with all of its line. One that would take more
     than 2^28 comparisons is left for the CPU.
   }];
 }

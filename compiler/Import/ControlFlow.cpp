@@ -1,3 +1,4 @@
+#include "compiler/Dialect/StableHLO/StableHLO.h"
 #include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Import/Steps.h"
 #include "compiler/Support/Elements.h"
@@ -36,6 +37,7 @@ static LogicalResult check(Operation *op) {
   }
   if (!isControlFlow(op)) {
     bool isOtherFlow = op->getNumRegions() != 0 &&
+                       !stablehlo::isStableHLO(op) &&
                        !op->hasTrait<OpTrait::IsIsolatedFromAbove>() &&
                        op->walk([](Operation *inner) {
                            return WalkResult(failure(isGraphOp(inner) ||

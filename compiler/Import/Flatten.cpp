@@ -1,7 +1,9 @@
+#include "compiler/Dialect/StableHLO/StableHLO.h"
 #include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TT/TTDialect.h"
 #include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Import/StableHLO/StableHLO.h"
 #include "compiler/Import/Steps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -49,6 +51,20 @@ LogicalResult flattenModules(ModuleOp module) {
   return success();
 }
 
+LogicalResult callDecomposition(Operation *op) {
+  auto callee = op->getAttrOfType<FlatSymbolRefAttr>("decomposition");
+  if (!callee) {
+    return op->emitOpError("needs a function as its 'decomposition'");
+  }
+  OpBuilder builder(op);
+  auto call = func::CallOp::create(builder, op->getLoc(), callee,
+                                   op->getResultTypes(), op->getOperands());
+  inheritAttributes(call, op);
+  op->replaceAllUsesWith(call);
+  op->erase();
+  return success();
+}
+
 /// Whether a function is part of a model, rather than a kernel or host code.
 static bool isGraph(func::FuncOp function) {
   auto hasTensor = [](TypeRange types) {
@@ -61,13 +77,17 @@ static bool isGraph(func::FuncOp function) {
           }));
 }
 
+static bool takesTags(Operation *op) {
+  return isGraphOp(op) || isa<func::CallOp>(op) || stablehlo::isStableHLO(op);
+}
+
 /// Hands a function's tags to its ops, which may have their own.
 static void spreadTags(func::FuncOp graph) {
-  for (Operation *op : getOpsInOrder(graph)) {
-    if (isGraphOp(op) || isa<func::CallOp>(op)) {
+  graph.walk([&](Operation *op) {
+    if (takesTags(op)) {
       inheritAttributes(op, graph);
     }
-  }
+  });
   for (StringRef name : kInheritedAttrs) {
     graph->removeDiscardableAttr(name);
   }
@@ -94,7 +114,7 @@ static LogicalResult inlineCalls(func::FuncOp program, SymbolTable &symbols) {
     if (callee == program || depth > functions) {
       return call.emitOpError("is recursive, which a graph cannot be");
     }
-    inlined += getOpsInOrder(callee).size();
+    callee.getBody().walk([&](Operation *) { ++inlined; });
     if (inlined > kMaxInlinedOps) {
       return call.emitOpError("takes its program past the limit of ")
              << kMaxInlinedOps << " ops";
@@ -104,7 +124,7 @@ static LogicalResult inlineCalls(func::FuncOp program, SymbolTable &symbols) {
     values.map(callee.getArguments(), call.getOperands());
     for (Operation &op : callee.front().without_terminator()) {
       builder.clone(op, values)->walk([&](Operation *copy) {
-        if (isGraphOp(copy) || isa<func::CallOp>(copy)) {
+        if (takesTags(copy)) {
           inheritAttributes(copy, call);
         }
         if (auto inner = dyn_cast<func::CallOp>(copy)) {
@@ -136,6 +156,20 @@ static void defineEmptyTensors(func::FuncOp program) {
   }
 }
 
+/// Gives each random op that has no seed, or 0, one of its own.
+static void seedRandomOps(func::FuncOp program) {
+  uint32_t seed = UINT32_MAX;
+  program.walk([&](Operation *op) {
+    if (!isa<ttir::DropoutOp, ttir::RandOp, ttir::SamplingOp>(op)) {
+      return;
+    }
+    if (auto given = op->getAttrOfType<IntegerAttr>("seed");
+        !given || given.getValue().isZero()) {
+      op->setAttr("seed", Builder(op).getUI32IntegerAttr(seed--));
+    }
+  });
+}
+
 LogicalResult flattenPrograms(ModuleOp module) {
   SymbolTable symbols(module);
   auto graphs = llvm::filter_to_vector(module.getOps<func::FuncOp>(), isGraph);
@@ -153,7 +187,11 @@ LogicalResult flattenPrograms(ModuleOp module) {
     }
   }
   for (func::FuncOp program : programs) {
+    if (failed(lowerStableHLO(program))) {
+      return failure();
+    }
     defineEmptyTensors(program);
+    seedRandomOps(program);
     // Inlining may have nested it deeper.
     if (failed(checkControlFlow(program)) || failed(threadState(program))) {
       return failure();
@@ -166,6 +204,12 @@ LogicalResult flattenPrograms(ModuleOp module) {
       graph.erase();
     }
   }
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
+    if (op.getName().getStringRef() == "sdy.mesh") {
+      op.erase();
+    }
+  }
+  module->removeAttr(kDropsWindowsAttr);
   return success();
 }
 

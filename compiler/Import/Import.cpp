@@ -1,7 +1,9 @@
 #include "compiler/Import/Import.h"
 
+#include "compiler/Dialect/StableHLO/StableHLO.h"
 #include "compiler/Dialect/TT/TTDialect.h"
 #include "compiler/Dialect/TTIR/TTIRDialect.h"
+#include "compiler/Import/StableHLO/StableHLO.h"
 #include "compiler/Import/Steps.h"
 #include "compiler/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,6 +21,10 @@ static LogicalResult checkType(Type type, Location location) {
   auto tensor = dyn_cast<TensorType>(type);
   if (!tensor) {
     return success();
+  }
+  if (isa<ComplexType>(tensor.getElementType())) {
+    return emitError(location)
+           << "complex numbers are not supported, and " << type << " has them";
   }
   if (!tensor.hasStaticShape()) {
     return emitError(location) << type << " has a dynamic shape; export the "
@@ -44,7 +50,29 @@ static LogicalResult checkTypes(TypeRange types, Location location) {
       types, [&](Type type) { return succeeded(checkType(type, location)); }));
 }
 
+static LogicalResult checkStableHLO(Operation *op) {
+  if (failed(stablehlo::checkName(op->getName(), op->getLoc()))) {
+    return failure();
+  }
+  for (Type type : llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
+                                      llvm::to_vector(op->getResultTypes()))) {
+    if (failed(checkType(type, op->getLoc()))) {
+      return failure();
+    }
+    if (Type element = getElementTypeOrSelf(type);
+        element != type && !isElementType(element)) {
+      return emitError(op->getLoc())
+             << "the element type " << element << " is not supported";
+    }
+  }
+  return success();
+}
+
 static LogicalResult upgrade(Operation *op) {
+  if (stablehlo::isStableHLO(op)) {
+    return failure(failed(checkStableHLO(op)) ||
+                   failed(import::upgradeStableHLO(op)));
+  }
   if (auto function = dyn_cast<func::FuncOp>(op)) {
     return failure(
         failed(function.verifyInvariantsImpl()) ||
@@ -70,6 +98,9 @@ static LogicalResult upgrade(Operation *op) {
     op->erase();
     return success();
   }
+  if (op->getName().getStringRef() == "ttcore.composite") {
+    return import::callDecomposition(op);
+  }
   if (!op->isRegistered()) {
     return emitError(op->getLoc(), import::explainUnknownOp(op->getName()));
   }
@@ -88,6 +119,11 @@ LogicalResult importModule(ModuleOp module) {
     return ttir::isTTIR(op) || isa<RegionOp>(op) ? WalkResult::skip()
                                                  : WalkResult::advance();
   });
+  // An op of StableHLO has the line at fault, where its function may have none.
+  SmallVector<Operation *> first =
+      llvm::filter_to_vector(ops, stablehlo::isStableHLO);
+  llvm::erase_if(ops, stablehlo::isStableHLO);
+  ops.insert(ops.begin(), first.begin(), first.end());
   if (!llvm::all_of(ops,
                     [](Operation *op) { return succeeded(upgrade(op)); }) ||
       failed(verify(module)) || failed(import::checkRemaps(module))) {

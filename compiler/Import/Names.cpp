@@ -1,3 +1,4 @@
+#include "compiler/Dialect/StableHLO/StableHLO.h"
 #include "compiler/Import/Steps.h"
 
 namespace mlir::tt::import {
@@ -7,38 +8,31 @@ constexpr StringLiteral kCollectiveWords[] = {
     "all_gather",   "all_reduce", "all_to_all",     "collective_",
     "distributed_", "mesh_",      "reduce_scatter", "selective_reduce"};
 
-/// An op with one of these in its name is one that tt-mlir has and we lack.
-constexpr StringLiteral kUnsupportedWords[] = {
-    "_bw",      "_fw",     "_training",    "adamw",    "chunked_",
-    "dropout",  "moe_",    "multi_latent", "quantize", "rand",
-    "sampling", "sparse_", "tt_lang"};
-
-std::string suggestName(StringRef name, ArrayRef<StringRef> candidates) {
-  auto distance = [&](StringRef candidate) {
-    return name.edit_distance_insensitive(candidate);
-  };
-  const auto *nearest =
-      llvm::min_element(candidates, [&](StringRef a, StringRef b) {
-        return distance(a) < distance(b);
-      });
-  if (nearest == candidates.end() ||
-      distance(*nearest) > std::max<size_t>(2, name.size() / 2)) {
-    return "";
-  }
-  return ("; did you mean '" + *nearest + "'?").str();
-}
+/// A word in the name of an op that tt-mlir has and we lack, and the reason.
+constexpr std::pair<StringLiteral, StringLiteral> kRefusals[] = {
+    {"quantize",
+     "quantised types are not supported; export the model in floats"},
+    {"moe_", "it routes tokens among devices, and only one is supported"},
+    {"tt_lang", "kernels in tt-lang are not supported"}};
 
 bool isForeign(StringRef name) {
+  StringRef dialect = name.split('.').first;
   return name.contains('.') &&
-         llvm::is_contained(kForeignDialects, name.split('.').first);
+         (llvm::is_contained(kForeignDialects, dialect) ||
+          llvm::is_contained(stablehlo::kDialects, dialect));
 }
 
 std::string explainForeign(StringRef name) {
   StringRef dialect = name.split('.').first;
-  if (dialect.ends_with("hlo") || dialect == "sdy") {
+  if (dialect == "quant") {
+    return ("quantised types are not supported, and '" + name +
+            "' is one; export the model in floats")
+        .str();
+  }
+  if (dialect.ends_with("hlo")) {
     return ("'" + name +
-            "' is StableHLO, not TTIR; convert the file with tt-mlir's "
-            "--stablehlo-to-ttir-pipeline, or have the front end export TTIR")
+            "' is not read; export the model as StableHLO text, as "
+            "`jax.jit(f).lower(...).as_text()` does")
         .str();
   }
   return ("'" + name + "' is not TTIR; convert the " + dialect +
@@ -67,11 +61,8 @@ std::string explainUnknownOp(OperationName op) {
             "model for a 1x1 mesh")
         .str();
   }
-  if (llvm::any_of(kUnsupportedWords, isInName)) {
-    return ("'" + name +
-            "' is not supported; have the front end decompose it, or leave it "
-            "out of the graph")
-        .str();
+  if (StringRef reason = findReason(name, kRefusals); !reason.empty()) {
+    return ("cannot compile '" + name + "': " + reason).str();
   }
   SmallVector<StringRef> known;
   for (RegisteredOperationName candidate :

@@ -1,3 +1,4 @@
+#include "compiler/Dialect/StableHLO/StableHLO.h"
 #include "compiler/Dialect/TT/TTDialect.h"
 #include "compiler/Import/Import.h"
 #include "compiler/Import/Steps.h"
@@ -27,7 +28,7 @@ public:
     if (text == "argument_type<default>") {
       return ArgumentTypeAttr::get(getContext(), ArgumentType::Input);
     }
-    if (name == "reduce_type") {
+    if (name == "reduce_type" || name == "attention_mask_type") {
       return builder.getStringAttr(text.drop_front(name.size()).trim("<> "));
     }
     if (name == "meshes") {
@@ -129,6 +130,7 @@ private:
 
 void registerReaderDialects(DialectRegistry &registry) {
   registry.insert<TTCoreDialect>();
+  stablehlo::registerDialects(registry);
   [&]<size_t... Index>(std::index_sequence<Index...>) {
     registry.insert<ForeignDialect<Index>...>();
   }(std::make_index_sequence<std::size(import::kForeignDialects)>());

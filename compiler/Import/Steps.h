@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "compiler/Support/Spelling.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -27,13 +29,21 @@ void upgradeHoistTag(NamedAttrList &attributes, MLIRContext *context);
 /// As upgradeOp, for the `ttir.` attributes of an op of another dialect.
 LogicalResult upgradeTags(Operation *op);
 
+/// A constant that is stored at the end of the file, as an ordinary one. Any
+/// other attribute stays as it is.
+Attribute readResource(Attribute value);
+
+/// Replaces a composite op by a call to the function that defines it.
+LogicalResult callDecomposition(Operation *op);
+
 /// Whether `op` makes an empty tensor, such as a destination.
 bool isEmpty(Operation *op);
 
 /// Proves that each `remap` of a verified module stays within its operands.
 LogicalResult checkRemaps(ModuleOp module);
 
-/// In a verified module, inlines calls and turns in-place updates into values.
+/// In a verified module, inlines calls, lowers StableHLO, and turns in-place
+/// updates into values.
 LogicalResult flattenPrograms(ModuleOp module);
 
 /// Refuses control flow that a program cannot have.
@@ -48,15 +58,12 @@ FailureOr<CacheStates> threadCaches(func::FuncOp program);
 /// Makes each update in place, of a cache or of a global, give a new value.
 LogicalResult threadState(func::FuncOp program);
 
-/// `; did you mean 'x'?` for the nearest candidate, or nothing if all are far.
-std::string suggestName(StringRef name, ArrayRef<StringRef> candidates);
+/// The dialects that are not read. Models come in them before they are
+/// converted.
+constexpr StringLiteral kForeignDialects[] = {"vhlo",  "mhlo", "quant", "tosa",
+                                              "torch", "onnx", "tf",    "tfl"};
 
-/// The dialects that models come in before they are converted to TTIR.
-constexpr StringLiteral kForeignDialects[] = {
-    "stablehlo", "vhlo",  "chlo", "mhlo", "sdy",
-    "tosa",      "torch", "onnx", "tf",   "tfl"};
-
-/// Whether the name of an attribute is in one of them.
+/// Whether the name of an attribute is in one of them, or in StableHLO's.
 bool isForeign(StringRef name);
 
 /// What to do about an op or a type of another tool's dialect.

@@ -3,6 +3,7 @@
 #include "compiler/Dialect/Core/CoreOps.h"
 #include "compiler/Dialect/TTIR/CompositeOps.h"
 #include "compiler/Dialect/TTIR/TTIROps.h"
+#include "compiler/Dialect/TTIR/Windows.h"
 #include "compiler/Import/Steps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -29,6 +30,22 @@ constexpr std::pair<StringLiteral, StringLiteral> kCombiners[] = {
 
 bool isEmpty(Operation *op) {
   return isa_and_present<tensor::EmptyOp, ttir::EmptyOp>(op);
+}
+
+Attribute readResource(Attribute value) {
+  auto resource = dyn_cast<DenseResourceElementsAttr>(value);
+  if (!resource || !isElementType(resource.getElementType())) {
+    return value;
+  }
+  ArrayRef<char> bytes = resource.getData();
+  ShapedType type = resource.getType();
+  unsigned bits = type.getElementTypeBitWidth();
+  if (std::ssize(bytes) != resource.size() * llvm::divideCeil(bits, 8)) {
+    return value;
+  }
+  return bits == 1 ? DenseElementsAttr::get(
+                         type, SmallVector<bool>(bytes.begin(), bytes.end()))
+                   : DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
 static ArrayRef<int64_t> shapeOf(Type type) {
@@ -66,8 +83,14 @@ public:
     if (is<core::RemapOp>() && !attributes.get(kOriginAttr)) {
       attributes.set(kOriginAttr, op->getName().getIdentifier());
     }
-    readResource();
+    if (Attribute value = attributes.get("value")) {
+      attributes.set("value", readResource(value));
+    }
     bool hadDestinations = dropDestinations();
+    Attribute image =
+        name.hasTrait<Pool2dLike>() || is<Conv2dOp, ConvTranspose2dOp>()
+            ? attributes.erase("flattened_compat_info")
+            : nullptr;
     if (failed(upgradeSegments()) || failed(upgradeRegion()) ||
         failed(upgradeWindowAttributes()) || failed(upgradeBroadcast()) ||
         failed(moveWeightDtype()) || failed(checkAttributes())) {
@@ -77,6 +100,9 @@ public:
                                      ? createOldReduction()
                                      : create(types);
     op->replaceAllUsesWith(ArrayRef(results).take_front(op->getNumResults()));
+    if (image && failed(unflatten(results, image))) {
+      return failure();
+    }
     op->erase();
     return success();
   }
@@ -336,25 +362,6 @@ private:
     return success();
   }
 
-  /// Makes a constant that is stored at the end of the file an ordinary one.
-  void readResource() {
-    auto resource =
-        dyn_cast_if_present<DenseResourceElementsAttr>(attributes.get("value"));
-    if (!resource || !isElementType(resource.getElementType())) {
-      return;
-    }
-    ArrayRef<char> bytes = resource.getData();
-    ShapedType type = resource.getType();
-    unsigned bits = type.getElementTypeBitWidth();
-    if (std::ssize(bytes) == resource.size() * llvm::divideCeil(bits, 8)) {
-      attributes.set(
-          "value",
-          bits == 1 ? DenseElementsAttr::get(
-                          type, SmallVector<bool>(bytes.begin(), bytes.end()))
-                    : DenseElementsAttr::getFromRawBuffer(type, bytes));
-    }
-  }
-
   /// tt-mlir copies a weight's tag to the product that reads it. Here only an
   /// argument is stored by it.
   LogicalResult moveWeightDtype() {
@@ -385,6 +392,43 @@ private:
       }
     }
     return name.verifyInherentAttrs(attributes, [&] { return error(); });
+  }
+
+  /// tt-mlir may lay all the pixels of an op's images along their third axis.
+  LogicalResult unflatten(ValueRange results, Attribute image) {
+    Shape shape;
+    for (StringRef key : {"batch_size", "input_height", "input_width"}) {
+      auto fields = dyn_cast<DictionaryAttr>(image);
+      if (Attribute field = fields ? fields.get(key) : nullptr;
+          field && isIntegerList(field)) {
+        shape.append(getIntegers(field));
+      }
+    }
+    if (shape.size() != 3 || results.empty() || operands.empty() ||
+        getRank(operands[0]) != 4 || llvm::any_of(shape, [](int64_t length) {
+          return length < 1 || length > INT16_MAX;
+        })) {
+      return error()
+             << "needs an input of rank 4, and its batch, height and width";
+    }
+    Operation *made = results[0].getDefiningOp();
+    shape.push_back(getShape(operands[0])[3]);
+    builder.setInsertionPoint(made);
+    made->setOperand(
+        0, createHelper<ReshapeOp>(shape, operands[0], list("shape", shape)));
+    FailureOr<Shape> inferred = inferImage(made);
+    if (failed(inferred)) {
+      return failure();
+    }
+    builder.setInsertionPointAfter(made);
+    for (Value result : results) {
+      RankedTensorType declared = getTensorType(result);
+      result.setType(declared.clone(*inferred));
+      Value flat = createHelper<ReshapeOp>(declared.getShape(), result,
+                                           list("shape", declared.getShape()));
+      result.replaceAllUsesExcept(flat, flat.getDefiningOp());
+    }
+    return success();
   }
 
   /// Files of 2024 may declare a kept axis as dropped, or as a tile wide.

@@ -56,6 +56,7 @@ void addLoweringPasses(OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(createDecompose());
   manager.addPass(createDescribeInputs());
   manager.addPass(createGradeProducts());
+  manager.addPass(createExpandFunctions());
   manager.addPass(createExpandSequential());
   manager.addPass(createPlace({options.cpuFallback}));
   manager.addPass(createCpuHoistTransform());
@@ -122,6 +123,10 @@ void registerMetalPipelines() {
       [](OpPassManager &manager, const RegisterOptions &options) {
         addDevicePasses(manager, options);
       });
+  registerPlain(
+      "stablehlo-to-ttir-pipeline",
+      "Rewrites StableHLO as TTIR, as every tool does first",
+      [](OpPassManager &manager) { manager.addPass(createImportTTIR()); });
   registerPlain("ttcore-mark-functions-as-forward",
                 "Does nothing: every public function is a program",
                 [](OpPassManager &) {});

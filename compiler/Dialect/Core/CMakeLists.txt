@@ -9,4 +9,5 @@ tilewright_tablegen(CoreEnums.td
   "CoreEnums.h.inc -gen-enum-decls" "CoreEnums.cpp.inc -gen-enum-defs")
 
 tilewright_compiler_sources(
-  Access.cpp CoreDialect.cpp CoreFolds.cpp CoreOps.cpp GraphBuilder.cpp)
+  Access.cpp CoreDialect.cpp CoreFolds.cpp CoreOps.cpp Formula.cpp
+  GraphBuilder.cpp)

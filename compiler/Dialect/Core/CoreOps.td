@@ -41,7 +41,7 @@ def Core_ElementwiseOp : Core_Op<"elementwise",
     |---|---|---|---|
     }] # !interleave(!foreach(row, Core_Primitives,
       "| `" # row.name # "` | " # !subst("|", "\\|", row.summary) # " | " #
-      row.operands.cppName # " | " # !if(!empty(row.sfpu), "no", "yes") # " |"),
+      row.operands.cppName # " | " # !if(!empty(row.sfpu), "from others", "yes") # " |"),
       "\n    ");
   let assemblyFormat = [{
     `` $fn $inputs attr-dict `:`

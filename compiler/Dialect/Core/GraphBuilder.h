@@ -52,10 +52,12 @@ struct Lookup {
 
 /// Builds the core ops that replace one op, each with that op's location and
 /// inherited attributes. A step that would change nothing builds nothing, and
-/// one that reads or gives an empty tensor builds a constant.
+/// one that reads or gives an empty tensor builds a constant. The import
+/// overrides the virtual steps, to build TTIR.
 class GraphBuilder {
 public:
   explicit GraphBuilder(Operation *original);
+  virtual ~GraphBuilder() = default;
 
   /// A tensor, or a number that takes the type of the tensors beside it.
   struct Operand {
@@ -83,7 +85,7 @@ public:
     return op;
   }
 
-  Value constant(DenseElementsAttr value);
+  virtual Value constant(DenseElementsAttr value);
   /// Converts the values, which are in row-major order, to `type`.
   Value constant(ArrayRef<int64_t> shape, Type type, ArrayRef<int64_t> values);
   Value constant(ArrayRef<int64_t> shape, Type type, ArrayRef<double> values);
@@ -94,21 +96,21 @@ public:
   /// The row-major position of each element.
   Value iota(ArrayRef<int64_t> shape, Type type);
 
-  Value cast(Value value, Type type);
-  Value bitcast(Value value, Type type);
+  virtual Value cast(Value value, Type type);
+  virtual Value bitcast(Value value, Type type);
   /// Positions along an axis of `length`, in i32: -1 for any that is negative,
   /// as a 32-bit one is if its top bit is set, and at most `length - 1`.
   Value position(Value positions, int64_t length);
 
   /// An elementwise op. The operands broadcast, and apart from a condition they
   /// must have one element type.
-  Value applyToList(Fn fn, ArrayRef<Operand> operands);
+  virtual Value applyToList(Fn fn, ArrayRef<Operand> operands);
   Value apply(Fn fn, auto... operands) {
     return applyToList(fn, {Operand(operands)...});
   }
 
   /// Keeps the axes, which must be ascending.
-  Value reduce(Fn combiner, Value input, ArrayRef<int64_t> axes);
+  virtual Value reduce(Fn combiner, Value input, ArrayRef<int64_t> axes);
   Value mean(Value input, ArrayRef<int64_t> axes);
   /// Gives i32, and keeps the axes.
   Value argmax(Value input, ArrayRef<int64_t> axes);
@@ -119,16 +121,16 @@ public:
   Value remap(ArrayRef<int64_t> shape, ArrayRef<Source> sources,
               ArrayRef<Lookup> lookups = {});
   Value view(Value input, const View &view);
-  Value reshape(Value input, ArrayRef<int64_t> shape);
-  Value permute(Value input, ArrayRef<int64_t> order);
-  Value broadcast(Value input, ArrayRef<int64_t> shape);
+  virtual Value reshape(Value input, ArrayRef<int64_t> shape);
+  virtual Value permute(Value input, ArrayRef<int64_t> order);
+  virtual Value broadcast(Value input, ArrayRef<int64_t> shape);
   Value slice(Value input, int64_t axis, int64_t begin, int64_t length);
-  Value concat(ValueRange inputs, int64_t axis);
+  virtual Value concat(ValueRange inputs, int64_t axis);
   /// Lays all the elements along one axis of a tensor of `rank`.
   Value along(Value vector, int64_t axis, int64_t rank);
 
-private:
-  void inherit(Operation *op);
+protected:
+  virtual void inherit(Operation *op);
 
   OpBuilder builder;
   Operation *original;

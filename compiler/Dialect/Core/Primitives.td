@@ -22,7 +22,7 @@ foreach trait = ["Tests", "Converts", "Rounds", "Coarse", "Turns", "Magnifies",
   def ""#trait : PrimitiveTrait;
 
 // `sfpuFunction` names a row of the SFPU library's operations.h, or is empty if
-// only the CPU has the primitive. `roundingCount` bounds the device's error in
+// the device computes it from others, in ExpandFunctions.cpp. `roundingCount` bounds the device's error in
 // f32, as a multiple of one rounding.
 class Primitive<int operandCount, string mnemonic, string text, Operands types,
                 string sfpuFunction, int roundingCount,

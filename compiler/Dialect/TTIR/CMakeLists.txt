@@ -9,6 +9,7 @@ foreach(family TTIROps ElementwiseOps CompositeOps)
 endforeach()
 
 tilewright_compiler_sources(
+  AttentionVerifiers.cpp
   CompositeOps.cpp
   CompositeVerifiers.cpp
   ElementwiseOps.cpp

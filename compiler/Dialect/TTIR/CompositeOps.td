@@ -3,4 +3,5 @@
 include "compiler/Dialect/TTIR/IndexingOps.td"
 include "compiler/Dialect/TTIR/MovementOps.td"
 include "compiler/Dialect/TTIR/NetworkOps.td"
+include "compiler/Dialect/TTIR/TrainingOps.td"
 include "compiler/Dialect/TTIR/WindowOps.td"

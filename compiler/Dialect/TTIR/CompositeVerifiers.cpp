@@ -15,27 +15,6 @@ static LogicalResult checkAlongAxis(Operation *op, int64_t axis) {
   return checkSameShape(op);
 }
 
-/// Passes if there is no `value`.
-static LogicalResult checkCount(Operation *op, Value value, StringRef role,
-                                int64_t count) {
-  if (!value || countElements(getShape(value)) == count) {
-    return success();
-  }
-  return op->emitOpError("needs ")
-         << count << " elements in its " << role << ", whose shape is "
-         << formatShape(getShape(value));
-}
-
-static LogicalResult checkShape(Operation *op, Value value, StringRef role,
-                                ArrayRef<int64_t> shape) {
-  if (getShape(value) == shape) {
-    return success();
-  }
-  return op->emitOpError("needs its ")
-         << role << " to have shape " << formatShape(shape) << ", not "
-         << formatShape(getShape(value));
-}
-
 /// Checks that `inner` has the rank of `outer` and is nowhere longer, except
 /// perhaps along `freeAxis`.
 static LogicalResult checkFits(Operation *op, ArrayRef<int64_t> inner,
@@ -406,97 +385,31 @@ LogicalResult BatchNormInferenceOp::verify() {
   return checkPerChannel(*this, getDimension());
 }
 
-/// Gives the shape of the logits of a query of (batch, heads, tokens, depth).
-static FailureOr<Shape> inferLogits(Operation *op, ArrayRef<int64_t> order,
-                                    Value pageTable = {}) {
-  for (Value operand : op->getOperands().take_front(3)) {
-    if (failed(checkRank(op, operand, "query, key and value", 4))) {
-      return failure();
-    }
-  }
-  Shape query = pick(getShape(op->getOperand(0)), order);
-  ArrayRef<int64_t> key = getShape(op->getOperand(1));
-  ArrayRef<int64_t> value = getShape(op->getOperand(2));
-  if (pageTable && failed(checkRank(op, pageTable, "page table", 2))) {
+LogicalResult BatchNormTrainingOp::verify() {
+  if (failed(checkPerChannel(*this, getDimension()))) {
     return failure();
   }
-  int64_t users = pageTable ? getShape(pageTable)[0] : key[0];
-  int64_t pages = pageTable ? getShape(pageTable)[1] : 1;
-  if (users != query[0] || key[1] == 0 || query[1] % key[1] != 0 ||
-      key[3] != query[3] || value.drop_back() != key.drop_back()) {
-    return op->emitOpError("cannot attend from ")
-           << formatShape(query) << " to keys " << formatShape(key)
-           << " with values " << formatShape(value);
-  }
-  if (failed(checkResult(op, join(getShape(op->getOperand(0)).drop_back(),
-                                  value.take_back())))) {
-    return failure();
-  }
-  return Shape{query[0], query[1], query[2], pages * key[2]};
-}
-
-/// Passes if there is no `mask`.
-static LogicalResult checkMaskType(Operation *op, Value mask) {
-  if (!mask || getElementTypeOrSelf(mask).isFloat() ||
-      getElementTypeOrSelf(mask).isInteger(1)) {
-    return success();
-  }
-  return op->emitOpError("needs a mask of floats, to add to the logits, or of "
-                         "i1, true where a key is seen");
-}
-
-LogicalResult AttentionOp::verify() {
-  if (getAttentionMask() && getIsCausalAttr() && getIsCausal()) {
-    return emitOpError("takes a mask or 'is_causal = true', not both");
-  }
-  FailureOr<Shape> logits = inferLogits(*this, {0, 1, 2, 3});
-  if (failed(logits) || failed(checkMaskType(*this, getAttentionMask())) ||
-      (getAttentionMask() &&
-       failed(checkBroadcastsTo(*this, "mask", getShape(getAttentionMask()),
-                                *logits)))) {
-    return failure();
-  }
-  // PyTorch would align the first query with the first key, where a decoder
-  // means the last with the last.
-  if (getIsCausal() && !getAttentionMask() && (*logits)[2] != (*logits)[3]) {
-    return emitOpError("is causal, so needs as many queries as keys, but has ")
-           << (*logits)[2] << " and " << (*logits)[3]
-           << "; set 'is_causal = false', or give a mask";
-  }
-  logits->back() = 1;
-  return getAttentionSink()
-             ? checkBroadcastsTo(*this, "sink", getShape(getAttentionSink()),
-                                 *logits)
-             : success();
-}
-
-template <typename Op>
-static LogicalResult checkDecode(Op op, Value pageTable) {
-  FailureOr<Shape> logits = inferLogits(op, {1, 2, 0, 3}, pageTable);
-  if (failed(logits) || failed(checkMaskType(op, op.getAttentionMask()))) {
-    return failure();
-  }
-  Value mask = op.getAttentionMask();
-  Value sink = op.getAttentionSink();
-  Value position = op.getCurPosTensor();
+  int64_t channels = countElements(getShape(getScale()));
   return failure(
-      (mask && (failed(checkRank(op, mask, "mask", 4)) ||
-                failed(checkBroadcastsTo(op, "mask", getShape(mask),
-                                         pick(*logits, {0, 2, 1, 3}))))) ||
-      (sink && (failed(checkRank(op, sink, "sink", 2)) ||
-                failed(checkBroadcastsTo(op, "sink", getShape(sink)[0],
-                                         (*logits)[1])))) ||
-      (position && countElements(getShape(position)) != 1 &&
-       failed(checkCount(op, position, "positions", logits->front()))));
+      failed(checkCount(*this, getBatchMean(), "mean", channels)) ||
+      failed(checkCount(*this, getBatchVariance(), "variance", channels)));
 }
 
-LogicalResult AttentionDecodeOp::verify() { return checkDecode(*this, {}); }
-
-LogicalResult PagedAttentionDecodeOp::verify() {
-  if (getSlidingWindowSize() && !getCurPosTensor()) {
-    return emitOpError("needs positions for its sliding window to end at");
+LogicalResult SparseMatmulOp::verify() {
+  if (failed(checkRank(*this, getA(), "first operand", 4)) ||
+      failed(checkRank(*this, getB(), "second operand", 4))) {
+    return failure();
   }
-  return checkDecode(*this, getPageTable());
+  Shape a(getShape(getA()));
+  if (!getIsInputASparse()) {
+    a.insert(a.begin() + 2, {1, 1});
+  }
+  return failure(
+      failed(checkResult(*this, inferMatmul(*this, a, getShape(getB()),
+                                            /*transposeA=*/false,
+                                            /*transposeB=*/false))) ||
+      failed(checkCount(*this, getSparsity(), "sparsity",
+                        countElements(getType().getShape().drop_back(2)))));
 }
 
 LogicalResult GlobalAvgPool2dOp::verify() {
@@ -530,6 +443,43 @@ LogicalResult Upsample2dOp::verify() {
   shape[1] *= factors->front();
   shape[2] *= factors->back();
   return checkResult(*this, shape);
+}
+
+//===----------------------------------------------------------------------===//
+// Training
+//===----------------------------------------------------------------------===//
+
+LogicalResult AdamWOp::verify() {
+  if (getNumResults() != getNumOperands() - 1) {
+    return emitOpError("needs a result for each operand but the gradient");
+  }
+  auto fits = [&](Value tensor) {
+    return succeeded(
+        checkShape(*this, tensor, "tensors", getShape(getParam())));
+  };
+  return success(llvm::all_of(getOperands(), fits) &&
+                 llvm::all_of(getResults(), fits));
+}
+
+LogicalResult RandOp::verify() { return checkResult(*this, getSize()); }
+
+LogicalResult DropoutOp::verify() {
+  return getProb() >= 0 && getProb() <= 1
+             ? checkSameShape(*this)
+             : emitOpError("needs a probability from 0 to 1");
+}
+
+LogicalResult SamplingOp::verify() {
+  ArrayRef<int64_t> shape = getShape(getInputValues());
+  if (failed(checkRank(*this, getInputValues(), "logits", 2)) ||
+      failed(checkList(*this, "shape", shape, 2, 1)) ||
+      failed(checkShape(*this, getInputIndices(), "tokens", shape))) {
+    return failure();
+  }
+  return failure(failed(checkCount(*this, getK(), "k", shape[0])) ||
+                 failed(checkCount(*this, getP(), "p", shape[0])) ||
+                 failed(checkCount(*this, getTemp(), "temp", shape[0])) ||
+                 failed(checkCount(*this, getResult(), "result", shape[0])));
 }
 
 } // namespace mlir::tt::ttir

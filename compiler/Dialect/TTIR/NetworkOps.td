@@ -84,3 +84,37 @@ def TTIR_PagedAttentionDecodeOp
          OptionalAttr<TTIR_Int>:$sliding_window_size), [{
     `output` is not read. A sliding window ends at the user's position.
   }]>;
+
+def TTIR_LatentAttentionDecodeOp
+    : TTIR_OpWithOptionals<"paged_flash_multi_latent_attention_decode",
+    "Paged decoding, where the values may be the start of each key",
+    (ins TTIR_Tensor:$query, TTIR_Tensor:$key),
+    ["value", "page_table", "attention_mask", "cur_pos_tensor", "attention_sink"],
+    (ins TTIR_Int:$head_dim_v, TTIR_BoolOr<"true">:$is_causal,
+         OptionalAttr<TTIR_Number>:$scale), [{
+    Without `value`, a value is the first `head_dim_v` elements of its key. The
+    page table must be there.
+  }]>;
+
+def TTIR_ChunkedAttentionOp
+    : TTIR_CheckedOp<"chunked_scaled_dot_product_attention",
+    "Causal attention from a chunk of tokens to each user's pages of a cache",
+    (ins TTIR_Tensor:$query, TTIR_Tensor:$key, TTIR_Tensor:$value,
+         TTIR_Tensor:$page_table, TTIR_Tensor:$chunk_start_idx,
+         TTIR_Tensor:$output, OptionalAttr<TTIR_Number>:$scale)> {
+  let description = [{
+    The first query is at the position `chunk_start_idx`. `output` is not read.
+  }];
+}
+
+def TTIR_SparseMatmulOp : TTIR_CheckedOp<"sparse_matmul",
+    "Products with each expert's matrix, or zeros where `sparsity` is 0",
+    (ins TTIR_Tensor:$a, TTIR_Tensor:$b, TTIR_Tensor:$sparsity,
+         TTIR_BoolOr<"false">:$is_input_a_sparse,
+         TTIR_BoolOr<"true">:$is_input_b_sparse, OptionalAttr<TTIR_Int>:$nnz)> {
+  let description = [{
+    `b` is (1, experts, K, N), and `sparsity` has an element for each product. A
+    sparse `a` is (A, experts, M, K), and gives (A, experts, M, N). Any other is
+    (A, B, M, K), and gives (A, B, 1, experts, M, N). No work is skipped.
+  }];
+}

@@ -38,6 +38,26 @@ LogicalResult checkRank(Operation *op, Value value, StringRef role,
          << formatShape(getShape(value));
 }
 
+LogicalResult checkCount(Operation *op, Value value, StringRef role,
+                         int64_t count) {
+  if (!value || countElements(getShape(value)) == count) {
+    return success();
+  }
+  return op->emitOpError("needs ")
+         << count << " elements in its " << role << ", whose shape is "
+         << formatShape(getShape(value));
+}
+
+LogicalResult checkShape(Operation *op, Value value, StringRef role,
+                         ArrayRef<int64_t> shape) {
+  if (getShape(value) == shape) {
+    return success();
+  }
+  return op->emitOpError("needs its ")
+         << role << " to have shape " << formatShape(shape) << ", not "
+         << formatShape(getShape(value));
+}
+
 LogicalResult checkList(Operation *op, StringRef name, ArrayRef<int64_t> list,
                         size_t count, int64_t least) {
   if (list.size() != count) {

@@ -16,6 +16,13 @@ FailureOr<Axes> checkAxes(Operation *op, ArrayRef<int64_t> axes, int64_t rank);
 LogicalResult checkRank(Operation *op, Value value, StringRef role,
                         int64_t rank);
 
+/// Checks the count of elements. Passes if there is no `value`.
+LogicalResult checkCount(Operation *op, Value value, StringRef role,
+                         int64_t count);
+
+LogicalResult checkShape(Operation *op, Value value, StringRef role,
+                         ArrayRef<int64_t> shape);
+
 /// Checks that an attribute has `count` entries, none of them below `least`.
 LogicalResult checkList(Operation *op, StringRef name, ArrayRef<int64_t> list,
                         size_t count, int64_t least = INT64_MIN);

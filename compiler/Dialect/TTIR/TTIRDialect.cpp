@@ -8,7 +8,7 @@
 namespace mlir::tt::ttir {
 
 /// Reads `input_batch = 0, input_spatial_dimensions = 2x3, ...`.
-static Attribute parseConvolutionLayout(AsmParser &parser) {
+static Attribute parseFields(AsmParser &parser) {
   NamedAttrList fields;
   auto parseField = [&]() -> ParseResult {
     StringRef name;
@@ -33,8 +33,8 @@ Attribute TTIRDialect::parseAttribute(DialectAsmParser &parser, Type) const {
   if (parser.parseKeyword(&word)) {
     return {};
   }
-  if (word == "convolution_layout") {
-    return parseConvolutionLayout(parser);
+  if (word == "convolution_layout" || word == "flattened_compat") {
+    return parseFields(parser);
   }
   if (word != "pooling_method") {
     parser.emitError(parser.getNameLoc(), "unsupported attribute #ttir.")

@@ -26,6 +26,41 @@ Shape getSizes(ArrayRef<WindowAxis> window) {
                              [](const WindowAxis &axis) { return axis.size; });
 }
 
+/// The input position that `tap` of window `output` reads. Narrows the guard to
+/// where that is not padding.
+static AffineExpr slide(const WindowAxis &axis, AffineExpr output,
+                        AffineExpr tap, Guard &guard) {
+  AffineExpr padded = output * axis.stride + tap * axis.dilation;
+  int64_t reach = (axis.getOutputLength() - 1) * axis.stride +
+                  (axis.size - 1) * axis.dilation + 1;
+  guard.requireWithin(padded, reach, axis.low,
+                      axis.low + (axis.inputLength - 1) * axis.inputDilation +
+                          1);
+  if (axis.inputDilation > 1) {
+    guard.requireZero((padded - axis.low) % axis.inputDilation);
+  }
+  return (padded - axis.low).floorDiv(axis.inputDilation);
+}
+
+Source readWindows(Value input, ArrayRef<WindowAxis> window,
+                   ArrayRef<AffineExpr> outputs, AffineExpr tap) {
+  Source source{input};
+  for (auto [axis, output, offset] :
+       llvm::zip_equal(window, outputs, splitIndex(tap, getSizes(window)))) {
+    source.index.push_back(slide(axis, output, offset, source.guard));
+  }
+  return source;
+}
+
+Value stackTaps(GraphBuilder &b, Value input, const Window &window,
+                Value padding) {
+  SmallVector<AffineExpr> d = b.getDims(window.size() + 1);
+  return b.remap(
+      join(Shape{countElements(getSizes(window))}, getOutputShape(window)),
+      {readWindows(input, window, ArrayRef(d).drop_front(), d.front()),
+       {padding}});
+}
+
 FailureOr<Shape> getPerAxis(Operation *op, StringRef name, size_t rank,
                             int64_t least) {
   Shape values = getIntegers(op->getAttr(name));
@@ -216,6 +251,12 @@ FailureOr<Convolution> getConvolution(Operation *op) {
   return conv;
 }
 
+static Shape getOutputShape(Operation *op, const Convolution &conv) {
+  Shape shape = join(Shape{getShape(op->getOperand(0))[conv.inputOrder[0]]},
+                     getOutputShape(conv.window), Shape{conv.outputChannels});
+  return pick(shape, invertPermutationVector(conv.outputOrder));
+}
+
 LogicalResult detail::verifyConvolution(Operation *op) {
   FailureOr<Convolution> conv = getConvolution(op);
   if (failed(conv)) {
@@ -226,10 +267,7 @@ LogicalResult detail::verifyConvolution(Operation *op) {
     return op->emitOpError("needs a bias of ")
            << conv->outputChannels << " elements";
   }
-  Shape shape = join(Shape{getShape(op->getOperand(0))[conv->inputOrder[0]]},
-                     getOutputShape(conv->window), Shape{conv->outputChannels});
-  return checkResult(op,
-                     pick(shape, invertPermutationVector(conv->outputOrder)));
+  return checkResult(op, getOutputShape(op, *conv));
 }
 
 FailureOr<Window> getPool2dWindow(Operation *op) {
@@ -253,6 +291,26 @@ LogicalResult detail::verifyPool2d(Operation *op) {
                    return succeeded(
                        checkResult(op, getOutputShape(*window), i));
                  }));
+}
+
+FailureOr<Shape> inferImage(Operation *op) {
+  if (failed(TypeSwitch<Operation *, LogicalResult>(op)
+                 .Case<AvgPool2dOp, Conv2dOp, ConvTranspose2dOp, MaxPool2dOp,
+                       MaxPool2dWithIndicesOp>([](auto known) {
+                   return known->getNumOperands() <
+                                  (known->template hasTrait<Pool2dLike>() ? 1
+                                                                          : 2)
+                              ? known.emitOpError("lacks an operand")
+                              : known.verifyInvariantsImpl();
+                 }))) {
+    return failure();
+  }
+  if (op->hasTrait<Pool2dLike>()) {
+    FailureOr<Window> window = getPool2dWindow(op);
+    return failed(window) ? FailureOr<Shape>() : getOutputShape(*window);
+  }
+  FailureOr<Convolution> conv = getConvolution(op);
+  return failed(conv) ? FailureOr<Shape>() : getOutputShape(op, *conv);
 }
 
 FailureOr<Window> getPoolingWindow(Operation *op, Value input) {

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "compiler/Dialect/Core/GraphBuilder.h"
 #include "compiler/Dialect/TTIR/ShapeRules.h"
 
 namespace mlir::tt::ttir {
@@ -30,6 +31,14 @@ using Window = SmallVector<WindowAxis, 4>;
 Shape getOutputShape(ArrayRef<WindowAxis> window);
 Shape getSizes(ArrayRef<WindowAxis> window);
 
+/// Reads `tap`, counted in row-major order, of the windows at `outputs`.
+Source readWindows(Value input, ArrayRef<WindowAxis> window,
+                   ArrayRef<AffineExpr> outputs, AffineExpr tap);
+
+/// Stacks what each tap of the window sees along a new first axis.
+Value stackTaps(GraphBuilder &b, Value input, const Window &window,
+                Value padding);
+
 struct Convolution {
   /// The axes of the input and of the result: batch, space..., channels.
   Axes inputOrder;
@@ -52,6 +61,10 @@ FailureOr<Convolution> getConvolution(Operation *op);
 
 /// For an op with the trait `Pool2dLike`; it covers all four axes.
 FailureOr<Window> getPool2dWindow(Operation *op);
+
+/// The shape of the results of a 2-D pool or convolution, which need not have
+/// been verified.
+FailureOr<Shape> inferImage(Operation *op);
 
 /// For one input of a `ttir.pooling`.
 FailureOr<Window> getPoolingWindow(Operation *op, Value input);

@@ -1,5 +1,6 @@
 tilewright_compiler_sources(
   DescribeInputs.cpp
+  ExpandFunctions.cpp
   ExpandSequential.cpp
   Fuse.cpp
   GradeProducts.cpp

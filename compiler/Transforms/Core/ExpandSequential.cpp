@@ -16,6 +16,7 @@ using namespace core;
 using Values = SmallVector<Value, 2>;
 
 constexpr double kMaxComparisons = 1 << 28;
+constexpr double kManyComparisons = 1 << 18;
 
 /// What a combiner leaves any value as it is by, even a negative zero.
 Value buildIdentity(GraphBuilder &b, Fn combiner, Type type) {
@@ -109,18 +110,40 @@ public:
   }
 
   Values expand() {
-    double count = op.getFn() ? countElements(given)
-                              : countElements(pick(given, lines)) * given[axis];
-    if (count * whole[axis] > kMaxComparisons) {
+    double updates = countElements(given);
+    double byLookup = static_cast<double>(countElements(pick(given, lines))) *
+                      given[axis] * whole[axis];
+    double direct = updates * whole[axis];
+    double merging = updates * given[axis] + byLookup;
+    if ((op.getFn() ? std::min(direct, merging) : byLookup) > kMaxComparisons) {
       return {};
     }
-    return {op.getFn() ? combine(*op.getFn()) : replace()};
+    if (!op.getFn()) {
+      return {
+          replace(op.getUpdates(), {op.getInput(), b.getDims(whole.size())})};
+    }
+    Fn combiner = *op.getFn();
+    Value nothing = buildIdentity(b, combiner, getElementType(op));
+    Value totals;
+    // Merging takes more dispatches, so it must save much.
+    if (direct <= std::min(merging + kManyComparisons, kMaxComparisons)) {
+      Source total{combine(combiner, findHits()), b.getDims(whole.size())};
+      requireCovered(total.guard, total.index);
+      totals = b.remap(whole, {total, {nothing}});
+    } else {
+      Value positions = getPositions();
+      Value same = b.apply(Fn::Eq, positions,
+                           b.reshape(positions, join(pick(given, lines),
+                                                     Shape{1, given[axis]})));
+      totals = replace(combine(combiner, same), {nothing});
+    }
+    return {b.apply(combiner, op.getInput(), totals)};
   }
 
 private:
-  /// Whether update `k` of a line goes to place `n`, at `[line..., k, n]`.
-  /// Lines with the same positions, as a cache's heads have, count as one.
-  Value findHits() {
+  /// Where update `k` of a line goes, at `[line..., k, 0]`. Lines with the same
+  /// positions, as a cache's heads have, count as one.
+  Value getPositions() {
     Shape shape = join(pick(given, lines), Shape{given[axis], 1});
     Source source{op.getPositions(),
                   SmallVector<AffineExpr>(given.size(), b.getConstant(0))};
@@ -128,8 +151,13 @@ private:
          llvm::zip(join(lines, Axes{axis}), b.getDims(shape.size()))) {
       source.index[from] = dim;
     }
-    return b.apply(Fn::Eq, b.position(b.remap(shape, source), whole[axis] + 1),
-                   b.iota(whole[axis], b.getI32()));
+    return b.position(b.remap(shape, source), whole[axis] + 1);
+  }
+
+  /// Whether it goes to place `n`, at `[line..., k, n]`.
+  Value findHits() {
+    Value positions = getPositions();
+    return b.apply(Fn::Eq, positions, b.iota(whole[axis], b.getI32()));
   }
 
   /// Where the element at `index` finds its own in a tensor like the hits.
@@ -153,37 +181,34 @@ private:
   }
 
   /// Each element reads the last update that names it, counted from 1.
-  Value replace() {
+  Value replace(Value updates, const Source &otherwise) {
     Value ordinals =
         b.apply(Fn::Add, b.iota({given[axis], 1}, b.getI32()), 1.0);
     Value writers =
         b.reduce(Fn::Maximum, b.apply(Fn::Where, findHits(), ordinals, 0.0),
                  lines.size());
     SmallVector<AffineExpr> d = b.getDims(whole.size());
-    Source update{op.getUpdates(), d};
+    Source update{updates, d};
     update.index[axis] = b.getSymbol(0) - 1;
     update.guard.requireNonNegative(update.index[axis]);
     requireCovered(update.guard, d);
-    return b.remap(whole, {update, {op.getInput(), d}},
+    return b.remap(whole, {update, otherwise},
                    Lookup{writers, locate(d, b.getConstant(0)), given[axis]});
   }
 
-  /// Stacks what each update adds to each element along a new first axis.
-  Value combine(Fn combiner) {
+  /// For each place that `hits` has, combines the updates that hit it. They are
+  /// stacked along a new first axis.
+  Value combine(Fn combiner, Value hits) {
     Shape shape = join(Shape{given[axis]}, given);
-    shape[axis + 1] = whole[axis];
+    shape[axis + 1] = getShape(hits).back();
     SmallVector<AffineExpr> d = b.getDims(shape.size());
     Source update{op.getUpdates(), llvm::to_vector(ArrayRef(d).drop_front())};
-    Value hits = b.remap(shape, Source{findHits(), locate(update.index, d[0])});
+    hits = b.remap(shape, Source{hits, locate(update.index, d[0])});
     update.index[axis] = d[0];
     Value nothing = buildIdentity(b, combiner, getElementType(op));
     Value terms = b.apply(Fn::Where, hits, b.remap(shape, update), nothing);
-
-    Source total{
-        b.reshape(b.reduce(combiner, terms, 0), ArrayRef(shape).drop_front()),
-        b.getDims(whole.size())};
-    requireCovered(total.guard, total.index);
-    return b.apply(combiner, op.getInput(), b.remap(whole, {total, {nothing}}));
+    return b.reshape(b.reduce(combiner, terms, 0),
+                     ArrayRef(shape).drop_front());
   }
 
   GraphBuilder &b;

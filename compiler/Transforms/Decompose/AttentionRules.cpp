@@ -1,3 +1,4 @@
+#include "compiler/Dialect/Core/Formula.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 
 #include <cfloat>
@@ -45,32 +46,46 @@ static Value shareOut(GraphBuilder &b, Value logits, Value sink) {
                  b.apply(Fn::Reciprocal, b.apply(Fn::Maximum, total, 1.0)));
 }
 
-static Value attend(GraphBuilder &b, Operation *op, const Attention &parts) {
-  auto shareHeads = [&](Value x) {
-    Shape shape(getShape(x));
-    Source source{x, b.getDims(4)};
-    source.index[1] =
-        source.index[1].floorDiv(getShape(parts.query)[1] / shape[1]);
-    shape[1] = getShape(parts.query)[1];
-    return b.remap(shape, source);
-  };
-  Type real = getRealType(op);
-  Value logits =
-      b.apply(Fn::Multiply,
-              b.matmul(parts.query, shareHeads(parts.key), /*transposeA=*/false,
-                       /*transposeB=*/true, real),
-              parts.scale);
+/// Repeats each head of the keys or the values for the queries that share it.
+static Value shareHeads(GraphBuilder &b, const Attention &parts, Value x) {
+  Shape shape(getShape(x));
+  Source source{x, b.getDims(4)};
+  source.index[1] =
+      source.index[1].floorDiv(getShape(parts.query)[1] / shape[1]);
+  shape[1] = getShape(parts.query)[1];
+  return b.remap(shape, source);
+}
+
+static Value buildLogits(GraphBuilder &b, Operation *op,
+                         const Attention &parts) {
+  Value logits = b.apply(Fn::Multiply,
+                         b.matmul(parts.query, shareHeads(b, parts, parts.key),
+                                  /*transposeA=*/false,
+                                  /*transposeB=*/true, getRealType(op)),
+                         parts.scale);
   if (parts.mask) {
     logits = b.apply(Fn::Add, logits, parts.mask);
   }
-  if (parts.visible) {
-    logits = b.apply(Fn::Where, parts.visible, logits, -HUGE_VAL);
-  }
-  Value value = shareHeads(parts.value);
-  Type type = getElementType(value).isFloat() ? getElementType(value) : real;
+  return parts.visible ? b.apply(Fn::Where, parts.visible, logits, -HUGE_VAL)
+                       : logits;
+}
+
+static Value attend(GraphBuilder &b, Operation *op, const Attention &parts) {
+  Value logits = buildLogits(b, op, parts);
+  Value value = shareHeads(b, parts, parts.value);
+  Type type =
+      getElementType(value).isFloat() ? getElementType(value) : getRealType(op);
   return b.matmul(b.cast(shareOut(b, logits, parts.sink), type), value,
                   /*transposeA=*/false,
                   /*transposeB=*/false, getElementType(op->getResult(0)));
+}
+
+/// True at each query and key for which the guard holds.
+static Value buildVisible(GraphBuilder &b, const Attention &parts,
+                          const Guard &guard) {
+  return b.remap(
+      {getShape(parts.query)[2], getShape(parts.key)[2]},
+      {{b.scalar(1, b.getI1()), {}, guard}, {b.scalar(0, b.getI1())}});
 }
 
 static Value rewrite(GraphBuilder &b, AttentionOp op) {
@@ -89,9 +104,7 @@ static Value rewrite(GraphBuilder &b, AttentionOp op) {
     }
   }
   if (!guard.alwaysHolds()) {
-    parts.visible = b.remap(
-        {getShape(parts.query)[2], getShape(parts.key)[2]},
-        {{b.scalar(1, b.getI1()), {}, guard}, {b.scalar(0, b.getI1())}});
+    parts.visible = buildVisible(b, parts, guard);
   }
   if (mask && getElementType(mask).isInteger(1)) {
     parts.require(b, mask);
@@ -143,11 +156,15 @@ static Value rewrite(GraphBuilder &b, AttentionDecodeOp op) {
   return decode(b, op, describe(op), std::nullopt);
 }
 
-static Value rewrite(GraphBuilder &b, PagedAttentionDecodeOp op) {
+/// Lays each user's pages of the keys and the values end to end.
+template <typename Op> static Attention describePaged(GraphBuilder &b, Op op) {
   Attention parts = describe(op);
   ArrayRef<int64_t> table = getShape(op.getPageTable());
   SmallVector<AffineExpr> d = b.getDims(4);
   for (Value *cache : {&parts.key, &parts.value}) {
+    if (!*cache) {
+      continue;
+    }
     ArrayRef<int64_t> shape = getShape(*cache);
     int64_t tokens = std::max<int64_t>(shape[2], 1);
     *cache = b.remap(
@@ -155,11 +172,88 @@ static Value rewrite(GraphBuilder &b, PagedAttentionDecodeOp op) {
         Source{*cache, {b.getSymbol(0), d[1], d[2] % tokens, d[3]}},
         Lookup{op.getPageTable(), {d[0], d[2].floorDiv(tokens)}, shape[0] - 1});
   }
-  return decode(b, op, parts, op.getSlidingWindowSize());
+  return parts;
+}
+
+static Value rewrite(GraphBuilder &b, PagedAttentionDecodeOp op) {
+  return decode(b, op, describePaged(b, op), op.getSlidingWindowSize());
+}
+
+static Value rewrite(GraphBuilder &b, LatentAttentionDecodeOp op) {
+  Attention parts = describePaged(b, op);
+  if (!parts.value) {
+    parts.value = b.slice(parts.key, 3, 0, op.getHeadDimV());
+  }
+  return decode(b, op, parts, std::nullopt);
+}
+
+static Value rewrite(GraphBuilder &b, ChunkedAttentionOp op) {
+  Attention parts = describePaged(b, op);
+  int64_t keys = getShape(parts.key)[2];
+  Formula first(b, b.along(b.position(op.getChunkStartIdx(), keys), 0, 4));
+  parts.visible = first + b.iota({getShape(parts.query)[2], 1}, b.getI32()) >=
+                  b.iota(keys, b.getI32());
+  return attend(b, op, parts);
+}
+
+template <typename Op>
+static Attention describeTrained(GraphBuilder &b, Op op) {
+  Attention parts{op.getQuery(), op.getKey(), op.getValue(),
+                  1 / std::sqrt(getShape(op.getQuery())[3])};
+  if (op.getMaskType() == "causal") {
+    Guard guard;
+    guard.requireNonNegative(b.getDims(2)[0] - b.getDims(2)[1]);
+    parts.visible = buildVisible(b, parts, guard);
+  } else if (Value mask = op.getAttentionMask()) {
+    parts.mask = b.cast(mask, getRealType(op));
+  }
+  return parts;
+}
+
+static Values rewrite(GraphBuilder &b, AttentionForwardOp op) {
+  Attention parts = describeTrained(b, op);
+  if (!op.getReturnIntermediates()) {
+    return {attend(b, op, parts)};
+  }
+  Formula logits(b, buildLogits(b, op, parts));
+  Formula top = logits.with(b.reduce(Fn::Maximum, logits, 3)).max(-FLT_MAX);
+  Formula total = top.with(b.reduce(Fn::Add, (logits - top).apply(Fn::Exp), 3));
+  return {attend(b, op, parts),
+          b.broadcast(top + total.apply(Fn::Log), getShape(op->getResult(1)))};
+}
+
+static Values rewrite(GraphBuilder &b, AttentionBackwardOp op) {
+  Attention parts = describeTrained(b, op);
+  Type real = getRealType(op);
+  auto read = [&](Value x) { return Formula(b, x).to(real); };
+  auto multiply = [&](Value x, bool transposeX, Value y, bool transposeY) {
+    return Formula(b, b.matmul(x, y, transposeX, transposeY, real));
+  };
+  auto sumSharedHeads = [&](Value x) {
+    Shape shape(getShape(x));
+    int64_t heads = getShape(parts.key)[1];
+    shape[1] /= heads;
+    shape.insert(shape.begin() + 1, heads);
+    return b.reduce(Fn::Add, b.reshape(x, shape), 2);
+  };
+  Value gradient = op.getGradOutput();
+  Formula logTotal =
+      read(b.slice(op.getIntermediates(), 3, 0, 1)).max(-FLT_MAX);
+  Formula weights = (read(buildLogits(b, op, parts)) - logTotal).apply(Fn::Exp);
+  Formula ofLogits =
+      weights *
+      (multiply(gradient, false, shareHeads(b, parts, parts.value), true) -
+       b.reduce(Fn::Add, read(gradient) * read(op.getAttnOutput()), 3)) *
+      parts.scale;
+  return {multiply(ofLogits, false, shareHeads(b, parts, parts.key), false),
+          sumSharedHeads(multiply(ofLogits, true, parts.query, false)),
+          sumSharedHeads(multiply(weights, true, gradient, false))};
 }
 
 Values decomposeAttention(GraphBuilder &b, Operation *op) {
-  return dispatch<AttentionDecodeOp, AttentionOp, PagedAttentionDecodeOp>(
+  return dispatch<AttentionBackwardOp, AttentionDecodeOp, AttentionForwardOp,
+                  AttentionOp, ChunkedAttentionOp, LatentAttentionDecodeOp,
+                  PagedAttentionDecodeOp>(
       op, [&](auto known) { return rewrite(b, known); });
 }
 

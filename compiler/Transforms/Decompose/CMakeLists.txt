@@ -7,4 +7,5 @@ tilewright_compiler_sources(
   Limits.cpp
   MovementRules.cpp
   NetworkRules.cpp
+  TrainingRules.cpp
   WindowRules.cpp)

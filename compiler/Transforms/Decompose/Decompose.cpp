@@ -38,9 +38,9 @@ static LogicalResult decompose(Operation *op) {
     op->erase();
     return success();
   }
-  for (auto rules : {decomposeElementwise, decomposeMovement, decomposeNetwork,
-                     decomposeAttention, decomposeCaches, decomposeIndexing,
-                     decomposeWindows}) {
+  for (auto rules : {decomposeTraining, decomposeElementwise, decomposeMovement,
+                     decomposeNetwork, decomposeAttention, decomposeCaches,
+                     decomposeIndexing, decomposeWindows}) {
     if (Values values = rules(b, op); !values.empty()) {
       for (auto [result, value] : llvm::zip_equal(op->getResults(), values)) {
         replace(b, result, value);

@@ -1,5 +1,8 @@
+#include "compiler/Dialect/Core/Formula.h"
 #include "compiler/Dialect/TTIR/Windows.h"
 #include "compiler/Transforms/Decompose/Rules.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 namespace mlir::tt::ttir {
 
@@ -116,34 +119,87 @@ static Value rewrite(GraphBuilder &b, ScatterOp op) {
                  op.getScatterReduceType());
 }
 
-static Value rewrite(GraphBuilder &b, WindowScatterOp op) {
-  IndexedWindows windows = *getIndexedWindows(op);
-  Type i64 = b.getBuilder().getI64Type();
-  Value starts = b.cast(op.getScatterIndices(), i64);
-  Value flat = b.broadcast(b.scalar(0, i64), windows.shape);
-  Value inside = b.scalar(1, b.getI1());
-  for (auto [axis, length] :
-       llvm::zip(windows.inputAxes, getShape(op.getInput()))) {
-    auto limit = static_cast<double>(length);
-    Value position = axis.offsetAxis
-                         ? b.along(b.iota(windows.shape[*axis.offsetAxis], i64),
-                                   *axis.offsetAxis, windows.shape.size())
-                         : b.scalar(0, i64);
-    if (axis.component) {
-      position = b.apply(
-          Fn::Add, position,
-          b.remap(windows.shape,
-                  Source{starts, locateStart(b, windows, *axis.component)}));
-      inside = b.apply(Fn::LogicalAnd, inside, b.apply(Fn::Ge, position, 0.0));
-      inside =
-          b.apply(Fn::LogicalAnd, inside, b.apply(Fn::Lt, position, limit));
-    }
-    flat = b.apply(Fn::Add, b.apply(Fn::Multiply, flat, limit), position);
+/// For each update, its row-major position over the input's `axes`, or -1 if it
+/// is out of range. `shape` is the updates', or 1 where nothing varies.
+static Value findPositions(GraphBuilder &b, WindowScatterOp op,
+                           const IndexedWindows &windows,
+                           ArrayRef<int64_t> axes, ArrayRef<int64_t> shape) {
+  ArrayRef<int64_t> whole = getShape(op.getInput());
+  bool isSmall = countElements(pick(whole, axes)) <= INT32_MAX / 2;
+  Type type = b.getBuilder().getIntegerType(isSmall ? 32 : 64);
+  Formula starts(b, op.getScatterIndices());
+  if (isWide(starts.getType()) || starts.getType().isUnsignedInteger(32)) {
+    // A start that is this far out stays out, and fits the type.
+    int64_t far = countElements(pick(whole, axes));
+    starts = isUnsigned(starts.getType()) ? starts.toInteger(64, false).min(far)
+                                          : starts.min(far).max(-far);
   }
-  flat = b.along(b.apply(Fn::Where, inside, flat, -1.0), 0, 1);
-  Value input = b.along(op.getInput(), 0, 1);
-  return scatter(b, input, flat, b.along(op.getUpdate(), 0, 1), 0,
-                 op.getScatterReduceType());
+  starts = starts.to(type);
+  std::optional<Formula> flat;
+  std::optional<Formula> isOutside;
+  for (int64_t each : axes) {
+    const IndexedWindows::InputAxis &axis = windows.inputAxes[each];
+    Formula position =
+        axis.offsetAxis
+            ? starts.with(b.along(b.iota(shape[*axis.offsetAxis], type),
+                                  *axis.offsetAxis, shape.size()))
+            : starts.with(0);
+    if (axis.component) {
+      Formula start = starts.with(b.remap(
+          shape, Source{starts, locateStart(b, windows, *axis.component)}));
+      position = axis.offsetAxis ? start + position : start;
+      Formula misses = position.asInteger(/*isSigned=*/false) >= whole[each];
+      isOutside = isOutside ? *isOutside || misses : misses;
+    }
+    flat = flat ? *flat * whole[each] + position : position;
+  }
+  Formula all = flat ? *flat : starts.with(0);
+  return b.broadcast(isOutside ? all.unless(*isOutside, -1) : all, shape);
+}
+
+/// An axis that every window spans, or that is a batch, stays an axis. The rest
+/// become one, along which the scatter is.
+static Value rewrite(GraphBuilder &b, WindowScatterOp op) {
+  if (isEmpty(op.getUpdate())) {
+    return op.getInput();
+  }
+  IndexedWindows windows = *getIndexedWindows(op);
+  ArrayRef<int64_t> whole = getShape(op.getInput());
+  Axes kept, keptOfUpdate;
+  Shape varying = windows.shape;
+  for (auto [each, axis] : llvm::enumerate(windows.inputAxes)) {
+    if (!axis.component && axis.offsetAxis &&
+        windows.shape[*axis.offsetAxis] == whole[each]) {
+      kept.push_back(each);
+      keptOfUpdate.push_back(*axis.offsetAxis);
+      if (!llvm::is_contained(windows.batchAxes, *axis.offsetAxis)) {
+        varying[*axis.offsetAxis] = 1;
+      }
+    }
+  }
+  Axes merged = getOtherAxes(whole.size(), kept);
+  int64_t place = merged.empty() ? 0 : merged.front();
+  auto getOrder = [&](Value x, ArrayRef<int64_t> staying) {
+    return join(staying.take_front(place), getOtherAxes(getRank(x), staying),
+                staying.drop_front(place));
+  };
+  auto merge = [&](Value x, ArrayRef<int64_t> staying) {
+    Shape shape = pick(getShape(x), staying);
+    shape.insert(shape.begin() + place,
+                 countElements(getShape(x)) / countElements(shape));
+    return b.view(x, reshapeView(permuteView(b.getContext(), getShape(x),
+                                             getOrder(x, staying)),
+                                 shape));
+  };
+  Value updates = merge(op.getUpdate(), keptOfUpdate);
+  Value positions =
+      merge(findPositions(b, op, windows, merged, varying), keptOfUpdate);
+  Value result = scatter(b, merge(op.getInput(), kept),
+                         b.broadcast(positions, getShape(updates)), updates,
+                         place, op.getScatterReduceType());
+  Axes order = getOrder(op.getInput(), kept);
+  return b.permute(b.reshape(result, pick(whole, order)),
+                   invertPermutationVector(order));
 }
 
 static Value rewrite(GraphBuilder &b, EmbeddingBackwardOp op) {
@@ -185,8 +241,46 @@ static Values rewrite(GraphBuilder &b, SortOp op) {
   return rank(b, op.getInput(), op.getDim(), op.getDescending());
 }
 
+/// A sort's work on the device grows with the square of its length. So the best
+/// of a long line are found among the best of each block of it.
+static Values findBest(GraphBuilder &b, Value x, int64_t axis, bool largest,
+                       int64_t count) {
+  Shape shape(getShape(x));
+  int64_t length = shape[axis];
+  int64_t block = llvm::alignTo(4 * count, 64);
+  if (length < std::max<int64_t>(2 * block, 1024)) {
+    return rank(b, x, axis, largest, count);
+  }
+  // The padding is the worst value, and loses a tie by coming last.
+  Type type = getElementType(x);
+  Value worst = largest          ? b.scalar(getLowest(type), type)
+                : type.isFloat() ? b.scalar(NAN, type)
+                                 : b.scalar(getHighest(type), type);
+  int64_t blocks = llvm::divideCeilSigned(length, block);
+  Shape split = shape;
+  split[axis] = block;
+  split.insert(split.begin() + axis, blocks);
+  Source source{x, b.getDims(split.size())};
+  source.index[axis] = source.index[axis] * block + source.index[axis + 1];
+  source.index.erase(source.index.begin() + axis + 1);
+  source.guard.requireWithin(source.index[axis], blocks * block, 0, length);
+  Values best =
+      rank(b, b.remap(split, {source, {worst}}), axis + 1, largest, count);
+
+  shape[axis] = blocks * count;
+  Formula firsts(b, b.along(b.iota(blocks, b.getI32()), axis, split.size()));
+  Source places{b.reshape(firsts * block + best[1], shape),
+                b.getDims(shape.size())};
+  Values winners = findBest(b, b.reshape(best[0], shape), axis, largest, count);
+  Lookup lookup{winners[1], places.index, shape[axis] - 1};
+  places.index[axis] = b.getSymbol(0);
+  return {winners[0], b.remap(getShape(winners[1]), places, lookup)};
+}
+
 static Values rewrite(GraphBuilder &b, TopKOp op) {
-  return rank(b, op.getInput(), op.getDim(), op.getLargest(), op.getK());
+  return findBest(b, op.getInput(),
+                  wrapAxis(op.getDim(), getRank(op.getInput())),
+                  op.getLargest(), op.getK());
 }
 
 static Values rewrite(GraphBuilder &b, TopKRouterGptOp op) {

@@ -33,20 +33,34 @@ static Value rewrite(GraphBuilder &b, ConstantOp op) {
   return b.constant(castElements(value, op.getType().getElementType()));
 }
 
-static Value rewrite(GraphBuilder &b, ArangeOp op) {
-  ArrayRef<int64_t> shape = op.getType().getShape();
-  const int64_t start = op.getStart();
-  const int64_t step = op.getStep();
-  Shape values(llvm::divideCeilSigned(op.getEnd() - start, step));
+/// The values are a table in the binary, so a long run is the sums of two.
+static Value buildSteps(GraphBuilder &b, int64_t start, int64_t step,
+                        int64_t count, Type type) {
+  constexpr int64_t kRow = 1024;
+  int64_t rows = llvm::divideCeilSigned(count, kRow);
+  if (rows > 64 && llvm::isInt<32>(start + rows * kRow * step)) {
+    Value firsts = buildSteps(b, start, step * kRow, rows, b.getI32());
+    Value all = b.apply(Fn::Add, b.along(firsts, 0, 2),
+                        buildSteps(b, 0, step, kRow, b.getI32()));
+    return b.slice(b.along(b.cast(all, type), 0, 1), 0, 0, count);
+  }
+  Shape values(count);
   for (auto [i, value] : llvm::enumerate(values)) {
     value = start + static_cast<int64_t>(i) * step;
   }
-  Value line = b.constant(values.size(), op.getType().getElementType(), values);
+  return b.constant(count, type, values);
+}
+
+static Value rewrite(GraphBuilder &b, ArangeOp op) {
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  int64_t count =
+      llvm::divideCeilSigned(op.getEnd() - op.getStart(), op.getStep());
+  Value line = buildSteps(b, op.getStart(), op.getStep(), count,
+                          op.getType().getElementType());
   int64_t axis = wrapAxis(op.getArangeDimension(), shape.size());
-  return b.remap(shape,
-                 Source{line,
-                        {values.size() == 1 ? b.getConstant(0)
-                                            : b.getDims(shape.size())[axis]}});
+  return b.remap(shape, Source{line,
+                               {count == 1 ? b.getConstant(0)
+                                           : b.getDims(shape.size())[axis]}});
 }
 
 static Value rewrite(GraphBuilder &b, ToLayoutOp op) {

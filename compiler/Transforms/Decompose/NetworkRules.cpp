@@ -55,6 +55,21 @@ static Value rewrite(GraphBuilder &b, LinearOp op) {
              : product;
 }
 
+static Value rewrite(GraphBuilder &b, SparseMatmulOp op) {
+  Value a = op.getA();
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  if (!op.getIsInputASparse()) {
+    a = b.reshape(
+        a, join(shape.take_front(2), Shape{1, 1}, getShape(a).take_back(2)));
+  }
+  Value products =
+      b.matmul(a, op.getB(), /*transposeA=*/false,
+               /*transposeB=*/false, op.getType().getElementType());
+  Value isUsed = b.reshape(b.cast(op.getSparsity(), b.getI1()),
+                           join(shape.drop_back(2), Shape{1, 1}));
+  return b.apply(Fn::Where, isUsed, products, 0.0);
+}
+
 /// Views `x` as a batch of matrices whose rows are the free axes and whose
 /// columns are the contracted ones, or as the reverse if `x` is stored so.
 static std::pair<Value, bool> asMatrices(GraphBuilder &b, Value x, Axes batch,
@@ -162,7 +177,7 @@ Values decomposeNetwork(GraphBuilder &b, Operation *op) {
     return {rewriteReduction(b, op)};
   }
   return dispatch<BatchNormInferenceOp, DotGeneralOp, GroupNormOp, LayerNormOp,
-                  LinearOp, MatmulOp, RMSNormOp, SoftmaxOp>(
+                  LinearOp, MatmulOp, RMSNormOp, SoftmaxOp, SparseMatmulOp>(
       op, [&](auto known) { return rewrite(b, known); });
 }
 

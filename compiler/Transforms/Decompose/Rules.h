@@ -20,6 +20,7 @@ Values decomposeElementwise(GraphBuilder &b, Operation *op);
 Values decomposeIndexing(GraphBuilder &b, Operation *op);
 Values decomposeMovement(GraphBuilder &b, Operation *op);
 Values decomposeNetwork(GraphBuilder &b, Operation *op);
+Values decomposeTraining(GraphBuilder &b, Operation *op);
 Values decomposeWindows(GraphBuilder &b, Operation *op);
 
 /// The primitive that TTIR calls `sum`, `prod`, `max` or `min`.

@@ -6,33 +6,6 @@
 
 namespace mlir::tt::ttir {
 
-/// The input position that `tap` of window `output` reads. Narrows the guard to
-/// where that is not padding.
-static AffineExpr slide(const WindowAxis &axis, AffineExpr output,
-                        AffineExpr tap, Guard &guard) {
-  AffineExpr padded = output * axis.stride + tap * axis.dilation;
-  int64_t reach = (axis.getOutputLength() - 1) * axis.stride +
-                  (axis.size - 1) * axis.dilation + 1;
-  guard.requireWithin(padded, reach, axis.low,
-                      axis.low + (axis.inputLength - 1) * axis.inputDilation +
-                          1);
-  if (axis.inputDilation > 1) {
-    guard.requireZero((padded - axis.low) % axis.inputDilation);
-  }
-  return (padded - axis.low).floorDiv(axis.inputDilation);
-}
-
-/// Reads `tap`, counted in row-major order, of the windows at `outputs`.
-static Source readWindows(Value input, ArrayRef<WindowAxis> window,
-                          ArrayRef<AffineExpr> outputs, AffineExpr tap) {
-  Source source{input};
-  for (auto [axis, output, offset] :
-       llvm::zip_equal(window, outputs, splitIndex(tap, getSizes(window)))) {
-    source.index.push_back(slide(axis, output, offset, source.guard));
-  }
-  return source;
-}
-
 namespace {
 
 /// Gives a convolution's operands in any arrangement of their elements.
@@ -180,16 +153,6 @@ static Value rewriteConvolution(GraphBuilder &b, Operation *op) {
                            invertPermutationVector(order));
   return b.view(b.cast(x, type),
                 {moved.shape, channelsLast.map.compose(moved.map)});
-}
-
-/// Stacks what each tap of the window sees along a new first axis.
-static Value stackTaps(GraphBuilder &b, Value input, const Window &window,
-                       Value padding) {
-  SmallVector<AffineExpr> d = b.getDims(window.size() + 1);
-  return b.remap(
-      join(Shape{countElements(getSizes(window))}, getOutputShape(window)),
-      {readWindows(input, window, ArrayRef(d).drop_front(), d.front()),
-       {padding}});
 }
 
 static Value stackForMax(GraphBuilder &b, Value input, const Window &window) {

@@ -1,0 +1,1 @@
+tilewright_compiler_sources(Definitions.cpp Syntax.cpp Verify.cpp)

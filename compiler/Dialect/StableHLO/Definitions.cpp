@@ -1,0 +1,224 @@
+// The ops, from the StableHLO specification.
+
+#include "compiler/Dialect/StableHLO/StableHLO.h"
+
+#include "compiler/Support/Spelling.h"
+
+namespace mlir::tt::stablehlo {
+
+using enum AttributeDefinition::Kind;
+using enum OpDefinition::Domain;
+
+static std::vector<OpDefinition> defineOps() {
+  std::vector<OpDefinition> ops;
+  auto elementwise = [&](int operands, OpDefinition::Domain domain,
+                         std::initializer_list<StringRef> names) {
+    for (StringRef name : names) {
+      ops.push_back({name, operands, domain, {{"result_accuracy", Optional}}});
+    }
+  };
+  elementwise(1, Any, {"convert"});
+  elementwise(1, Bits, {"not"});
+  elementwise(1, Integers, {"count_leading_zeros", "popcnt"});
+  elementwise(1, Numbers, {"abs", "negate", "sign", "chlo.square"});
+  elementwise(1, Floats,
+              {"cbrt", "ceil", "cosine", "exp2", "exponential",
+               "exponential_minus_one", "floor", "imag", "is_finite", "log",
+               "log2", "log_plus_one", "logistic", "real"});
+  elementwise(1, Floats,
+              {"round_nearest_afz", "round_nearest_even", "rsqrt", "sine",
+               "sqrt", "tan", "tanh"});
+  elementwise(1, Floats,
+              {"chlo.acos", "chlo.acosh", "chlo.asin", "chlo.asinh",
+               "chlo.atan", "chlo.atanh", "chlo.bessel_i1e", "chlo.conj",
+               "chlo.cosh", "chlo.digamma", "chlo.erf", "chlo.erf_inv",
+               "chlo.erfc", "chlo.is_inf", "chlo.is_neg_inf", "chlo.is_pos_inf",
+               "chlo.lgamma", "chlo.sinh", "chlo.tan"});
+  elementwise(2, Any, {"add", "maximum", "minimum", "multiply"});
+  elementwise(2, Bits, {"and", "or", "xor"});
+  elementwise(2, Floats,
+              {"atan2", "chlo.next_after", "chlo.polygamma", "chlo.zeta"});
+  elementwise(2, Integers,
+              {"shift_left", "shift_right_arithmetic", "shift_right_logical",
+               "chlo.mulhi"});
+  elementwise(2, Numbers, {"divide", "power", "remainder", "subtract"});
+  elementwise(3, Any, {"clamp", "select"});
+  elementwise(3, Floats, {"fma"});
+  ops.push_back({"compare",
+                 2,
+                 Any,
+                 {{"comparison_direction", Text}, {"compare_type", Optional}}});
+  ops.push_back({"reduce_precision",
+                 1,
+                 Floats,
+                 {{"exponent_bits", Integer}, {"mantissa_bits", Integer}}});
+
+  // clang-format off
+  auto op = [&](StringRef name, int operands, int results, int regions,
+                std::vector<AttributeDefinition> attributes = {}) {
+    ops.push_back({name, operands, NotElementwise, std::move(attributes),
+                   results, regions});
+  };
+  constexpr int kN = kVariadic;
+  const AttributeDefinition precision = {"precision_config", Optional, "precision"};
+  const AttributeDefinition sorted = {"indices_are_sorted", Optional};
+  const AttributeDefinition dims = {"broadcast_dimensions", List, "dims"};
+  const std::vector<AttributeDefinition> batchNorm = {{"epsilon", Number}, {"feature_index", Axis}};
+
+  // Name, and the counts of operands, results and regions.
+  op("constant", 0, 1, 0, {{"value", Elements}});
+  op("chlo.constant", 0, 1, 0, {{"value", Elements}});
+  op("sdy.constant", 0, 1, 0, {{"value", Elements}});
+  op("chlo.constant_like", 1, 1, 0, {{"value", Number}});
+  op("iota", 0, 1, 0, {{"iota_dimension", Integer, "dim"}});
+  op("dynamic_iota", 1, 1, 0, {{"iota_dimension", Integer, "dim"}});
+  op("get_dimension_size", 1, 1, 0, {{"dimension", Axis, "dim"}});
+  op("rng", 3, 1, 0, {{"rng_distribution", Text, "distribution"}});
+  op("rng_bit_generator", 1, 2, 0, {{"rng_algorithm", Text, "algorithm"}});
+
+  op("bitcast_convert", 1, 1, 0);
+  op("broadcast", 1, 1, 0, {{"broadcast_sizes", List, "sizes"}});
+  op("broadcast_in_dim", 1, 1, 0, {dims});
+  op("dynamic_broadcast_in_dim", 2, 1, 0, {dims, {"known_expanding_dimensions", Optional}, {"known_nonexpanding_dimensions", Optional}});
+  op("concatenate", kN, 1, 0, {{"dimension", Axis, "dim"}});
+  op("dynamic_slice", kN, 1, 0, {{"slice_sizes", PerAxis, "sizes"}});
+  op("dynamic_update_slice", kN, 1, 0);
+  op("pad", 2, 1, 0, {{"edge_padding_low", PerAxis, "low"}, {"edge_padding_high", PerAxis, "high"}, {"interior_padding", PerAxis, "interior"}});
+  op("reshape", 1, 1, 0);
+  op("dynamic_reshape", 2, 1, 0);
+  op("reverse", 1, 1, 0, {{"dimensions", AxisList, "dims"}});
+  op("slice", 1, 1, 0, {{"start_indices", PerAxis}, {"limit_indices", PerAxis}, {"strides", Steps}});
+  op("transpose", 1, 1, 0, {{"permutation", AxisList, "dims"}});
+  op("gather", 2, 1, 0, {{"dimension_numbers", Fields}, {"slice_sizes", PerAxis}, sorted});
+  op("scatter", kN, kN, 1, {{"scatter_dimension_numbers", Fields}, {"unique_indices", Optional}, sorted});
+
+  op("map", kN, 1, 1, {{"dimensions", AxisList}});
+  op("reduce", kN, kN, 1, {{"dimensions", AxisList}});
+  op("reduce_window", kN, kN, 1, {{"window_dimensions", Steps}, {"window_strides", Steps}, {"base_dilations", Steps}, {"window_dilations", Steps}, {"padding", Padding}});
+  op("select_and_scatter", 3, 1, 2, {{"window_dimensions", Steps}, {"window_strides", Steps}, {"padding", Padding}});
+  op("sort", kN, kN, 1, {{"dimension", Optional}, {"is_stable", Optional}});
+  op("chlo.top_k", 1, 2, 0, {{"k", Integer}, {"is_stable", Optional}, {"largest", Optional}});
+
+  op("batch_norm_grad", 5, 3, 0, batchNorm);
+  op("batch_norm_inference", 5, 1, 0, batchNorm);
+  op("batch_norm_training", 3, 3, 0, batchNorm);
+  op("convolution", 2, 1, 0, {{"dimension_numbers", Fields, "dim_numbers"}, {"window_strides", List, "stride"}, {"padding", List, "pad"},
+      {"lhs_dilation", List, "lhs_dilate"}, {"rhs_dilation", List, "rhs_dilate"}, {"window_reversal", List, "reverse"},
+      {"feature_group_count", Integer}, {"batch_group_count", Integer}, precision});
+  op("dot", 2, 1, 0, {precision});
+  op("dot_general", 2, 1, 0, {{"dot_dimension_numbers", Fields}, {"algorithm", Optional}, precision});
+
+  op("case", 1, kN, kN);
+  op("if", 1, kN, 2);
+  op("while", kN, kN, 2);
+  op("return", kN, 0, 0);
+  op("composite", kN, kN, 0, {{"name", Text}, {"decomposition", Symbol}, {"composite_attributes", Optional}, {"version", Optional}});
+  op("custom_call", kN, kN, 0, {{"call_target_name", Text}});
+  op("optimization_barrier", kN, kN, 0);
+  op("tuple", kN, 1, 0);
+  op("get_tuple_element", 1, 1, 0, {{"index", Integer}});
+
+  // These are read where there is one device.
+  for (StringRef name : {"all_reduce", "reduce_scatter"}) {
+    op(name, kN, kN, 1, {{"replica_groups", List}});
+  }
+  for (StringRef name : {"all_gather", "all_to_all", "collective_broadcast"}) {
+    op(name, kN, kN, 0, {{"replica_groups", List}});
+  }
+  op("collective_permute", 1, 1, 0, {{"source_target_pairs", List}});
+  op("partition_id", 0, 1, 0);
+  op("replica_id", 0, 1, 0);
+  op("sdy.manual_computation", kN, kN, 1);
+  op("sdy.mesh", 0, 0, 0, {{"mesh", Integer}});
+  op("sdy.reshard", 1, 1, 0);
+  op("sdy.return", kN, 0, 0);
+  op("sdy.sharding_constraint", 1, 1, 0);
+  op("sdy.sharding_group", 1, 0, 0);
+  // clang-format on
+  return ops;
+}
+
+static const llvm::StringMap<OpDefinition> &getDefinitions() {
+  static const auto definitions = [] {
+    llvm::StringMap<OpDefinition> byName;
+    for (OpDefinition &op : defineOps()) {
+      byName[((op.name.contains('.') ? "" : "stablehlo.") + op.name).str()] =
+          op;
+    }
+    return byName;
+  }();
+  return definitions;
+}
+
+const OpDefinition *OpDefinition::find(StringRef name) {
+  auto found = getDefinitions().find(name);
+  return found == getDefinitions().end() ? nullptr : &found->second;
+}
+
+SmallVector<StringRef> OpDefinition::getNames() {
+  auto names = llvm::to_vector(getDefinitions().keys());
+  llvm::sort(names);
+  return names;
+}
+
+/// A word in the name of an op that is not read, and the reason.
+constexpr std::pair<StringLiteral, StringLiteral> kRefusals[] = {
+    {"complex", "complex numbers are not supported"},
+    {"fft", "Fourier transforms are not supported"},
+    {"cholesky triangular_solve", "linear algebra is not supported"},
+    {"quantize", "quantised types are not supported"},
+    {"dynamic_ set_dimension_size", "dynamic shapes are not supported"},
+    {"after_all create_token infeed outfeed recv send",
+     "side effects, such as printing and host callbacks, are not supported"},
+    {"all_ async_ collective_ replica", "only one device is supported"}};
+
+LogicalResult checkName(OperationName name, Location location) {
+  StringRef text = name.getStringRef();
+  if (OpDefinition::find(text)) {
+    return success();
+  }
+  if (StringRef reason = findReason(text, kRefusals); !reason.empty()) {
+    return emitError(location) << "cannot compile '" << text << "': " << reason;
+  }
+  return emitError(location) << "unknown or unsupported op '" << text << "'"
+                             << suggestName(text, OpDefinition::getNames());
+}
+
+bool isStableHLO(Operation *op) {
+  return llvm::is_contained(kDialects, op->getName().getDialectNamespace());
+}
+
+const OpDefinition &Op::getDefinition() const {
+  return *OpDefinition::find(op->getName().getStringRef());
+}
+
+StringRef Op::getName() const { return getDefinition().name; }
+
+Shape Op::getList(StringRef name) const {
+  auto list = op->getAttrOfType<DenseI64ArrayAttr>(name);
+  return list ? Shape(list.asArrayRef()) : Shape();
+}
+
+int64_t Op::getInteger(StringRef name) const {
+  Attribute value = op->getAttr(name);
+  if (auto flag = dyn_cast_if_present<BoolAttr>(value)) {
+    return flag.getValue();
+  }
+  if (value && isInteger(value)) {
+    return tt::getInteger(cast<IntegerAttr>(value));
+  }
+  return getList(name).size() == 1 ? getList(name).front() : 0;
+}
+
+double Op::getNumber(StringRef name) const {
+  Attribute value = op->getAttr(name);
+  return isa_and_present<FloatAttr, IntegerAttr>(value) ? tt::getNumber(value)
+                                                        : 0;
+}
+
+StringRef Op::getText(StringRef name) const {
+  auto text = op->getAttrOfType<StringAttr>(name);
+  return text ? text.strref() : "";
+}
+
+} // namespace mlir::tt::stablehlo

@@ -1,0 +1,17 @@
+tilewright_compiler_sources(
+  Attention.cpp
+  Body.cpp
+  ControlFlow.cpp
+  CustomCalls.cpp
+  Elementwise.cpp
+  Functions.cpp
+  Indexing.cpp
+  Lower.cpp
+  Movement.cpp
+  Network.cpp
+  Pattern.cpp
+  Random.cpp
+  Recognize.cpp
+  Reductions.cpp
+  Sort.cpp
+  TTIRBuilder.cpp)
