@@ -6,14 +6,15 @@ include "mlir/Pass/PassBase.td"
 class ModulePass<string name> : Pass<name, "::mlir::ModuleOp">;
 
 def ImportTTIR : ModulePass<"ttir-import"> {
-  let summary = "Reads either spelling of TTIR, and verifies it";
+  let summary = "Reads StableHLO or either spelling of TTIR, and verifies it";
   let description = [{
     Drops destinations, gives ops and attributes today's names, flattens nested
-    modules, inlines calls, and makes updates of caches and globals give values.
+    modules, inlines calls, rewrites StableHLO as TTIR, and makes updates of caches and globals give values.
     It refuses what is unknown, unsupported or past
     a limit. Every tool runs it first, and running it again changes nothing.
   }];
-  let dependentDialects = ["TTDialect", "ttir::TTIRDialect"];
+  let dependentDialects = ["TTDialect", "ttir::TTIRDialect", "func::FuncDialect",
+                           "scf::SCFDialect", "tensor::TensorDialect"];
 }
 
 def LoadSystemDesc : ModulePass<"ttir-load-system-desc"> {

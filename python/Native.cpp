@@ -1,6 +1,8 @@
 // The runtime, for the Python package. Tensors cross as buffers of bytes, so
 // that this module does not depend on a release of NumPy.
 
+#include "pjrt/Host.h"
+
 #include <tilewright/Runtime.h>
 
 #include <pybind11/pybind11.h>
@@ -241,6 +243,55 @@ Binary compile(const std::string &source, bool isPath,
   });
 }
 
+/// Has Python raise an exception when it next runs, after JAX has returned.
+void raiseLater(py::error_already_set exception) {
+  Py_AddPendingCall(
+      [](void *kept) {
+        std::unique_ptr<py::error_already_set>(
+            static_cast<py::error_already_set *>(kept))
+            ->restore();
+        return -1;
+      },
+      new py::error_already_set(std::move(exception)));
+}
+
+/// Calls Python for the plugin, which can give JAX only a message.
+template <typename Work>
+auto callPython(Work work) -> Result<decltype(work())> {
+  py::gil_scoped_acquire acquire;
+  try {
+    return work();
+  } catch (py::error_already_set &exception) {
+    if (!exception.matches(PyExc_Exception)) {
+      raiseLater(exception);
+    }
+    return Status(ErrorKind::InvalidInput, py::str(exception.value()));
+  }
+}
+
+void serveJax(const std::vector<int64_t> &stablehloVersion, const py::function &open, const py::function &compile) {
+  pjrt::setHost(
+      {stablehloVersion, [=] { return callPython([&] { return open().cast<Executor>(); }); },
+       [=](std::string_view code, std::string_view options) {
+         return callPython([&] {
+           return std::make_from_tuple<pjrt::Compiled>(
+               compile(py::bytes(code), py::bytes(options))
+                   .cast<std::tuple<Program, std::string, std::vector<size_t>,
+                                    bool>>());
+         });
+       },
+       [] {
+         return [isSignalled = stopOnSignal()] {
+           if (!isSignalled()) {
+             return false;
+           }
+           py::gil_scoped_acquire acquire;
+           raiseLater(py::error_already_set());
+           return true;
+         };
+       }});
+}
+
 } // namespace
 
 PYBIND11_MODULE(_native, module) {
@@ -322,5 +373,6 @@ PYBIND11_MODULE(_native, module) {
   });
   module.def("describe_capsule", describeCapsule);
   module.def("fingerprint", fingerprint);
+  module.def("serve_jax", serveJax);
   module.def("version", version);
 }

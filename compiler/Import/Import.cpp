@@ -7,6 +7,8 @@
 #include "compiler/Import/Steps.h"
 #include "compiler/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Verifier.h"
 
 namespace mlir::tt {
@@ -108,7 +110,9 @@ static LogicalResult upgrade(Operation *op) {
 }
 
 LogicalResult importModule(ModuleOp module) {
-  module.getContext()->loadDialect<TTDialect, ttir::TTIRDialect>();
+  module.getContext()
+      ->loadDialect<TTDialect, ttir::TTIRDialect, func::FuncDialect,
+                    scf::SCFDialect, tensor::TensorDialect>();
   if (failed(import::flattenModules(module))) {
     return failure();
   }

@@ -22,9 +22,10 @@ OwningOpRef<ModuleOp> loadModule(llvm::SourceMgr &sources,
 FileLineColLoc getLineLocation(const llvm::SourceMgr &sources, SMLoc place,
                                MLIRContext *context);
 
-/// The part of a file to give MLIR's parser, or an error if that would misread
-/// it or overflow its stack.
-llvm::Expected<StringRef> prepareSource(llvm::MemoryBufferRef file);
+/// What to give MLIR's parser for a file, which must outlive it; or an error if
+/// that would misread it or overflow its stack.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+prepareSource(llvm::MemoryBufferRef file);
 
 /// Adds the dialects that exist only to read, or to refuse, other tools' IR.
 void registerReaderDialects(DialectRegistry &registry);

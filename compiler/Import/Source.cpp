@@ -38,10 +38,50 @@ static std::optional<size_t> findDeepNesting(StringRef text) {
   return std::nullopt;
 }
 
-llvm::Expected<StringRef> prepareSource(llvm::MemoryBufferRef file) {
+/// Later MLIR writes the hexadecimal form of truth values with a byte for each,
+/// where ours reads a bit. Spaces take up the slack, so that nothing moves.
+static std::unique_ptr<llvm::MemoryBuffer> packTruths(StringRef text,
+                                                      StringRef name) {
+  constexpr StringLiteral kStart = "dense<\"0x";
+  std::unique_ptr<llvm::WritableMemoryBuffer> copy;
+  for (size_t at = text.find(kStart); at != StringRef::npos;
+       at = text.find(kStart, at)) {
+    at += kStart.size();
+    auto [digits, rest] = text.substr(at).split('"');
+    StringRef type =
+        rest.ltrim(">: ").take_until([](char c) { return c == '>'; });
+    if (!type.consume_front("tensor<") || !type.consume_back("xi1")) {
+      continue;
+    }
+    uint64_t count = 1;
+    for (StringRef length : llvm::split(type, 'x')) {
+      uint64_t value = 0;
+      count *= length.getAsInteger(10, value) ? 0 : value;
+    }
+    if (count < 2 || digits.size() != 2 * count) {
+      continue;
+    }
+    if (!copy) {
+      copy =
+          llvm::WritableMemoryBuffer::getNewUninitMemBuffer(text.size(), name);
+      llvm::copy(text, copy->getBufferStart());
+    }
+    std::vector<uint8_t> bytes(llvm::divideCeil(count, 8));
+    for (uint64_t i = 0; i < count; ++i) {
+      bytes[i / 8] |= (digits.substr(2 * i, 2) != "00") << (i % 8);
+    }
+    std::string packed = llvm::toHex(bytes) + '"';
+    packed.resize(digits.size() + 1, ' ');
+    llvm::copy(packed, copy->getBufferStart() + at);
+  }
+  return copy ? std::move(copy) : llvm::MemoryBuffer::getMemBuffer(text, name);
+}
+
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+prepareSource(llvm::MemoryBufferRef file) {
   StringRef text = file.getBuffer();
   if (isBytecode(file)) {
-    return text;
+    return llvm::MemoryBuffer::getMemBuffer(file);
   }
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     return llvm::createStringError("the file is UTF-16; save it as UTF-8");
@@ -56,7 +96,7 @@ llvm::Expected<StringRef> prepareSource(llvm::MemoryBufferRef file) {
         "line " + Twine(text.take_front(*at).count('\n') + 1) +
         " nests brackets past the limit of " + Twine(kMaxNesting));
   }
-  return text;
+  return packTruths(text, file.getBufferIdentifier());
 }
 
 /// Exporters give an op a name, and no line or a meaningless one, which would
@@ -121,7 +161,7 @@ OwningOpRef<ModuleOp> loadModule(llvm::SourceMgr &sources,
   const llvm::MemoryBuffer *file =
       sources.getMemoryBuffer(sources.getMainFileID());
   StringRef name = file->getBufferIdentifier();
-  llvm::Expected<StringRef> text = prepareSource(*file);
+  auto text = prepareSource(*file);
   if (!text) {
     emitError(UnknownLoc::get(&context))
         << name << ": " << llvm::toString(text.takeError());
@@ -129,8 +169,9 @@ OwningOpRef<ModuleOp> loadModule(llvm::SourceMgr &sources,
   }
   ParserConfig config(&context, /*verifyAfterParse=*/false);
   OwningOpRef<ModuleOp> module =
-      isBytecode(*file) ? parseSourceString<ModuleOp>(*text, config, name)
-                        : parseText(*text, name, config);
+      isBytecode(*file)
+          ? parseSourceString<ModuleOp>((*text)->getBuffer(), config, name)
+          : parseText((*text)->getBuffer(), name, config);
   if (!module || failed(importModule(*module))) {
     return {};
   }

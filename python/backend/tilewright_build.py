@@ -25,17 +25,22 @@ METADATA = f"""\
 Metadata-Version: 2.1
 Name: tilewright
 Version: {VERSION}
-Summary: Compiles PyTorch models and TTIR for Tenstorrent accelerators, and runs them
+Summary: Compiles PyTorch and JAX models for Tenstorrent accelerators, and runs them
 License: Apache-2.0
 Requires-Python: >=3.11
 Requires-Dist: numpy
 Provides-Extra: torch
 Requires-Dist: torch>=2.13,<2.17; extra == "torch"
 Requires-Dist: safetensors; extra == "torch"
+Provides-Extra: jax
+Requires-Dist: jax>=0.10.2,<0.13; extra == "jax"
 """
 ENTRY_POINTS = """\
 [torch_dynamo_backends]
 tilewright = tilewright.torch:backend
+
+[jax_plugins]
+tilewright = tilewright.jax
 """
 PYTHON = f"cp{sys.version_info.major}{sys.version_info.minor}"
 TAG = f"{PYTHON}-{PYTHON}-{sysconfig.get_platform().replace('-', '_')}"

@@ -55,8 +55,8 @@ def load(
     """Loads a .ttm or .ttnn file. It holds code, so load only files that you trust.
 
     `function` chooses among several. `threads` limits the simulator's host threads, and
-    `timeout` the seconds that one dispatch may take. With `check_finite`, a call raises
-    `NotFiniteError` at the first dispatch that makes a NaN or an infinity.
+    `timeout` the seconds that one dispatch or one loop may take. With `check_finite`, a call
+    raises `NotFiniteError` at the first dispatch that makes a NaN or an infinity.
     """
     binary = _native.Binary(os.fsencode(path))
     return Program(binary, function, device, threads, timeout, check_finite)

@@ -1,5 +1,5 @@
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 _Given = tuple[str, Sequence[int], object]
@@ -55,4 +55,10 @@ def compile(source: bytes, is_path: bool, options: Sequence[str], /) -> Binary: 
 def compile_cached(text: bytes, options: Sequence[str], /) -> Binary: ...
 def describe_capsule(capsule: object, /) -> tuple[int, int, int, list[int], list[int]]: ...
 def fingerprint(tensor: _Given, /) -> int: ...
+def serve_jax(
+    stablehlo_version: Sequence[int],
+    open: Callable[[], Session],
+    compile: Callable[[bytes, bytes], tuple[Program, str, list[int], bool]],
+    /,
+) -> None: ...
 def version() -> str: ...

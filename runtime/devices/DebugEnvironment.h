@@ -25,7 +25,7 @@ struct DebugEnvironment {
   std::filesystem::path kernelSourceDir;
   /// Compile kernels unoptimised and with full debug information.
   bool gdb = false;
-  /// The longest that one dispatch may run.
+  /// The longest that one dispatch, or one loop, may run.
   std::optional<double> timeoutSeconds;
   /// The cores whose DPRINT output is shown. Empty means all.
   std::vector<CoreCoord> dprintCores;

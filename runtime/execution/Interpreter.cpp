@@ -2,6 +2,7 @@
 
 #include "runtime/binary/Layout.h"
 #include "runtime/devices/Trace.h"
+#include "runtime/support/Text.h"
 #include "runtime/tensor/Repack.h"
 
 #include <algorithm>
@@ -168,8 +169,18 @@ Status Interpreter::loop(const fb::CommandT &command) {
   // The state is only ever moved, so that each iteration is its one owner.
   TensorList state = gather(command.inputs);
   forget(loaded.lifetimes[command].onEntry);
-  while (true) {
+  // An observer's time moves `start` on, and so does not count.
+  const Clock::duration began = Clock::now() - start;
+  for (uint64_t iterations = 0;; ++iterations) {
     TW_TRY(checkNotStopped());
+    if (loaded.timeoutSeconds &&
+        Clock::now() - start - began >
+            std::chrono::duration<double>(*loaded.timeoutSeconds)) {
+      return makeError(
+          ErrorKind::Kernel,
+          "the loop did not end within the timeout of {} s, after {}",
+          *loaded.timeoutSeconds, plural(iterations, "iteration"));
+    }
     TW_TRY_VALUE(given, runBlock(*blocks.before, std::move(state)));
     TW_TRY_VALUE(goesOn, isTrue(*given.front()));
     given.erase(given.begin());

@@ -121,6 +121,7 @@ TensorRef LoadedProgram::constant(uint32_t index) {
 }
 
 Status LoadedProgram::prepare(const DebugEnvironment &debug) {
+  timeoutSeconds = debug.timeoutSeconds;
   auto turn = session->takeTurn();
   TW_TRY(turn.status());
   TW_TRY(loadCpuCode());

@@ -36,6 +36,8 @@ struct LoadedProgram {
   const fb::ProgramT &program;
   DispatchNames dispatchNames;
   Lifetimes lifetimes;
+  /// The longest that one loop may run, with all its iterations.
+  std::optional<double> timeoutSeconds;
 
   std::vector<std::unique_ptr<CpuLibrary>> libraries;
   std::unordered_map<const fb::CommandT *, CpuLibrary::Function> functions;

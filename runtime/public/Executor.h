@@ -23,7 +23,7 @@ public:
   ExecutorOptions &setArch(Arch arch);
   /// Host threads for the simulator, up to 1024. Zero means all.
   ExecutorOptions &setThreads(unsigned threads);
-  /// The longest that one dispatch may run.
+  /// The longest that one dispatch, or one loop, may run.
   ExecutorOptions &setTimeout(double seconds);
 
   /// Writes each kernel to `folder`; or runs the files there, with any edits.

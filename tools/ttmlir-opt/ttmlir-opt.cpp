@@ -81,7 +81,7 @@ static LogicalResult run(StringRef input, StringRef output,
     return tt::reportError(message);
   }
   StringRef name = file->getBufferIdentifier();
-  llvm::Expected<StringRef> text = tt::prepareSource(*file);
+  auto text = tt::prepareSource(*file);
   if (!text) {
     return tt::reportError(name + ": " + llvm::toString(text.takeError()));
   }
@@ -93,10 +93,9 @@ static LogicalResult run(StringRef input, StringRef output,
           [&](PassManager &manager) { return addPasses(options, manager); });
   std::string result;
   llvm::raw_string_ostream stream(result);
-  return success(succeeded(MlirOptMain(
-                     stream, llvm::MemoryBuffer::getMemBuffer(*text, name),
-                     registry, config)) &&
-                 succeeded(tt::writeOutput(output, result)));
+  return success(
+      succeeded(MlirOptMain(stream, std::move(*text), registry, config)) &&
+      succeeded(tt::writeOutput(output, result)));
 }
 
 int main(int argc, char **argv) {

@@ -173,7 +173,7 @@ public:
     text("--kernel-source-dir", "DIR", options.kernelDir,
          "The folder of kernel files (default: $TMPDIR or /tmp)");
     number("--timeout", options.timeoutSeconds, 1e-3, 1e9,
-           "The seconds that one dispatch may take");
+           "The seconds that one dispatch, or one loop, may take");
     flag("--gdb", options.gdb, "Run under gdb, and stop in the first kernel");
     value("--dprint-cores", "all|X,Y[;X,Y...]", "Show DPRINT from these cores",
           [&to = options.dprintCores](auto &text) {

@@ -86,19 +86,19 @@ static Lowered lowerConvolution(TTIRBuilder &b, Op op) {
     return given.empty() ? Shape(count, usual) : given;
   };
   Builder &builder = b.getBuilder();
-  return one(
-      b.emit("convolution", op.getType(), {*input, op[1]},
-             {b.list("window_strides", perAxis("window_strides", rank, 1)),
-              b.list("padding", perAxis("padding", 2 * rank, 0)),
-              b.list("input_dilation", perAxis("lhs_dilation", rank, 1)),
-              b.list("weight_dilation", perAxis("rhs_dilation", rank, 1)),
-              {"window_reversal",
-               builder.getDenseBoolArrayAttr(
-                   llvm::to_vector_of<bool>(op.getList("window_reversal")))},
-              {"convolution_layout", builder.getDictionaryAttr(layout)},
-              b.integer("feature_group_count",
-                        op.getInteger("feature_group_count") * batchGroups),
-              b.integer("batch_group_count", 1)}));
+  return one(b.emit(
+      "convolution", op.getType(), {*input, op[1]},
+      {b.list("window_strides", perAxis("window_strides", rank, 1)),
+       b.list("padding", perAxis("padding", 2 * rank, 0)),
+       b.list("input_dilation", perAxis("lhs_dilation", rank, 1)),
+       b.list("weight_dilation", perAxis("rhs_dilation", rank, 1)),
+       {"window_reversal", builder.getDenseBoolArrayAttr(llvm::map_to_vector(
+                               op.getList("window_reversal"),
+                               [](int64_t flag) { return flag != 0; }))},
+       {"convolution_layout", builder.getDictionaryAttr(layout)},
+       b.integer("feature_group_count",
+                 op.getInteger("feature_group_count") * batchGroups),
+       b.integer("batch_group_count", 1)}));
 }
 
 namespace {

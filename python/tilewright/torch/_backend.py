@@ -22,14 +22,13 @@ from torch.fx.experimental.symbolic_shapes import ShapeEnv
 from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 
 from .._errors import InputError
+from .._options import Options
+from .._remarks import Fallback, Location, Reporter, refuse
 from ._decompositions import decompositions
 from ._execution import Executable
-from ._fallbacks import Reporter, refuse
-from ._options import Options
 from ._progress import progress
-from ._schedule import Fallback, Input, Schedule
+from ._schedule import Input, Schedule
 from ._sources import innermost, path_of
-from ._ttir import Location
 
 #: How many shapes of one graph stay loaded. The others load again from the disk cache.
 LOADED_SHAPES = 32
@@ -223,5 +222,5 @@ class _Graph:
             refuse(in_pytorch, 'cpu_fallback is "off"')
         executable = Executable(name, schedule, self._options)
         said = "\n".join(program.diagnostics for program in executable.programs.values())
-        self._reporter.warn(in_pytorch, said)
+        self._reporter.warn(said, in_pytorch)
         return executable

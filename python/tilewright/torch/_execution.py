@@ -10,10 +10,10 @@ from torch.utils._pytree import tree_leaves
 from .. import _native
 from .._compile import compiler_flags
 from .._errors import NotFiniteError
+from .._options import Options
 from .._program import Program
 from .._session import DeviceArray, donate, session_for
 from ._lowering import example, memory_order
-from ._options import Options
 from ._progress import progress
 from ._residents import Residents
 from ._schedule import Schedule, Stage

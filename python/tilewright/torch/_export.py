@@ -18,11 +18,10 @@ from torch.fx import Node
 from torch.utils._pytree import keystr, tree_flatten_with_path, tree_leaves, tree_map_only
 
 from .._errors import InputError
+from .._remarks import Fallback, refuse
 from ._decompositions import decompositions
-from ._fallbacks import refuse
 from ._lowering import Lowered, example, lower, require_plain
 from ._progress import progress
-from ._schedule import Fallback
 from ._sources import locate, path_of
 from ._ttir import Argument, Graph, Unsupported, Value, ops_for, print_function
 

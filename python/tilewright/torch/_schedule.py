@@ -15,10 +15,11 @@ import torch
 from torch._prims.rng_prims import run_and_save_rng_state, run_with_rng_state
 from torch.fx import GraphModule, Node
 
+from .._remarks import Fallback
 from ._lowering import Lowered, example, is_view, lower, memory_order, require_plain
 from ._rules import aten, overloads
 from ._sources import locate
-from ._ttir import Argument, Check, Graph, Location, Op, Unsupported, Value, inverse, ops_for
+from ._ttir import Argument, Check, Graph, Op, Unsupported, Value, inverse, ops_for
 from ._updates import Edit, find_edits
 
 TILE = 32
@@ -31,12 +32,6 @@ class Input(NamedTuple):
     name: str
     #: It is a parameter or a buffer.
     is_static: bool = False
-
-
-class Fallback(NamedTuple):
-    op: str
-    location: Location
-    reason: str
 
 
 class Update(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import torch
 from torch.fx import Node
 
-from ._ttir import Location
+from .._remarks import Location
 
 _OUR_FOLDER, _TORCH_FOLDER = (os.path.dirname(file) + os.sep for file in (__file__, torch.__file__))
 # The parts of Dynamo's expression for an object that no user would write. It calls the model

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import torch
 
+from .._remarks import Location
+
 ELEMENT_TYPES = {
     torch.bool: "i1",
     torch.bfloat16: "bf16",
@@ -30,16 +32,6 @@ class Unsupported(Exception):
 
 class Raw(str):
     """An attribute that is already in MLIR's syntax."""
-
-
-class Location(NamedTuple):
-    module: str = ""
-    file: str = ""
-    line: int = 0
-
-    def __str__(self) -> str:
-        place = f"{self.file}:{self.line}" if self.file else "an unknown line"
-        return f"{place}, in {self.module}" if self.module else place
 
 
 @dataclass(eq=False)

@@ -2,15 +2,29 @@
 
 import re
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from .._errors import CompileError, CompileWarning
-from ._schedule import Fallback
-from ._ttir import Location
+from ._errors import CompileError, CompileWarning
 
 # Where `warnings` notes what it has shown.
 _SHOWN: dict[Any, Any] = {}
+
+
+class Location(NamedTuple):
+    module: str = ""
+    file: str = ""
+    line: int = 0
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.file else "an unknown line"
+        return f"{place}, in {self.module}" if self.module else place
+
+
+class Fallback(NamedTuple):
+    op: str
+    location: Location
+    reason: str
 
 
 def _on_the_cpu(diagnostics: str) -> list[Fallback]:
@@ -40,7 +54,7 @@ class Reporter:
     def __init__(self) -> None:
         self._told: set[str] = set()
 
-    def warn(self, in_pytorch: list[Fallback], diagnostics: str) -> None:
+    def warn(self, diagnostics: str, in_pytorch: Sequence[Fallback] = ()) -> None:
         """It passes on the compiler's own warnings too."""
         for text in re.findall(r"^.*?warning: (.*)", diagnostics, re.M):
             warnings.warn(text, CompileWarning, stacklevel=1)
@@ -49,5 +63,5 @@ class Reporter:
         if news := [line for line in lines if line not in self._told]:
             self._told.update(news)
             text = "\n".join(["some ops do not run on the device:", *news])
-            _, file, line = (in_pytorch + on_cpu)[0].location
+            _, file, line = [*in_pytorch, *on_cpu][0].location
             warnings.warn_explicit(text, CompileWarning, file, line, "tilewright", _SHOWN)

@@ -1,10 +1,10 @@
-"""The `options` of `torch.compile`."""
+"""The options of the front ends: `options` of `torch.compile`, and JAX's TILEWRIGHT_OPTIONS."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from .._session import Device
+from ._session import Device
 
 
 @dataclass(frozen=True)
