@@ -42,7 +42,8 @@ static LogicalResult checkValue(Location location, StringRef name,
 static FailureOr<DictionaryAttr> upgradeAttributes(Location location,
                                                    DictionaryAttr given) {
   const StringRef known[] = {kNameAttr,         kMutatedAttr,     kUpdatesAttr,
-                             kArgumentTypeAttr, kWeightDtypeAttr, kGlobalAttr};
+                             kArgumentTypeAttr, kWeightDtypeAttr, kGlobalAttr,
+                             kResidentAttr};
   NamedAttrList kept;
   for (NamedAttribute attribute : given) {
     StringRef name = attribute.getName();

@@ -124,6 +124,10 @@ static LogicalResult inlineCalls(func::FuncOp program, SymbolTable &symbols) {
     values.map(callee.getArguments(), call.getOperands());
     for (Operation &op : callee.front().without_terminator()) {
       builder.clone(op, values)->walk([&](Operation *copy) {
+        // It has no line of its own, but that of some call.
+        if (copy->getLoc() == callee.getLoc()) {
+          copy->setLoc(call.getLoc());
+        }
         if (takesTags(copy)) {
           inheritAttributes(copy, call);
         }

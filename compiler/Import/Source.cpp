@@ -3,6 +3,7 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
 
 namespace mlir::tt {
@@ -99,13 +100,51 @@ prepareSource(llvm::MemoryBufferRef file) {
   return packTruths(text, file.getBufferIdentifier());
 }
 
+static bool hasLine(Location location) {
+  auto file = location->findInstanceOf<FileLineColLoc>();
+  return file && file.getLine() != 0 && file.getLine() <= INT32_MAX;
+}
+
+/// JAX gives a line to a call of one of its own functions, but none to the ops
+/// in it. They and the function take the first call's, until they are inlined.
+static void borrowCallersLines(Block &top) {
+  llvm::StringMap<func::FuncOp> unplaced;
+  SmallVector<func::CallOp> calls;
+  top.walk([&](Operation *op) {
+    if (auto name = op->getAttrOfType<StringAttr>("sym_name");
+        name && isa<func::FuncOp>(op)) {
+      unplaced[name] = cast<func::FuncOp>(op);
+    } else if (isa<func::CallOp>(op) && hasLine(op->getLoc())) {
+      calls.push_back(cast<func::CallOp>(op));
+    }
+  });
+  for (size_t next = 0; next < calls.size(); ++next) {
+    FlatSymbolRefAttr name = calls[next].getCalleeAttr();
+    func::FuncOp callee =
+        name ? std::exchange(unplaced[name.getValue()], {}) : nullptr;
+    if (!callee) {
+      continue;
+    }
+    Location line = calls[next].getLoc();
+    callee.walk([&](Operation *op) {
+      if (op != callee && !hasLine(op->getLoc())) {
+        op->setLoc(line);
+        callee->setLoc(line);
+        if (auto inner = dyn_cast<func::CallOp>(op)) {
+          calls.push_back(inner);
+        }
+      }
+    });
+  }
+}
+
 /// Exporters give an op a name, and no line or a meaningless one, which would
 /// leave a message about it with nothing to show.
 static Location withLine(Location given, FileLineColLoc line) {
-  auto file = given->findInstanceOf<FileLineColLoc>();
-  if (file && file.getLine() != 0 && file.getLine() <= INT32_MAX) {
+  if (hasLine(given)) {
     return given;
   }
+  auto file = given->findInstanceOf<FileLineColLoc>();
   if (auto named = dyn_cast<NameLoc>(given)) {
     return NameLoc::get(named.getName(), line);
   }
@@ -135,6 +174,7 @@ static OwningOpRef<ModuleOp> parseText(StringRef text, StringRef name,
   if (failed(parseAsmSourceFile(sources, &block, config, &state))) {
     return {};
   }
+  borrowCallersLines(block);
   auto addLine = [&](auto located, SMRange place) {
     located->setLoc(withLine(located->getLoc(),
                              getLineLocation(sources, place.Start, context)));

@@ -48,7 +48,7 @@ def test_a_valid_file_has_no_diagnostics(name):
         (OF_2024.replace("return %2", "return %3"), 8, "undeclared SSA value"),
         (OF_TODAY.replace("dimension = 0", "dimension = 3"), 4, "axis 3 is out of range"),
         (OF_TODAY.replace("dimension", "dimention"), 4, "did you mean 'dimension'?"),
-        (OF_TODAY.replace("ttir.softmax", "stablehlo.abs"), 4, "is StableHLO"),
+        (OF_TODAY.replace("ttir.softmax", "mhlo.abs"), 4, "is not read"),
         ("module attributes {a.b = " + "[" * 100_000, 0, "nests brackets past the limit"),
     ],
     ids=["op", "syntax", "axis", "attribute", "dialect", "nesting"],

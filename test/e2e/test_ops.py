@@ -4,13 +4,10 @@ import pytest
 
 from harness.cases import find_mistakes, to_function
 from harness.estimate import is_float
-from op_cases import FAMILIES, TYPES, cases_of, defined_ops, elementwise, network, windows
+from op_cases import FAMILIES, TYPES, cases_of, defined_ops, elementwise, network, training, windows
 
 # These may leave the device in any type.
-CPU_OPS = {
-    *"acos asin asinh atan atan2 erfc signbit".split(),
-    "cumprod",
-}
+CPU_OPS = {"cumprod"}
 # These do where they need all of 64 bits.
 WIDE_CPU_OPS = {"i64": {*"mean pow prod scatter window_scatter".split()}}
 # These also use types that the device lacks.
@@ -33,8 +30,9 @@ def test_on_the_cpu(simulator, dtype):
 
 
 def test_with_destinations(simulator):
-    # Paged caches are newer than that spelling.
-    cases = [case for case in cases_of("f32") if not case.op.startswith("paged_")]
+    # Paged caches and training are newer than that spelling.
+    families = [family for family in FAMILIES if family.__module__ != training.__name__]
+    cases = [case for case in cases_of("f32", families) if not case.op.startswith("paged_")]
     check(simulator, cases, ["cpu-fallback=all"], with_destinations=True)
 
 

@@ -9,6 +9,7 @@ import os
 import re
 import sys
 import warnings
+import zlib
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
@@ -18,9 +19,10 @@ import numpy as np
 import tilewright
 from jax._src.internal_test_util.test_harnesses import all_harnesses
 
+HARNESSES: dict[str, Any] = {each.fullname: each for each in all_harnesses}
 #: Fractions of an element's expected size, or of the median size if that is greater.
 TOLERANCES = {"float32": 2**-16, "bfloat16": 2**-5, "float16": 2**-8, "float64": 2**-40}
-REFUSAL = re.compile(r"not supported|MLIR translation rule for primitive .* not found")
+REFUSAL = re.compile(r"[^:\n]* not supported|MLIR translation rule for primitive .* not found")
 
 
 class Score(NamedTuple):
@@ -49,23 +51,28 @@ def find_mismatch(actual: Any, expected: Any) -> str | None:
 
 def run(harness: Any, arguments: Any, platform: str) -> list[Any]:
     device = jax.devices(platform)[0]
+    function = harness.dyn_fun
+    # An unstable sort may give ties in any order. Ours is the stable one.
+    if platform == "cpu" and harness.group_name == "sort":
+        settings = {name: harness.params[name] for name in ("dimension", "num_keys")}
+        function = lambda *operands: jax.lax.sort(operands, is_stable=True, **settings)  # noqa: E731
     with jax.default_device(device):
-        results = jax.jit(harness.dyn_fun)(*jax.device_put(arguments, device))
+        results = jax.jit(function)(*jax.device_put(arguments, device))
     return [
         np.asarray(jax.random.key_data(x) if "key" in x.dtype.name else x)
         for x in jax.tree.leaves(results)
     ]
 
 
-def score(index: int) -> Score:
-    harness = all_harnesses[index]
+def score(name: str) -> Score:
+    harness = HARNESSES[name]
     warnings.simplefilter("ignore")
 
     def result(outcome: str, detail: object = "") -> Score:
-        return Score(harness.fullname, harness.group_name, outcome, str(detail)[:400])
+        return Score(name, harness.group_name, outcome, str(detail)[:400])
 
     try:
-        arguments = harness.dyn_args_maker(np.random.RandomState(index))
+        arguments = harness.dyn_args_maker(np.random.RandomState(zlib.crc32(name.encode())))
         expected = run(harness, arguments, "cpu")
     except Exception as error:
         return result("unfair", error)
@@ -73,7 +80,8 @@ def score(index: int) -> Score:
         with tilewright.record() as record:
             actual = run(harness, arguments, "tilewright")
     except Exception as error:
-        return result("refused" if REFUSAL.search(str(error)) else "crashed", error)
+        refusal = REFUSAL.search(str(error))
+        return result("refused", refusal[0]) if refusal else result("crashed", error)
     for pair in zip(actual, expected, strict=True):
         if mismatch := find_mismatch(*pair):
             return result("wrong", mismatch)
@@ -86,9 +94,9 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a pattern that the harnesses' names hold")
     args = parser.parse_args()
     chosen = [
-        i
-        for i, each in enumerate(all_harnesses)
-        if np.dtype(each.dtype).name in args.types.split(",") and re.search(args.only, each.fullname)
+        name
+        for name, each in sorted(HARNESSES.items())
+        if np.dtype(each.dtype).name in args.types.split(",") and re.search(args.only, name)
     ]
     scores = []
     context = multiprocessing.get_context("spawn")
@@ -99,6 +107,7 @@ def main() -> None:
                 print(each.outcome, each.name, each.detail, flush=True)
     for outcome in "cpu", "refused", "unfair":
         print(outcome, dict(Counter(each.group for each in scores if each.outcome == outcome)))
+    print("causes", dict(Counter(each.detail for each in scores if each.outcome == "refused")))
     counts = Counter(each.outcome for each in scores)
     fair = len(scores) - counts.pop("unfair", 0)
     passes = counts["device"] + counts["cpu"]

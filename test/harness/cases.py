@@ -15,7 +15,7 @@ SIGNIFICANT_BITS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
 # What an op may lose before it rounds its result.
 SHARES = {"bf16": 2.0**-11, "f16": 2.0**-14, "f32": 1e-5, "f64": 1e-12}
 # The matrix unit rounds each product, attention its weights, and a scatter each partial result.
-PRODUCTS = "attention|conv[^e]|dot_general|embedding_backward|linear|matmul|router|scatter"
+PRODUCTS = "attention|conv[^e]|dot_general|embedding_backward|linear|matmul|router|scatter|sdpa"
 PRODUCT_SHARES = {**SHARES, "bf16": 2.0**-8, "f16": 2.0**-11}
 # Fewer elements may all round luckily.
 ENOUGH_FOR_A_NORM = 32

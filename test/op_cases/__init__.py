@@ -2,7 +2,7 @@
 
 from harness.lsp import converse
 
-from . import elementwise, movement, network, windows
+from . import elementwise, movement, network, training, windows
 from .common import Maker
 
 FLOATS = ["bf16", "f16", "f32", "f64"]
@@ -29,6 +29,11 @@ FAMILIES = {
     network.products: FLOATS + WIDE_INTEGERS,
     network.norms: FLOATS,
     network.attention: FLOATS,
+    training.gradients: FLOATS,
+    training.trained_attention: FLOATS,
+    training.paged_attention: FLOATS,
+    training.experts: FLOATS,
+    training.random_numbers: FLOATS,
     windows.convolutions: [*FLOATS, "i32"],
     windows.pools: FLOATS,
 }

@@ -86,7 +86,8 @@ private:
          llvm::concat<Type>(llvm::to_vector(op->getOperandTypes()),
                             llvm::to_vector(op->getResultTypes()))) {
       if (!isa<RankedTensorType>(type) &&
-          !(isa<TupleType>(type) && name.contains("tuple"))) {
+          !(isa<TupleType>(type) &&
+            (name.contains("tuple") || name == "composite"))) {
         return op->emitOpError("takes and gives only tensors, not ") << type;
       }
     }

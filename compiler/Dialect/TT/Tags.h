@@ -37,6 +37,8 @@ constexpr StringLiteral kNameAttr = "ttir.name";
 constexpr StringLiteral kMutatedAttr = "ttir.mutated";
 constexpr StringLiteral kArgumentTypeAttr = "ttcore.argument_type";
 constexpr StringLiteral kWeightDtypeAttr = "ttcore.weight_dtype";
+/// On an argument that callers keep on the device, in the usual layout.
+constexpr StringLiteral kResidentAttr = "ttir.resident";
 /// On an argument that callers do not pass: the global whose value it is.
 constexpr StringLiteral kGlobalAttr = "ttir.global";
 

@@ -30,6 +30,7 @@ def TTIR_Dialect : Dialect {
     | `ttir.name` | An argument or a result | Its name in files and reports |
     | `ttcore.argument_type` | An argument | A `parameter` or a `constant` stays on the device between runs |
     | `ttcore.weight_dtype` | An argument | How the option `weight-dtype` stores it |
+    | `ttir.resident` | An argument | It is already on the device, so the host is not asked to reshape it |
     | `ttir.mutated` | An argument | A cache that the function updates |
     | `ttir.global` | An argument | It is no input, but the value of this `ml_program.global` |
     | `ttir.updates` | A result | It is no output, but the new value of the argument with this number |

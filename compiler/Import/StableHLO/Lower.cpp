@@ -189,6 +189,16 @@ LogicalResult upgradeStableHLO(Operation *given) {
   if (Attribute value = op->getAttr("value")) {
     op->setAttr("value", readResource(value));
   }
+  // JAX leaves these public, but they are no programs.
+  if (auto called = op->getAttrOfType<ArrayAttr>("called_computations")) {
+    called.walk([&](FlatSymbolRefAttr name) {
+      if (Operation *callee = SymbolTable::lookupSymbolIn(
+              op->getParentOfType<ModuleOp>(), name)) {
+        SymbolTable::setSymbolVisibility(callee,
+                                         SymbolTable::Visibility::Private);
+      }
+    });
+  }
   Operation *replacement = unwrap(op);
   if (!replacement) {
     return op.getName() == "composite" ? callDecomposition(op) : success();

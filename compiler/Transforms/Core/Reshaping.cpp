@@ -193,7 +193,12 @@ Value inherit(Value value, Operation *from) {
 }
 
 void flattenPaddedInputs(func::FuncOp program) {
-  auto inputs = llvm::to_vector_of<Value>(program.getArguments());
+  SmallVector<Value> inputs;
+  for (BlockArgument argument : program.getArguments()) {
+    if (!program.getArgAttr(argument.getArgNumber(), kResidentAttr)) {
+      inputs.push_back(argument);
+    }
+  }
   for (Operation *op : getOpsInOrder(program)) {
     if (auto constant = dyn_cast<core::ConstantOp>(op)) {
       inputs.push_back(constant);

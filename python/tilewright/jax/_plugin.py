@@ -75,6 +75,8 @@ def _read_module(code: bytes) -> tuple[str, str, list[int]]:
             for i, each in enumerate(main.arg_attrs)
             if "tf.aliasing_output" in each or "jax.buffer_donor" in each
         ]
+        resident = ir.DictAttr.get({"ttir.resident": ir.UnitAttr.get()})
+        main.arg_attrs = ir.ArrayAttr.get([resident] * len(main.arguments))
         # The generic form changes least between releases, and has locations before it is checked.
         text = module.operation.get_asm(enable_debug_info=True, print_generic_op_form=True)
         return str(text), name, donated

@@ -22,10 +22,10 @@ sfpi_inline vFloat floatRelu(vFloat x) {
 }
 
 sfpi_inline vFloat floatSign(vFloat x) {
-  vFloat result = setsgn(vFloat(1.0f), x);
-  v_if(magnitude(x) == 0) { result = 0.0f; }
+  vFloat size = 1.0f;
+  v_if(magnitude(x) == 0) { size = 0.0f; }
   v_endif;
-  return passNan(result, x);
+  return passNan(setsgn(size, x), x);
 }
 
 /// For a function that keeps its argument's sign, so that zero does too.

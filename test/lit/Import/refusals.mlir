@@ -72,17 +72,9 @@ func.func @collective(%x: tensor<4xf32>) {
 
 // -----
 
-func.func @stablehlo(%x: tensor<4xf32>) {
-  // expected-error @+1 {{'stablehlo.abs' is StableHLO, not TTIR; convert}}
-  %0 = stablehlo.abs %x : tensor<4xf32>
-  return
-}
-
-// -----
-
-func.func @stablehlo_generic(%x: tensor<4xf32>) {
-  // expected-error @+1 {{'stablehlo.abs' is StableHLO, not TTIR; convert}}
-  %0 = "stablehlo.abs"(%x) : (tensor<4xf32>) -> tensor<4xf32>
+func.func @mhlo(%x: tensor<4xf32>) {
+  // expected-error @+1 {{'mhlo.abs' is not read; export the model as StableHLO text}}
+  %0 = mhlo.abs %x : tensor<4xf32>
   return
 }
 
@@ -248,8 +240,8 @@ func.func @counted_loop(%x: tensor<4xf32>, %n: index) {
 // -----
 
 func.func @op_that_we_lack(%x: tensor<4xf32>) {
-  // expected-error @+1 {{'ttir.dropout' is not supported}}
-  %0 = ttir.dropout %x : tensor<4xf32>
+  // expected-error @+1 {{cannot compile 'ttir.quantize': quantised types are not supported}}
+  %0 = ttir.quantize %x : tensor<4xf32>
   return
 }
 

@@ -1,13 +1,13 @@
-"""Runs each file of python/tests/pytorch, in the Python that has PyTorch."""
+"""Runs each file of python/tests/{jax_device,pytorch}, in the Python that has the frameworks."""
 
 import pytest
 
 from harness.tools import ROOT, call
 
-FILES = sorted((ROOT / "python/tests/pytorch").glob("test_*.py"))
+FILES = sorted((ROOT / "python/tests").glob("*/test_*.py"))
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem.removeprefix("test_"))
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem[5:]}")
 def test_file(path, tmp_path):
     run = ["-m", "pytest", "-p", "no:cacheprovider", f"--basetemp={tmp_path}/tests", path]
     said = call(ROOT / "scripts/frameworks", *run, cwd=tmp_path).stdout
