@@ -51,7 +51,8 @@ static FailureOr<DictionaryAttr> upgradeAttributes(Location location,
       name = kArgumentTypeAttr;
     }
     if (name.ends_with(".shard_status") || name.ends_with(".local_shape") ||
-        name == "ttcore.kv_cache" || isForeign(name)) {
+        name == "ttcore.kv_cache" || name == "ttir.conv2d_weight" ||
+        isForeign(name)) {
       continue;
     }
     if (isOurs(name) && !llvm::is_contained(known, name)) {

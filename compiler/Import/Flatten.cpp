@@ -19,6 +19,30 @@ static bool isWrapper(Operation &op) {
          (isa<ModuleOp>(op) && !op.hasAttr(kCpuModuleAttr));
 }
 
+/// Each module has its own names, so one that is taken gains a number.
+static void renameTakenSymbols(Operation *wrapper, ModuleOp module) {
+  for (Operation &op : wrapper->getRegion(0).getOps()) {
+    auto name = op.getAttrOfType<StringAttr>(SymbolTable::getSymbolAttrName());
+    if (!name || !isa<ModuleOp>(wrapper) || isWrapper(op)) {
+      continue;
+    }
+    StringAttr free = name;
+    auto isTaken = [&](Operation *scope) {
+      Operation *owner = SymbolTable::lookupSymbolIn(scope, free);
+      return owner && owner != &op && !isWrapper(*owner);
+    };
+    for (int number = 1; isTaken(module) || (free != name && isTaken(wrapper));
+         ++number) {
+      free =
+          StringAttr::get(op.getContext(), name.strref() + "_" + Twine(number));
+    }
+    if (free != name &&
+        succeeded(SymbolTable::replaceAllSymbolUses(name, free, wrapper))) {
+      SymbolTable::setSymbolName(&op, free);
+    }
+  }
+}
+
 LogicalResult flattenModules(ModuleOp module) {
   if (!module.getBodyRegion().hasOneBlock()) {
     return emitError(module.getLoc(), "a module needs one block");
@@ -31,6 +55,7 @@ LogicalResult flattenModules(ModuleOp module) {
         wrapper->getRegion(0).getBlocks().size() > 1) {
       return emitError(wrapper->getLoc(), "a module needs one block");
     }
+    renameTakenSymbols(&*wrapper, module);
     for (Block &block : wrapper->getRegion(0)) {
       body.getOperations().splice(wrapper, block.getOperations());
     }

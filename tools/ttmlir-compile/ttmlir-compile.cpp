@@ -9,7 +9,7 @@ using namespace mlir;
 namespace cl = llvm::cl;
 
 constexpr StringLiteral kOverview =
-    R"(Compiles a TTIR model to a binary that ttrt runs.
+    R"(Compiles a TTIR or StableHLO model to a binary that ttrt runs.
 
 Example:
   ttmlir-compile model.mlir -o model.ttm --math-fidelity=hifi2

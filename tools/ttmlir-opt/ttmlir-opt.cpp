@@ -18,6 +18,7 @@ Example:
 Each pass or pipeline is a flag, and takes options as in
 --ttir-to-ttmetal-pipeline="math-fidelity=hifi2 enable-fusion=false".
 
+  --stablehlo-to-ttir-pipeline     Rewrites StableHLO as TTIR
   --ttir-to-ttmetal-pipeline       Lowers TTIR to TTMetal
   --ttir-to-ttnn-backend-pipeline  Lowers TTIR to TTNN
 

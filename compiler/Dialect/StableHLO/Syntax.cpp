@@ -326,6 +326,12 @@ private:
   }
 
   ParseResult parseConstant() {
+    // The older form has its value in `<{...}>`, and its type as a function's.
+    if (succeeded(parser.parseOptionalLParen())) {
+      return failure(parser.parseRParen() || parser.parseLess() ||
+                     parseAttributes() || parser.parseGreater() ||
+                     parseAttributes() || parseTypes());
+    }
     ElementsAttr value;
     if (parseAttributes() ||
         parser.parseAttribute(value, "value", state.attributes)) {

@@ -13,7 +13,11 @@ static Attribute parseFields(AsmParser &parser) {
   auto parseField = [&]() -> ParseResult {
     StringRef name;
     Axes axes;
-    if (parser.parseKeyword(&name) || parser.parseEqual() ||
+    // A comma may follow the last field.
+    if (failed(parser.parseOptionalKeyword(&name))) {
+      return success();
+    }
+    if (parser.parseEqual() ||
         parser.parseDimensionList(axes, /*allowDynamic=*/false,
                                   /*withTrailingX=*/false)) {
       return failure();

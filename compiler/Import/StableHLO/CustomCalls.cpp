@@ -11,9 +11,8 @@ namespace mlir::tt::stablehlo {
 
 /// A setting of a call. Front ends keep these in one of several dictionaries.
 static Attribute getSetting(Op op, StringRef name) {
-  for (StringRef holder :
-       {"mhlo.attributes", "mhlo.backend_config", "mhlo.frontend_attributes",
-        "backend_config", "tt.composite_attributes"}) {
+  for (StringRef holder : {"mhlo.attributes", "mhlo.backend_config",
+                           "mhlo.frontend_attributes", "backend_config"}) {
     if (auto all = op->getAttrOfType<DictionaryAttr>(holder);
         all && all.contains(name)) {
       return all.get(name);
@@ -239,6 +238,7 @@ static Lowered lowerCustomCall(TTIRBuilder &b, Op op) {
       {"tt.indexer_score_dsa", lowerIndexerScore},
       {"tt.mark_argument", markArgument},
       {"tt.scaled_dot_product_attention_decode", lowerDecode},
+      {"tt.sharding_constraint", passOn},
       {"xla.sdy.FuncResultSharding", passOn}};
   static const llvm::StringMap<Twin> kTwins = {
       {"tenstorrent.gather_dim", {"gather"}},
@@ -261,6 +261,7 @@ static Lowered lowerCustomCall(TTIRBuilder &b, Op op) {
        {"scaled_dot_product_attention",
         {"given", "given", "given", "has_attention_mask",
          "has_attention_sink"}}},
+      {"tt.sparse_matmul", {"sparse_matmul"}},
       {"tt.update_cache", {"update_cache"}}};
 
   StringRef target = op.getText("call_target_name");

@@ -189,6 +189,11 @@ LogicalResult upgradeStableHLO(Operation *given) {
   if (Attribute value = op->getAttr("value")) {
     op->setAttr("value", readResource(value));
   }
+  // The vendor's front end has names in our dialect, which would refuse them.
+  op->removeAttr("tt.has_custom_sharding");
+  if (Attribute settings = op->removeAttr("tt.composite_attributes")) {
+    op->setAttr("mhlo.attributes", settings);
+  }
   // JAX leaves these public, but they are no programs.
   if (auto called = op->getAttrOfType<ArrayAttr>("called_computations")) {
     called.walk([&](FlatSymbolRefAttr name) {

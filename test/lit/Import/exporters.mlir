@@ -19,3 +19,30 @@ func.func @main(%x: !t {ttcore.kv_cache}, %w: !t) -> tensor<2x2xbf16>
 }
 
 {-# dialect_resources: {builtin: {bias: "0x040000000000803F00000040"}} #-}
+
+// -----
+
+// CHECK-LABEL: func.func @main(
+// CHECK-NEXT: ttir.neg
+// CHECK-LABEL: func.func @main_1(
+// CHECK-NEXT: ttir.abs
+module {
+  func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+    %0 = call @step(%x) : (tensor<4xf32>) -> tensor<4xf32>
+    return %0 : tensor<4xf32>
+  }
+  func.func private @step(%x: tensor<4xf32>) -> tensor<4xf32> {
+    %0 = ttir.neg %x : tensor<4xf32>
+    return %0 : tensor<4xf32>
+  }
+}
+module {
+  func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+    %0 = call @step(%x) : (tensor<4xf32>) -> tensor<4xf32>
+    return %0 : tensor<4xf32>
+  }
+  func.func private @step(%x: tensor<4xf32>) -> tensor<4xf32> {
+    %0 = ttir.abs %x : tensor<4xf32>
+    return %0 : tensor<4xf32>
+  }
+}
