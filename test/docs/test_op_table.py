@@ -9,6 +9,7 @@ from harness.tools import ROOT, call
 from op_cases import FAMILIES, cases_of
 
 TYPES = ["bf16", "f32", "f64", "f16", "i1", "i32", "ui32", "i64", "i16"]
+PASSES = ["decompose", "expand-functions", "expand-sequential", "place"]
 INTRODUCTION = """# Ops by type and place
 
 Where each TTIR op runs with the default options, for each element type of its data. `both` means
@@ -29,7 +30,7 @@ def find_places(dtype, folder):
             for number, case in enumerate(cases)
         )
     )
-    placed = call("ttmlir-opt", model, "--ttir-decompose", "--ttir-place").stdout
+    placed = call("ttmlir-opt", model, *(f"--ttir-{name}" for name in PASSES)).stdout
     bodies = re.split(r"func\.func @case\d+", placed)[1:]
     for case, body in zip(cases, bodies, strict=True):
         # An op whose data has a fixed type says nothing of this one.

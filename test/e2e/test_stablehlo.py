@@ -180,7 +180,7 @@ def test_batch_norms(simulator):
 
     *given, gradient = floats(4, 3, 5), floats(3), floats(3), floats(4, 3, 5)
     slopes = [np.zeros(x.shape) for x in given]
-    for i, at in ((i, at) for i in range(3) for at in np.ndindex(given[i].shape)):
+    for i, at in ((n, at) for n in range(3) for at in np.ndindex(given[n].shape)):
         moved = [x.astype(complex) for x in given]
         moved[i][at] += 1e-30j
         slopes[i][at] = (normalize(*moved) * gradient).sum().imag * 1e30

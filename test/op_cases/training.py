@@ -80,7 +80,7 @@ def trained_attention(m):
     # It is found by complex steps, which are exact to the last digit.
     gradient, wide = m.positive(1, 4, 5, 3), [q.wide, k.wide, v.wide]
     slopes = [np.zeros_like(x) for x in wide]
-    for i, at in ((i, at) for i in range(3) for at in np.ndindex(wide[i].shape)):
+    for i, at in ((n, at) for n in range(3) for at in np.ndindex(wide[n].shape)):
         moved = [x.astype(complex) for x in wide]
         moved[i][at] += 1e-30j
         slopes[i][at] = (forward(*moved, 0)[0] * gradient.wide).sum().imag * 1e30

@@ -9,7 +9,9 @@ import tilewright
 from jax import lax
 
 RNG = np.random.default_rng(0)
-SPECIAL = np.float32([0.0, -0.0, 0.5, -0.5, 1, -1, 1.5, -2.5, 7, -7.25, 1e30, np.inf, -np.inf, np.nan])
+SPECIAL = np.float32(
+    [0.0, -0.0, 0.5, -0.5, 1, -1, 1.5, -2.5, 7, -7.25, 1e30, np.inf, -np.inf, np.nan]
+)
 EDGES = np.int32([0, 1, -1, 2, -3, 7, 31, 32, 33, -32, 1000003, 2**31 - 1, -(2**31)])
 
 
@@ -38,7 +40,9 @@ def exact_float_ops(x, y):
 
 
 def bitcasts(x):
-    halves = [lax.bitcast_convert_type(x.astype(t), jnp.uint16) for t in (jnp.bfloat16, jnp.float16)]
+    halves = [
+        lax.bitcast_convert_type(x.astype(t), jnp.uint16) for t in (jnp.bfloat16, jnp.float16)
+    ]
     back = lax.bitcast_convert_type(halves[0], jnp.bfloat16), halves[1].view(jnp.float16)
     octets = lax.bitcast_convert_type(x, jnp.uint8)
     narrowed = [lax.reduce_precision(x, *bits) for bits in [(5, 10), (8, 7), (3, 0)]]
@@ -78,8 +82,8 @@ def running(x):
 
 
 def windows(x):
-    shape = dict(window_dimensions=(2, 3), window_strides=(1, 2), padding=((1, 0), (2, 1)))
-    spread = dict(base_dilation=(2, 1), window_dilation=(1, 2))
+    shape = {"window_dimensions": (2, 3), "window_strides": (1, 2), "padding": ((1, 0), (2, 1))}
+    spread = {"base_dilation": (2, 1), "window_dilation": (1, 2)}
 
     def pool(x, init=-np.inf, op=lax.max, **more):
         return lax.reduce_window(x, init, op, **shape, **more)
@@ -207,7 +211,9 @@ def test_special_functions_against_scipy(element, rtol):
 
 
 def test_atan2_in_every_quadrant(same_as_cpu):
-    same_as_cpu(lambda y, x: (z := lax.atan2(y, x), jnp.signbit(z) & (z == z)), *pairs(SPECIAL), rtol=1e-6)
+    same_as_cpu(
+        lambda y, x: (z := lax.atan2(y, x), jnp.signbit(z) & (z == z)), *pairs(SPECIAL), rtol=1e-6
+    )
 
 
 def test_the_best_of_a_vocabulary_are_found_on_the_device(same_as_cpu):

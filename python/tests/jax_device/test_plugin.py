@@ -53,7 +53,9 @@ def test_arrays_stay_on_the_device(device):
     x = step(jax.device_put(np.ones((64, 64), np.float32), device))
     with tilewright.record() as record:
         x = step(step(x))
-    assert [(run.host_to_device_bytes, run.device_to_host_bytes) for run in record.runs] == [(0, 0)] * 2
+    assert [(run.host_to_device_bytes, run.device_to_host_bytes) for run in record.runs] == [
+        (0, 0)
+    ] * 2
     assert np.all(x == 1)
 
 

@@ -1,5 +1,5 @@
 // What exporters and tt-mlir's own passes leave in a file.
-// RUN: ttmlir-opt %s | FileCheck %s
+// RUN: ttmlir-opt %s --split-input-file | FileCheck %s
 
 !t = tensor<2x2xf32>
 
