@@ -269,9 +269,11 @@ auto callPython(Work work) -> Result<decltype(work())> {
   }
 }
 
-void serveJax(const std::vector<int64_t> &stablehloVersion, const py::function &open, const py::function &compile) {
+void serveJax(const std::vector<int64_t> &stablehloVersion,
+              const py::function &open, const py::function &compile) {
   pjrt::setHost(
-      {stablehloVersion, [=] { return callPython([&] { return open().cast<Executor>(); }); },
+      {stablehloVersion,
+       [=] { return callPython([&] { return open().cast<Executor>(); }); },
        [=](std::string_view code, std::string_view options) {
          return callPython([&] {
            return std::make_from_tuple<pjrt::Compiled>(

@@ -61,8 +61,7 @@ Api buildApi() {
                 : Status(ErrorKind::InvalidInput,
                          "the plugin is loaded by `tilewright.jax.initialize`");
   });
-  slots.set<pjrt::PluginAttributes>(Slot::PluginAttributes,
-                                    [](auto &call) {
+  slots.set<pjrt::PluginAttributes>(Slot::PluginAttributes, [](auto &call) {
     static const NamedIntegers kVersion = {{sizeof(NamedIntegers), nullptr},
                                            toText("stablehlo_current_version"),
                                            NamedIntegers::kType,

@@ -11,7 +11,7 @@ static WordPair split(Formula wide) {
           (wide >> 32).toInteger(32, /*isSigned=*/false)};
 }
 
-static Formula join(Formula low, Formula high) {
+static Formula joinWords(Formula low, Formula high) {
   return low.toInteger(64, /*isSigned=*/false) |
          (high.toInteger(64, /*isSigned=*/false) << 32);
 }
@@ -42,7 +42,7 @@ static Generated runThreefry(TTIRBuilder &b, Formula key, Formula counter,
   };
   if (int64_t count = countElements(wanted); isWide) {
     WordPair words = generate(count);
-    return {join(words[0], words[1]), count};
+    return {joinWords(words[0], words[1]), count};
   }
   // The two words alternate along the first even axis, or else the longest.
   Shape shape = wanted.empty() ? Shape{1} : Shape(wanted);
@@ -77,7 +77,7 @@ static Generated runPhilox(TTIRBuilder &b, Formula key, Formula low,
     k0 = k0 + 0x9E3779B9;
     k1 = k1 + 0xBB67AE85;
   }
-  Value all = isWide ? interleave(b, {join(x0, x1), join(x2, x3)})
+  Value all = isWide ? interleave(b, {joinWords(x0, x1), joinWords(x2, x3)})
                      : interleave(b, {x0, x1, x2, x3});
   return {b.pickEvery(all, 0, 0, count), blocks};
 }

@@ -103,7 +103,7 @@ def _compile(
     return program, name, donated, options.check_finite
 
 
-def _keep_whole(primitive: Any, op: Callable[[ir.Value], ir.Value]) -> None:
+def _keep_whole(primitive: Any, op: Callable[[Any], Any]) -> None:
     """JAX would spell the function out, and hide a GELU that is written with it."""
     lowering.register_lowering(primitive, lambda _, x, **__: [op(x)], platform=PLATFORM)
 
