@@ -87,6 +87,8 @@ enum class Slot : uint8_t {
   BufferToHost,
   BufferIsOnCpu,
   BufferReady,
+  BufferAddress,
+  BufferLend,
   ExecutableOutputTypes = 90,
   ExecutableOutputShapes,
   BufferCopyToMemory,

@@ -140,6 +140,13 @@ void addBufferCalls(Slots &slots) {
                              [](auto &call) { call.object->markDeleted(); });
   slots.answer<Buffer>(BufferIsDeleted,
                        [](Buffer &buffer) { return buffer.isDeleted(); });
+  for (Slot slot : {BufferAddress, BufferLend}) {
+    slots.set<Header>(slot, [](Header &) {
+      return Status(ErrorKind::Unsupported,
+                    "an array on the tilewright device has no address on the "
+                    "host; copy it there with `jax.device_get`");
+    });
+  }
   slots.answer<Buffer>(BufferReady, [](Buffer &buffer) {
     return new Event{buffer.get().status()};
   });

@@ -89,8 +89,10 @@ static std::vector<OpDefinition> defineOps() {
   op("reverse", 1, 1, 0, {{"dimensions", AxisList, "dims"}});
   op("slice", 1, 1, 0, {{"start_indices", PerAxis}, {"limit_indices", PerAxis}, {"strides", Steps}});
   op("transpose", 1, 1, 0, {{"permutation", AxisList, "dims"}});
-  op("gather", 2, 1, 0, {{"dimension_numbers", Fields}, {"slice_sizes", PerAxis}, sorted});
-  op("scatter", kN, kN, 1, {{"scatter_dimension_numbers", Fields}, {"unique_indices", Optional}, sorted});
+  op("gather", 2, 1, 0, {{"slice_sizes", PerAxis}, sorted, {"dimension_numbers", Fields, {},
+      {"offset_dims", "collapsed_slice_dims", "operand_batching_dims", "start_indices_batching_dims", "start_index_map", "index_vector_dim"}}});
+  op("scatter", kN, kN, 1, {{"unique_indices", Optional}, sorted, {"scatter_dimension_numbers", Fields, {},
+      {"update_window_dims", "inserted_window_dims", "input_batching_dims", "scatter_indices_batching_dims", "scatter_dims_to_operand_dims", "index_vector_dim"}}});
 
   op("map", kN, 1, 1, {{"dimensions", AxisList}});
   op("reduce", kN, kN, 1, {{"dimensions", AxisList}});
@@ -102,11 +104,16 @@ static std::vector<OpDefinition> defineOps() {
   op("batch_norm_grad", 5, 3, 0, batchNorm);
   op("batch_norm_inference", 5, 1, 0, batchNorm);
   op("batch_norm_training", 3, 3, 0, batchNorm);
-  op("convolution", 2, 1, 0, {{"dimension_numbers", Fields, "dim_numbers"}, {"window_strides", List, "stride"}, {"padding", List, "pad"},
+  op("convolution", 2, 1, 0, {{"dimension_numbers", Fields, "dim_numbers",
+      {"input_batch_dimension", "input_feature_dimension", "input_spatial_dimensions",
+       "kernel_input_feature_dimension", "kernel_output_feature_dimension", "kernel_spatial_dimensions",
+       "output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"}},
+      {"window_strides", List, "stride"}, {"padding", List, "pad"},
       {"lhs_dilation", List, "lhs_dilate"}, {"rhs_dilation", List, "rhs_dilate"}, {"window_reversal", List, "reverse"},
       {"feature_group_count", Integer}, {"batch_group_count", Integer}, precision});
   op("dot", 2, 1, 0, {precision});
-  op("dot_general", 2, 1, 0, {{"dot_dimension_numbers", Fields}, {"algorithm", Optional}, precision});
+  op("dot_general", 2, 1, 0, {{"algorithm", Optional}, precision, {"dot_dimension_numbers", Fields, {},
+      {"lhs_batching_dimensions", "rhs_batching_dimensions", "lhs_contracting_dimensions", "rhs_contracting_dimensions"}}});
 
   op("case", 1, kN, kN);
   op("if", 1, kN, 2);

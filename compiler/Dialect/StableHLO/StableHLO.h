@@ -43,6 +43,8 @@ struct AttributeDefinition {
   Kind kind;
   /// What stands for the name in the op's pretty syntax, if that differs.
   StringRef keyword = {};
+  /// The names that `Fields` may have.
+  std::vector<StringRef> fields = {};
 };
 
 /// In place of a count.

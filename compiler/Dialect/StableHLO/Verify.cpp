@@ -188,6 +188,22 @@ private:
     return success();
   }
 
+  LogicalResult readFields(const AttributeDefinition &attribute,
+                           DictionaryAttr fields) {
+    for (NamedAttribute field : fields) {
+      StringRef name = field.getName();
+      if (!llvm::is_contained(attribute.fields, name)) {
+        return op->emitOpError("has an unknown field '")
+               << name << "' in '" << attribute.name << "'"
+               << suggestName(name, attribute.fields);
+      }
+      if (Shape list; failed(readList(name, field.getValue(), list))) {
+        return failure();
+      }
+    }
+    return success();
+  }
+
   LogicalResult read(const AttributeDefinition &attribute) {
     StringRef name = attribute.name;
     Attribute value = attributes.get(name);
@@ -219,10 +235,7 @@ private:
       return failure(
           failed(expect(isa_and_present<DictionaryAttr>(value),
                         "dimension numbers")) ||
-          !llvm::all_of(cast<DictionaryAttr>(value), [&](auto field) {
-            list.clear();
-            return succeeded(readList(field.getName(), field.getValue(), list));
-          }));
+          failed(readFields(attribute, cast<DictionaryAttr>(value))));
     default:
       return readAlongAxes(attribute, value);
     }

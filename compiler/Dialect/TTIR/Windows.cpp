@@ -390,6 +390,14 @@ FailureOr<IndexedWindows> getIndexedWindows(Operation *op) {
     return failure();
   }
 
+  for (int64_t axis : given.collapsed) {
+    if (gather && gather.getSliceSizes()[axis] > 1) {
+      return op->emitOpError("cannot collapse axis ")
+             << axis << ", whose slice has " << gather.getSliceSizes()[axis]
+             << " elements";
+    }
+  }
+
   windows.batchAxes = getOtherAxes(rank, given.windowAxes);
   windows.shape.resize(rank);
   windows.inputAxes.resize(input.size());

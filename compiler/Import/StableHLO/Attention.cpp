@@ -97,7 +97,7 @@ private:
     key = wrapAxis(getIntegers(softmax->getAttr("dimension"))[0],
                    match.shape.size());
     int64_t count = countElements(match.shape);
-    return match.isSelfContained(product) &&
+    return match.mayReplace(product) &&
            getNumber("fill", -HUGE_VAL) <= kHighestFill &&
            countElements(getShape(weights.value)) == count &&
            countElements(getShape(match.tensors.at("scores").value)) == count &&

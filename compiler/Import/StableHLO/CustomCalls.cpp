@@ -230,9 +230,12 @@ static Lowered lowerCustomCall(TTIRBuilder &b, Op op) {
       {"Sharding", passOn},
       {"annotate_device_placement", passOn},
       {"mhlo.topk",
-       [](TTIRBuilder &b, Op op) {
-         return lowerTopK(b, op, getInteger(op, "k", -1),
-                          getInteger(op, "largest", 1));
+       [](TTIRBuilder &b, Op op) -> Lowered {
+         int64_t k = getInteger(op, "k", -1);
+         if (k < 0) {
+           return op->emitOpError("needs a count 'k' in 'mhlo.attributes'");
+         }
+         return lowerTopK(b, op, k, getInteger(op, "largest", 1));
        }},
       {"tt.flash_mla_prefill", lowerLatentPrefill},
       {"tt.indexer_score_dsa", lowerIndexerScore},

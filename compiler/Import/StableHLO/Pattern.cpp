@@ -102,11 +102,16 @@ Value Placed::build(TTIRBuilder &b, ArrayRef<int64_t> shape) const {
                   pick(axes, kept), shape);
 }
 
-bool Match::isSelfContained(Operation *root) const {
+bool Match::mayReplace(Operation *root) const {
+  auto isPart = [&](Operation *op) {
+    return op == root || llvm::is_contained(ops, op);
+  };
   return llvm::all_of(ops, [&](Operation *op) {
-    return op == root || llvm::all_of(op->getUsers(), [&](Operation *user) {
-             return user == root || llvm::is_contained(ops, user);
-           });
+    Type type = getElementType(op->getResult(0));
+    bool isCoarser = op->getName().stripDialect() == "typecast" &&
+                     !isWidening(getElementType(op->getOperand(0)), type) &&
+                     !isWidening(getElementType(root->getResult(0)), type);
+    return op == root || (!isCoarser && llvm::all_of(op->getUsers(), isPart));
   });
 }
 

@@ -31,8 +31,9 @@ struct Placed {
 
 /// What a pattern found.
 struct Match {
-  /// Whether nothing else uses the ops, so that replacing the root frees them.
-  bool isSelfContained(Operation *root) const;
+  /// Whether nothing else uses the ops, so that replacing the root frees them,
+  /// and none rounds more coarsely than the root, as a program may mean to.
+  bool mayReplace(Operation *root) const;
 
   ArrayRef<int64_t> shape;
   std::map<StringRef, Placed> tensors = {};

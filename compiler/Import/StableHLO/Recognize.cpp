@@ -68,7 +68,7 @@ Value recognize(Operation *root, const Spelling &spelling) {
   Value result = root->getResult(0);
   std::optional<Match> match = spelling.pattern.match(result);
   bool isNorm = spelling.op.ends_with("norm");
-  if (!match || !match->isSelfContained(root) ||
+  if (!match || !match->mayReplace(root) ||
       (isNorm && match->axis != getRank(result) - 1)) {
     return {};
   }

@@ -151,6 +151,12 @@ def test_threads_take_turns(device):
     assert results == {n: [40 * n * k for k in range(20)] for n in range(4)}
 
 
+@pytest.mark.parametrize("take", [np.from_dlpack, lambda x: x.unsafe_buffer_pointer()])
+def test_an_array_has_no_host_address(device, take):
+    with pytest.raises(Exception, match=r"jax\.device_get"):
+        take(jax.device_put(np.ones(3, np.float32), device))
+
+
 @pytest.mark.skipif("TILEWRIGHT_TTSIM" not in os.environ, reason="TILEWRIGHT_TTSIM is not set")
 def test_on_metalium():
     code = "print(jax.lax.while_loop(lambda x: x < 100, lambda x: x * 3, jax.numpy.float32(2)))"

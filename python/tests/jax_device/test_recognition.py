@@ -62,6 +62,12 @@ CASES = {
         lambda x: (e := jnp.exp(x - x.max(2, keepdims=True))) / e.sum(2)[:, None],
         X,
     ),
+    # A coarser rounding than the result's is meant.
+    "rounded_scores": (
+        {"softmax"},
+        lambda x: jax.nn.softmax((x @ x.mT).astype(jnp.bfloat16).astype(x.dtype)) @ x,
+        np.round(X * 8) / 16 + 8,
+    ),
     "other_mean": (set(), lambda x: x * jax.lax.rsqrt((x * x).sum(2, keepdims=True) / 4 + 1), X),
 }
 
