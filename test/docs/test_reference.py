@@ -41,7 +41,8 @@ def test_every_pipeline_is_described():
 
 def test_every_dialect_has_a_page():
     folders = (ROOT / "compiler/Dialect").glob("*/CMakeLists.txt")
-    assert {path.parent.name.lower() for path in folders} == set(DIALECTS)
+    # StableHLO has its own specification.
+    assert {path.parent.name.lower() for path in folders} == {*DIALECTS, "stablehlo"}
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

@@ -83,7 +83,7 @@ def identity(type_):
 NOT_COMPILED = {
     "there is no public function": "// Nothing.",
     "integers, not 'f32'": identity("f32"),
-    "integers, not 'tensor<4xcomplex<f32>>'": identity("tensor<4xcomplex<f32>>"),
+    "complex numbers are not supported": identity("tensor<4xcomplex<f32>>"),
     "integers, not 'tensor<4xf8E4M3FN>'": identity("tensor<4xf8E4M3FN>"),
     "convert the math dialect to TTIR first": MODEL.replace("ttir.exp", "math.exp"),
     "note: this 'tensor<40960x40960xf32>' takes": MODEL.replace("<4x", "<40960x40960x"),

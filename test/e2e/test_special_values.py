@@ -20,7 +20,7 @@ from harness.estimate import STORAGE, is_float
 from harness.graph import Graph
 from harness.tools import call
 from op_cases import FAMILIES as OP_FAMILIES
-from op_cases import cases_of, network, windows
+from op_cases import cases_of, network, training, windows
 from op_cases.common import Maker
 
 FLOATS = [np.nan, np.inf, -np.inf, 0.0, -0.0]
@@ -30,6 +30,7 @@ TOLERANCES = {"bf16": 2.0**-6, "f16": 2.0**-10, "f32": 2e-5, "f64": 1e-12}
 
 # These may give NaN for an infinity.
 PRODUCTS = {network.products, network.attention, windows.convolutions}
+PRODUCTS |= {training.trained_attention, training.paged_attention, training.experts}
 # NumPy and PyTorch differ on which zero these give, or leave it open.
 EITHER_ZERO = re.compile(
     "max|min|relu|clamp|sign|sort|topk|pool|upsample|sum|mean|scatter|backward|norm"
@@ -149,7 +150,7 @@ def is_right(case, want, got, is_product):
     right = (got == wide) | (np.isnan(got) & np.isnan(wide))
     if is_product and any(np.isinf(x.data).any() for x in case.operands):
         # Attention may also turn an infinite logit into a finite result.
-        right |= np.isnan(got) & (np.isinf(wide) | ("attention" in case.op))
+        right |= np.isnan(got) & (np.isinf(wide) | bool(re.search("attention|sdpa", case.op)))
     finite = np.isfinite(wide)
     if not case.exact and finite.any():
         allowed = TOLERANCES[want.dtype] * (abs(wide) + np.median(abs(wide[finite])))

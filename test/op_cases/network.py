@@ -124,7 +124,7 @@ def norms(m):
     yield m.apply("topk_router_gpt", route, *exact, k=2, num_experts=6)
 
 
-def _attend(q, k, v, bias, scale=0.5, sink=None):
+def attend(q, k, v, bias, scale=0.5, sink=None):
     k, v = k.repeat(2, 1), v.repeat(2, 1)
     logits = np.einsum("bhtd,bhsd->bhts", q, k) * scale + bias
     powers = np.exp(np.where(bias == -np.inf, -np.inf, logits))
@@ -143,10 +143,10 @@ def attention(m):
     ]:
         hidden = np.where(visible, 0, -np.inf)
         sizes = {"operandSegmentSizes": [1, 1, 1, 0, 0]}
-        yield m.apply(op, lambda *x, h=hidden: _attend(*x, h), *qkv, **attributes, **sizes)
+        yield m.apply(op, lambda *x, h=hidden: attend(*x, h), *qkv, **attributes, **sizes)
     yield m.apply(
         op,
-        lambda q, k, v, mask, sink: _attend(q, k, v, mask, 0.25, sink),
+        lambda q, k, v, mask, sink: attend(q, k, v, mask, 0.25, sink),
         *(*qkv, m.random(2, 1, 7, 7), m.random(1, 4, 1, 1)),
         scale=0.25,
         operandSegmentSizes=[1] * 5,
@@ -156,7 +156,7 @@ def attention(m):
         seen = np.arange(7) <= positions[:, None, None, None]
         # Here the scale applies to the mask and the sink too.
         bias, sink = np.where(seen, mask[:, 0, :, None] / 2, -np.inf), sink[:, 0, None, None] / 2
-        return _attend(q[0, :, :, None], k, v, bias, sink=sink)[None, :, :, 0]
+        return attend(q[0, :, :, None], k, v, bias, sink=sink)[None, :, :, 0]
 
     rest = m.random(2, 1, 4, 7), tensor([5, 1], "i32"), m.random(4, 32)
     yield m.apply(
@@ -167,7 +167,7 @@ def attention(m):
         k, v = (np.concatenate(list(x[table.T]), 2) for x in (k, v))
         age = positions[:, None, None, None] - np.arange(6)
         hidden = np.where((age >= 0) & (age < 3), 0, -np.inf)
-        return _attend(q[0, :, :, None], k, v, hidden)[None, :, :, 0]
+        return attend(q[0, :, :, None], k, v, hidden)[None, :, :, 0]
 
     yield m.apply(
         f"paged_{op}_decode",

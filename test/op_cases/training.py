@@ -6,7 +6,7 @@ import numpy as np
 
 from harness.cases import Raw, tensor
 
-from .network import softmax
+from .network import attend, softmax
 
 
 def threefry(key, counter):
@@ -27,7 +27,7 @@ def uniform(seed, rows, columns):
 
 
 def gradients(m):
-    x, gradient = m.random(5, 37, low=-0.5, high=3), m.random(5, 37)
+    x, gradient = m.random(3, 37, low=-0.5, high=3), m.random(3, 37)
     erf = np.vectorize(math.erf)
     for form, gelu in {
         "none": lambda x: x * (1 + erf(x / math.sqrt(2))) / 2,
@@ -44,7 +44,7 @@ def gradients(m):
         mean, square = mean * 0.75 + grad * 0.25, square * 0.875 + grad**2 * 0.125
         most = [np.maximum(each, square) for each in most]
         step = (mean / 0.5) / (np.sqrt([square, *most][-1] / 0.25) + 0.125)
-        return param - (step + param * 0.5) / 64, mean, square, *most
+        return param * (1 - 0.5 / 64) - step / 64, mean, square, *most
 
     settings = {"lr": 1 / 64, "beta1": 0.75, "beta2": 0.875, "beta1_pow": 0.5, "beta2_pow": 0.75}
     state = [m.positive(3, 35) for _ in range(5)]
@@ -64,8 +64,9 @@ def gradients(m):
 def trained_attention(m):
     def forward(q, k, v, mask):
         logits = q @ k.repeat(2, 1).swapaxes(2, 3) / 2 + mask
-        totals = np.log(np.exp(logits).sum(3, keepdims=True))
-        return softmax(logits) @ v.repeat(2, 1), totals.repeat(32, 3)
+        powers = np.exp(np.where(mask == -np.inf, -np.inf, logits))
+        totals = np.log(powers.sum(3, keepdims=True))
+        return attend(q, k, v, mask), totals.repeat(32, 3)
 
     q, k, v = m.positive(1, 4, 5, 4), m.random(1, 2, 5, 4, low=0), m.positive(1, 2, 5, 3)
     causal = np.where(np.tri(5), 0, -np.inf)
@@ -77,8 +78,12 @@ def trained_attention(m):
     # Two keys of opposite signs keep the gradient's sums from cancelling.
     q = m.random(1, 4, 5, 4, low=0.125, high=0.5)
     k, v = (tensor(x.wide[:, :, :2] * [[1], [-1]], m.dtype) for x in (m.positive(1, 2, 2, 4), v))
-    # It is found by complex steps, which are exact to the last digit.
-    gradient, wide = m.positive(1, 4, 5, 3), [q.wide, k.wide, v.wide]
+    # It is found by complex steps, which are exact to the last digit, but need finite numbers.
+    q, k, v, gradient = (
+        tensor(np.nan_to_num(x.wide, nan=1, posinf=1, neginf=1), m.dtype)
+        for x in (q, k, v, m.positive(1, 4, 5, 3))
+    )
+    wide = [q.wide, k.wide, v.wide]
     slopes = [np.zeros_like(x) for x in wide]
     for i, at in ((n, at) for n in range(3) for at in np.ndindex(wide[n].shape)):
         moved = [x.astype(complex) for x in wide]
@@ -91,21 +96,20 @@ def trained_attention(m):
 
 
 def paged_attention(m):
-    def attend(q, k, v, table, last):
-        k, v = (np.concatenate(list(x[table.T]), 2) for x in (k, v))
-        logits = np.where(np.arange(6) <= last, q @ k.swapaxes(2, 3) / 2, -np.inf)
-        return softmax(logits) @ v
+    def look_up(q, k, v, table, last):
+        k, v = (np.concatenate(list(x[table.T]), 2).repeat(2, 1) for x in (k, v))
+        return attend(q, k, v, np.where(np.arange(6) <= last, 0, -np.inf))
 
     keys, table = m.positive(5, 1, 3, 4), m.indices(2, 2, high=5)
     yield m.apply(
         "chunked_scaled_dot_product_attention",
-        lambda q, k, v, table, start, _: attend(q, k, v, table, start + np.arange(3)[:, None]),
+        lambda q, k, v, table, start, _: look_up(q, k, v, table, start + np.arange(3)[:, None]),
         *(m.random(2, 4, 3, 4), keys, m.positive(5, 1, 3, 4), table),
         *(tensor([2], "i32"), m.random(2, 4, 3, 4)),
     )
     yield m.apply(
         "paged_flash_multi_latent_attention_decode",
-        lambda q, k, table, last: attend(
+        lambda q, k, table, last: look_up(
             q[0, :, :, None], k, k[..., :3], table, last[:, None, None, None]
         )[None, :, :, 0],
         *(m.random(1, 2, 4, 4), keys, table, tensor([4, 1], "i32")),
@@ -118,12 +122,12 @@ def experts(m):
     weights = m.positive(1, 3, 5, 4)
     yield m.apply(
         "sparse_matmul",
-        lambda a, b, used: np.einsum("abmk,xekn,abxe->abxemn", a, b, used),
+        lambda a, b, used: np.where(used[..., None, None], np.einsum("abmk,xekn->abxemn", a, b), 0),
         *(m.positive(2, 2, 6, 5), weights, m.indices(2, 2, 1, 3, high=2, dtype=m.dtype)),
     )
     yield m.apply(
         "sparse_matmul",
-        lambda a, b, used: a @ b * used.reshape(2, 3, 1, 1),
+        lambda a, b, used: np.where(used.reshape(2, 3, 1, 1), a @ b, 0),
         *(m.positive(2, 3, 6, 5), weights, m.indices(1, 1, 2, 3, high=2, dtype=m.dtype)),
         is_input_a_sparse=True,
         is_input_b_sparse=False,
@@ -136,7 +140,12 @@ def random_numbers(m):
     values = tensor(np.where(values.wide < 3, values.given, -1), m.dtype)
     yield m.case("rand", [], values, size=[6, 40], low=-1.0, high=3.0, seed=7)
     settings = {"prob": 0.25, "scale": 1.5, "seed": 7}
-    yield m.apply("dropout", lambda x: x * 1.5 * (drawn >= 0.25), m.random(6, 40), **settings)
+    yield m.apply(
+        "dropout",
+        lambda x: np.where(uniform(7, *x.shape) >= 0.25, x * 1.5, 0),
+        m.random(3, 40),
+        **settings,
+    )
 
     def draw(logits, tokens, k, p, sharpness, chance):
         order = np.argsort(-logits, kind="stable")[: k or None]
@@ -144,7 +153,15 @@ def random_numbers(m):
         running = running[: np.searchsorted(running, p or 1) + 1]
         return tokens[order[np.searchsorted(running, chance * running[-1], "right")]]
 
-    limits = m.indices(24, high=9, dtype="ui32"), tensor([0, 0.5, 0.875, 1] * 6, m.dtype)
-    operands = m.random(24, 33), m.indices(24, 33, high=50000), *limits, m.positive(24)
-    chosen = list(map(draw, *(x.wide for x in operands), uniform(3, 24, 1).flat))
+    # A token can be ruled out, but a NaN or an infinite weight leaves nothing to draw from.
+    logits, sharpness = m.random(24, 33).wide, m.positive(24).wide
+    users = len(logits)
+    operands = (
+        tensor(np.where(logits < np.inf, logits, -np.inf), m.dtype),
+        m.indices(24, 33, high=50000),
+        m.indices(24, high=9, dtype="ui32"),
+        tensor(np.resize([0, 0.5, 0.875, 1], users), m.dtype),
+        tensor(np.where(np.isfinite(sharpness) & (sharpness > 0), sharpness, 1), m.dtype),
+    )
+    chosen = list(map(draw, *(x.wide for x in operands), uniform(3, users, 1).flat))
     yield m.case("sampling", operands, tensor(chosen, "i32"), seed=3)

@@ -101,7 +101,7 @@ def test_a_program_updates_a_tensor():
 class Unusual(nn.Module):
     def forward(self, x):
         y = torch.lgamma(x.exp())
-        return torch.atan(y * 2) + x
+        return torch.cumprod(y * 2, -1) + x
 
 
 def line_of(offset):
@@ -118,15 +118,17 @@ def test_one_warning_lists_what_is_not_on_the_device():
     (text,) = [str(each.message) for each in said if each.category is tilewright.CompileWarning]
     _, first, second = text.splitlines()
     assert "aten.lgamma" in first and f"{line_of(1)}, in 1, runs in PyTorch" in first
-    assert "ttir.atan" in second and f"{line_of(2)}, runs on the CPU" in second
-    assert [run.cpu_ops for run in record.runs] == [(), ("ttir.atan",)] * 2
+    assert "ttir.cumprod" in second and f"{line_of(2)}, runs on the CPU" in second
+    assert [run.cpu_ops for run in record.runs] == [(), ("ttir.cumprod",)] * 2
 
 
 def test_without_a_fallback_they_are_errors(on_device):
     with pytest.raises(tilewright.CompileError, match=f"aten.lgamma.* at .*{line_of(1)}"):
         on_device(Unusual())(torch.ones(3))
-    with pytest.raises(tilewright.CompileError, match=r"test_backend.py:\d+.*'ttir.atan' cannot"):
-        on_device(lambda x: x.atan())(torch.ones(3))
+    with pytest.raises(
+        tilewright.CompileError, match=r"test_backend.py:\d+.*'ttir.cumprod' cannot"
+    ):
+        on_device(lambda x: x.cumprod(0))(torch.ones(3))
 
 
 @pytest.mark.parametrize("fullgraph", [False, True])
