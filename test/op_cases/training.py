@@ -97,7 +97,7 @@ def trained_attention(m):
 
 def paged_attention(m):
     def look_up(q, k, v, table, last):
-        k, v = (np.concatenate(list(x[table.T]), 2).repeat(2, 1) for x in (k, v))
+        k, v = (np.concatenate(list(x[table.T]), 2).repeat(q.shape[1] // 2, 1) for x in (k, v))
         return attend(q, k, v, np.where(np.arange(6) <= last, 0, -np.inf))
 
     keys, table = m.positive(5, 1, 3, 4), m.indices(2, 2, high=5)

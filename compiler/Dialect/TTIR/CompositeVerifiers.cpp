@@ -472,7 +472,7 @@ LogicalResult DropoutOp::verify() {
 LogicalResult SamplingOp::verify() {
   ArrayRef<int64_t> shape = getShape(getInputValues());
   if (failed(checkRank(*this, getInputValues(), "logits", 2)) ||
-      failed(checkList(*this, "shape", shape, 2, 1)) ||
+      failed(checkList(*this, "candidates", shape.drop_front(), 1, 1)) ||
       failed(checkShape(*this, getInputIndices(), "tokens", shape))) {
     return failure();
   }
