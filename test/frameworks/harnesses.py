@@ -58,6 +58,9 @@ def run(harness: Any, arguments: Any, platform: str) -> list[Any]:
         function = lambda *operands: jax.lax.sort(operands, is_stable=True, **settings)  # noqa: E731
     with jax.default_device(device):
         results = jax.jit(function)(*jax.device_put(arguments, device))
+    # This one may pick any of equal elements, so the picked ones are compared.
+    if harness.group_name == "approx_top_k":
+        results = results[0], np.take_along_axis(arguments[0], np.asarray(results[1]), -1)
     return [
         np.asarray(jax.random.key_data(x) if "key" in x.dtype.name else x)
         for x in jax.tree.leaves(results)
