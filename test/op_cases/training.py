@@ -66,7 +66,7 @@ def trained_attention(m):
         logits = q @ k.repeat(2, 1).swapaxes(2, 3) / 2 + mask
         powers = np.exp(np.where(mask == -np.inf, -np.inf, logits))
         totals = np.log(powers.sum(3, keepdims=True))
-        return attend(q, k, v, mask, q.shape[3] ** -0.5), totals.repeat(32, 3)
+        return attend(q, k, v, mask, max(q.shape[3], 1) ** -0.5), totals.repeat(32, 3)
 
     q, k, v = m.positive(1, 4, 5, 4), m.random(1, 2, 5, 4, low=0), m.positive(1, 2, 5, 3)
     causal = np.where(np.tri(5), 0, -np.inf)
@@ -98,7 +98,9 @@ def trained_attention(m):
 def paged_attention(m):
     def look_up(q, k, v, table, last):
         k, v = (np.concatenate(list(x[table.T]), 2).repeat(q.shape[1] // 2, 1) for x in (k, v))
-        return attend(q, k, v, np.where(np.arange(6) <= last, 0, -np.inf), q.shape[3] ** -0.5)
+        return attend(
+            q, k, v, np.where(np.arange(6) <= last, 0, -np.inf), max(q.shape[3], 1) ** -0.5
+        )
 
     keys, table = m.positive(5, 1, 3, 4), m.indices(2, 2, high=5)
     yield m.apply(
