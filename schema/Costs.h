@@ -1,4 +1,4 @@
-// What things cost on a Wormhole, in cycles. docs/performance.md has the
+// What things cost on a Wormhole, in cycles. docs/cost-model.md has the
 // sources, and the model's error.
 #pragma once
 
@@ -13,8 +13,8 @@ constexpr double kUnpackBytesPerCycle = 64;
 constexpr double kPackBytesPerCycle = 64;
 constexpr double kLinkBytesPerCycle = 32;
 constexpr double kPortBytesPerCycle = 30;
+constexpr double kPacketBytes = 8192;
 constexpr double kDramBankBytesPerCycle = 267.0 / 12;
-constexpr double kCoreDramBytesPerCycle = 22;
 /// All cores together, by NoC, unless they are placed beside their banks. Links
 /// alone explain only part of these, as packets also block one another.
 constexpr double kDramReadBytesPerCycle[] = {195, 80};
@@ -22,24 +22,35 @@ constexpr double kDramWriteBytesPerCycle[] = {55, 145};
 constexpr double kHopCycles = 9;
 constexpr double kEndpointCycles = 5;
 constexpr double kRequestCycles = 25;
-constexpr double kStoreCycles = 5;
+/// From the end of one dispatch's kernels to the start of the next's.
+constexpr double kGapCycles = 660;
 
-// Assumed, as the published results say nothing about them.
+// A RISC-V processor's instructions that take more than one cycle.
+constexpr unsigned kLoadCycles = 8;
+constexpr unsigned kStoreCycles = 5;
+constexpr unsigned kMultiplyCycles = 2;
+constexpr unsigned kDivideCycles = 33;
+
+/// Assumed, as the published results say nothing about it.
 constexpr double kConfigureCycles = 30;
-constexpr double kLoopCycles = 13;
 
-/// Fitted to published matmul results by `build/bench/fit-cost-model`. They are
+/// Fitted to published timings by `build/bench/fit-cost-model`. They are
 /// frozen: never adjust one to make generated code look better.
 struct FittedCosts {
-  double launchCycles = 4000;
+  /// The gap, and the time that kernels take to start.
+  double launchCycles = 1844;
   /// One CB, DST or semaphore call.
-  double callCycles = 41.95;
-  double dramLatencyCycles = 100;
-  double multicastBytesPerCycle = 16.17;
-  double matmulUnpackBytesPerCycle = 34;
+  double callCycles = 23.75;
+  /// What each transfer takes besides its route and its bytes.
+  double transferCycles = 84.38;
+  double dramLatencyCycles = 101.6;
+  /// A packet that waits blocks its whole route, for up to this many times as
+  /// long as it needs it.
+  double blocking = 2.25;
+  double matmulUnpackBytesPerCycle = 32.12;
   /// The matrix unit takes its ideal time, times this, plus a cost per tile.
-  double mathScale = 1.094;
-  double mathTileCycles = 1.25;
+  double mathScale = 1.106;
+  double mathTileCycles = 2.031;
 };
 
 } // namespace tilewright::perf

@@ -1,9 +1,10 @@
-// Prints the cost model's error on the published rows. With --fit, it first
-// fits the free parameters to half of them, and prints those too.
+// Prints the cost model's error on published timings. With --fit, it first fits
+// the free parameters to some of them.
 
 #include "bench/cost_model/Published.h"
 
 #include <cmath>
+#include <map>
 
 using namespace tilewright::perf;
 
@@ -17,37 +18,41 @@ struct Parameter {
 };
 
 constexpr Parameter kParameters[] = {
-    {"launchCycles", &FittedCosts::launchCycles, 1000, 13000},
-    {"callCycles", &FittedCosts::callCycles, 5, 60},
-    {"dramLatencyCycles", &FittedCosts::dramLatencyCycles, 100, 1000},
-    {"multicastBytesPerCycle", &FittedCosts::multicastBytesPerCycle, 15, 30},
+    {"launchCycles", &FittedCosts::launchCycles, 1000, 7000},
+    {"callCycles", &FittedCosts::callCycles, 5, 80},
+    {"transferCycles", &FittedCosts::transferCycles, 0, 200},
+    {"dramLatencyCycles", &FittedCosts::dramLatencyCycles, 0, 500},
+    {"blocking", &FittedCosts::blocking, 0, 4},
     {"matmulUnpackBytesPerCycle", &FittedCosts::matmulUnpackBytesPerCycle, 24,
      64},
     {"mathScale", &FittedCosts::mathScale, 1, 1.4},
     {"mathTileCycles", &FittedCosts::mathTileCycles, 0, 10},
 };
 
-/// Coordinate descent on squared log errors, from the middle of each range.
-FittedCosts fit() {
-  std::vector<std::pair<VendorMatmul, double>> cases;
-  for (const PublishedRow &row : publishedRows()) {
-    if (row.fitted) {
-      cases.emplace_back(row, row.tflops);
+/// The mean squared log error of each kind, summed so that all count alike.
+double findLoss(const Timings &timings, const FittedCosts &costs) {
+  std::map<std::string_view, std::pair<double, int>> kinds;
+  for (const Timing &timing : timings) {
+    if (timing.fitted) {
+      auto &[total, count] = kinds[timing.kind];
+      total += std::pow(std::log(timing.model(costs) / timing.cycles), 2);
+      ++count;
     }
   }
-  auto loss = [&](const FittedCosts &costs) {
-    double total = 0;
-    for (const auto &[matmul, tflops] : cases) {
-      total += std::pow(std::log(matmul.modelledTflops(costs) / tflops), 2);
-    }
-    return total;
-  };
+  double loss = 0;
+  for (const auto &[kind, errors] : kinds) {
+    loss += errors.first / errors.second;
+  }
+  return loss;
+}
 
+/// Coordinate descent, from the middle of each range.
+FittedCosts fit(const Timings &timings) {
   FittedCosts best;
   for (const Parameter &parameter : kParameters) {
     best.*parameter.value = (parameter.least + parameter.most) / 2;
   }
-  double lowest = loss(best);
+  double lowest = findLoss(timings, best);
   for (double share = 1.0 / 4; share >= 1.0 / 64;) {
     double before = lowest;
     for (const auto &[name, value, least, most] : kParameters) {
@@ -55,7 +60,7 @@ FittedCosts fit() {
         FittedCosts trial = best;
         trial.*value = std::clamp(best.*value + sign * share * (most - least),
                                   least, most);
-        if (double error = loss(trial); error < lowest) {
+        if (double error = findLoss(timings, trial); error < lowest) {
           lowest = error;
           best = trial;
           break;
@@ -67,6 +72,14 @@ FittedCosts fit() {
   return best;
 }
 
+/// Of the timings that were held out, in percent.
+struct Errors {
+  std::string_view kind;
+  int count = 0;
+  double total = 0;
+  double worst = 0;
+};
+
 } // namespace
 
 int main(int argc, char **argv) {
@@ -75,30 +88,38 @@ int main(int argc, char **argv) {
     fmt::print(stderr, "usage: fit-cost-model [--fit]\n");
     return 2;
   }
-  FittedCosts costs = refit ? fit() : FittedCosts();
+  Timings timings;
+  addMatmuls(timings);
+  addOps(timings);
+  addTransfers(timings);
+  FittedCosts costs = refit ? fit(timings) : FittedCosts();
   for (const Parameter &parameter : kParameters) {
     fmt::print("{} = {:.4g}\n", parameter.name, costs.*parameter.value);
   }
 
-  for (bool fitted : {true, false}) {
-    fmt::print("\n{:<26}{:>14}{:>12}{:>8}\n", "TFLOPS", "published", "modelled",
-               "error");
-    double total = 0, worst = 0, count = 0;
-    for (const PublishedRow &row : publishedRows()) {
-      if (row.fitted != fitted) {
-        continue;
-      }
-      double modelled = VendorMatmul(row).modelledTflops(costs);
-      double error = 100 * (modelled / row.tflops - 1);
-      fmt::print("{:<18}{:<7}{:<7}{:>8.2f}{:>12.2f}{:>+7.1f}%\n",
-                 fmt::format("{}x{}x{}", 32 * row.m, 32 * row.k, 32 * row.n),
-                 row.format, EnumNameMathFidelity(row.fidelity), row.tflops,
-                 modelled, error);
-      total += std::abs(error);
-      worst = std::max(worst, std::abs(error));
-      ++count;
+  fmt::print("\n{:<62}{:>12}{:>12}{:>8}\n", "Cycles", "published", "modelled",
+             "error");
+  std::vector<Errors> kinds;
+  for (const Timing &timing : timings) {
+    double modelled = timing.model(costs);
+    double error = 100 * (modelled / timing.cycles - 1);
+    fmt::print("{:<19}{:<43}{:>12.0f}{:>12.0f}{:>+7.1f}%{}\n", timing.kind,
+               timing.name, timing.cycles, modelled, error,
+               timing.fitted ? " fitted" : "");
+    if (kinds.empty() || kinds.back().kind != timing.kind) {
+      kinds.push_back({timing.kind});
     }
-    fmt::print("{} rows: mean error {:.1f}%, worst {:.1f}%\n",
-               fitted ? "Fitted" : "Held-out", total / count, worst);
+    if (Errors &errors = kinds.back(); !timing.fitted) {
+      ++errors.count;
+      errors.total += std::abs(error);
+      errors.worst = std::max(errors.worst, error, [](double a, double b) {
+        return std::abs(a) < std::abs(b);
+      });
+    }
+  }
+  fmt::print("\n| Kind | Held-out timings | Mean error | Worst error |\n");
+  for (const auto &[kind, count, total, worst] : kinds) {
+    fmt::print("| {} | {} | {:.0f}% | {:+.0f}% |\n", kind, count, total / count,
+               worst);
   }
 }

@@ -1,39 +1,26 @@
-// The vendor's hand-tuned matmul results on an 8x8 Wormhole, with tracing on:
-// tech_reports/GEMM_FLOPS of tenstorrent/tt-metal, at commit a950cbd0.
+// Timings that the vendor has published from Wormhole cards. They are of its
+// kernels, not ours, so each comes with the events of its algorithm.
 #pragma once
 
 #include "runtime/devices/simulator/perf/Estimate.h"
 
+#include <functional>
+
 namespace tilewright::perf {
 
-struct PublishedRow {
-  /// In tiles.
-  uint32_t m, k, n;
-  std::string_view format;
-  uint32_t tileBytes;
-  fb::MathFidelity fidelity;
-  /// The left operand and the result are in L1. The right is always in DRAM.
-  bool sharded;
-  /// Blocks of K in one core's share of it, and of the result along each side.
-  uint32_t kBlocks, outputBlocks;
-  double tflops;
-  /// Half of the rows are fitted to. The others only show the error.
+struct Timing {
+  std::string_view kind;
+  std::string name;
+  double cycles;
+  /// Some are fitted to. The others only show the error.
   bool fitted;
+  std::function<double(const FittedCosts &)> model;
 };
 
-std::vector<PublishedRow> publishedRows();
+using Timings = std::vector<Timing>;
 
-/// The events of the vendor's two-dimensional multicast matmul for one row.
-class VendorMatmul {
-public:
-  explicit VendorMatmul(const PublishedRow &row);
-  double modelledTflops(const FittedCosts &costs) const;
-
-private:
-  PublishedRow row;
-  Launch launch;
-  /// For the first output block and, where there are more, for the first two.
-  std::vector<std::shared_ptr<LaunchTrace>> traces;
-};
+void addMatmuls(Timings &timings);
+void addTransfers(Timings &timings);
+void addOps(Timings &timings);
 
 } // namespace tilewright::perf

@@ -1,7 +1,7 @@
 #include "compiler/Analysis/CostModel.h"
 
 #include "schema/Costs.h"
-#include "sfpu/tilewright/sfpu/operations.h"
+#include "schema/SfpuCosts.h"
 
 namespace mlir::tt {
 
@@ -9,12 +9,14 @@ using namespace tilewright::perf;
 using Node = IndexSpace::Node;
 
 constexpr FittedCosts kFitted;
+/// To work out where a run of elements is.
+constexpr double kAddressCycles = 40;
 /// From acquiring DST to releasing it, and the calls on a circular buffer.
 constexpr double kSubblockCycles = 4 * kFitted.callCycles;
 constexpr double kHandshakeCycles = 12 * kFitted.callCycles;
 constexpr double kGuardStepCycles = 11 * kFitted.callCycles;
 constexpr double kGuardTileCycles =
-    kFitted.callCycles + cyclesPerTile(tw::detail::Op::flag_rows, tw::F32);
+    kFitted.callCycles + getSfpuCycles({tw::detail::Op::flag_rows, tw::F32, 0});
 /// A product's lhs comes over NoC 1, which reads DRAM this many times slower.
 constexpr double kLhsSlowdown =
     kDramReadBytesPerCycle[0] / kDramReadBytesPerCycle[1];
@@ -29,7 +31,7 @@ static double estimateLaunch(const Target &target) {
 
 double estimateTransfer(DataType format, const Target &target) {
   return static_cast<double>(getTileBytes(format)) /
-         std::min(kCoreDramBytesPerCycle,
+         std::min(kPortBytesPerCycle,
                   kDramReadBytesPerCycle[0] /
                       static_cast<double>(target.getCoreCount()));
 }
@@ -42,16 +44,18 @@ double estimateRead(const TileRead &read, const Target &target) {
   }
   ArrayRef<int64_t> runs = ArrayRef(read.domain.dims).take_back(3).drop_back();
   double copies = read.needsCache() ? static_cast<double>(read.runLength) : 0;
-  return cycles +
-         multiplyOut(runs) * (kRequestCycles + 2 * kStoreCycles * copies);
+  return cycles + multiplyOut(runs) * (kAddressCycles + kRequestCycles +
+                                       (kLoadCycles + kStoreCycles) * copies);
 }
 
 /// For the compute kernel to repeat what was read of a tile.
 static double estimateBroadcast(TileRead::Extent extent) {
-  using tw::detail::Op;
-  return (extent.firstRow ? cyclesPerTile(Op::broadcast_row, tw::F32) : 0) +
-         (extent.firstColumn ? cyclesPerTile(Op::broadcast_column, tw::F32)
-                             : 0);
+  return (extent.firstRow
+              ? getSfpuCycles({tw::detail::Op::broadcast_row, tw::F32, 0})
+              : 0) +
+         (extent.firstColumn
+              ? getSfpuCycles({tw::detail::Op::broadcast_column, tw::F32, 0})
+              : 0);
 }
 
 double estimateMove(const Access &access, const Target &target) {
@@ -129,9 +133,15 @@ double estimateDispatch(const IndexSpace &space, const Target &target) {
          (transfers + math) * multiplyOut(space.getRowGrid());
 }
 
+/// To a line of cores. Each packet reserves its path, there and back.
+static double estimateMulticast(double bytes, int64_t cores) {
+  return bytes / kPortBytesPerCycle +
+         bytes / kPacketBytes * 2 * kHopCycles * static_cast<double>(cores);
+}
+
 double estimateTileProduct(std::optional<int64_t> phases) {
   return phases ? kMatmulPhaseCycles * static_cast<double>(*phases)
-                : tw::detail::matmulCycles(kTileSide, kTileSide);
+                : getSfpuMatmulCycles(kTileSide, kTileSide);
 }
 
 double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
@@ -162,17 +172,17 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
   double math =
       tiles * std::max(products + calls, spills) + (p.isGuarded ? guard : 0);
   auto feed = [&](double bytes, int64_t cores) {
-    return bytes / kCoreDramBytesPerCycle +
-           (cores > 1 ? bytes / kFitted.multicastBytesPerCycle +
-                            steps * kHandshakeCycles
-                      : 0);
+    return bytes / kPortBytesPerCycle +
+           (cores > 1
+                ? estimateMulticast(bytes, cores) + steps * kHandshakeCycles
+                : 0);
   };
   double input =
       std::max(feed(lhsBytes, plan.groupCols), feed(rhsBytes, plan.groupRows));
   // Only the first step's operands, and the results, move while math waits.
   double perCore = llvm::divideCeilSigned(items, groups) *
                    (std::max(math, input) + std::min(math, input) / steps +
-                    resultBytes / kCoreDramBytesPerCycle);
+                    resultBytes / kPortBytesPerCycle);
   double dram =
       (items * std::max(lhsBytes * plan.groupRows + rhsBytes * plan.groupCols,
                         lhsBytes * plan.groupRows * kLhsSlowdown) +

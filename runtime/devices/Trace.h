@@ -47,11 +47,8 @@ struct TraceEvent {
     Sfpu,
     /// `amount` bytes, into CB `unit`.
     Pack,
-    /// About `amount` iterations of the kernel's own loops, since the last
-    /// such event.
-    Loops,
-    /// `amount` words, stored to L1 in one block.
-    Stores,
+    /// `amount` modelled cycles of the kernel's own code.
+    Instructions,
   };
 
   Kind kind;

@@ -13,6 +13,8 @@ class Segment(NamedTuple):
     flags: int
     address: int
     size: int
+    # Where in the file its contents start.
+    offset: int
     # Where in the file `flags` is stored.
     flags_offset: int
 
@@ -30,10 +32,10 @@ def segments(image: bytes) -> Iterator[Segment]:
     table, stride, count = struct.unpack_from("<32xQ14xHH" if wide else "<28xI10xHH", image)
     for entry in range(table, table + stride * count, stride):
         if wide:
-            kind, flags, address, size = struct.unpack_from("<II8xQ16xQ", image, entry)
+            kind, flags, offset, address, size = struct.unpack_from("<IIQQ16xQ", image, entry)
         else:
-            kind, address, size, flags = struct.unpack_from("<I4xI8xII", image, entry)
-        yield Segment(kind, flags, address, size, entry + (4 if wide else 24))
+            kind, offset, address, size, flags = struct.unpack_from("<III8xII", image, entry)
+        yield Segment(kind, flags, address, size, offset, entry + (4 if wide else 24))
 
 
 def section(image: bytes, name: str) -> bytes:

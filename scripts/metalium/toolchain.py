@@ -7,6 +7,8 @@ import fcntl
 import struct
 import subprocess
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -91,11 +93,12 @@ class Usage:
         return f"{self.processor} {self.segment}: {self.size} of {self.limit} bytes"
 
 
-def _run(folder: Path, tool: str, *args: object) -> None:
+def _run(folder: Path, tool: str, *args: object) -> str:
     command = [str(TOOLS / f"riscv32-tt-elf-{tool}"), *map(str, args)]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise KernelError(done.stderr.replace(f"{HOME}/", ""))
+    return done.stdout
 
 
 def _build(
@@ -158,8 +161,9 @@ def _sources(kernel: Kernel) -> dict[str, str]:
     return dict(kernel.headers) | descriptors(kernel) | wrappers | {"kernel.cpp": kernel.text}
 
 
-def link(kernel: Kernel) -> list[Usage]:
-    """Raises KernelError, with the compiler's words, unless the kernel links and fits."""
+@contextmanager
+def _staged(kernel: Kernel) -> Iterator[Callable[[Processor], Path]]:
+    """Gives a function that builds the kernel for one processor, in a temporary folder."""
     if not TOOLS.exists():
         raise KernelError("the vendor's compiler is not set up. Run scripts/setup-metalium")
     defines = ["-DNOC_MODE=0", *(f"-D{name}={value}" for name, value in kernel.defines)]
@@ -167,7 +171,6 @@ def link(kernel: Kernel) -> list[Usage]:
         defines.append(f"-DNOC_INDEX={kernel.noc}")
     if kernel.compile_args:
         defines.append(f"-DKERNEL_COMPILE_TIME_ARGS={','.join(map(str, kernel.compile_args))}")
-    usage = []
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary).resolve()
         for name, text in _sources(kernel).items():
@@ -176,9 +179,24 @@ def link(kernel: Kernel) -> list[Usage]:
                 raise KernelError(f"the support header {name} lies outside the include folder")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
+        yield lambda processor: _build(folder, processor, _firmware_symbols(processor), defines)
+
+
+def link(kernel: Kernel) -> list[Usage]:
+    """Raises KernelError, with the compiler's words, unless the kernel links and fits."""
+    usage = []
+    with _staged(kernel) as build:
         for processor in TRISCS if kernel.noc is None else [MOVERS[kernel.noc]]:
-            program = _build(folder, processor, _firmware_symbols(processor), defines)
-            usage += _usage(processor, program)
+            usage += _usage(processor, build(processor))
     if excess := [str(part) for part in usage if part.size > part.limit]:
         raise KernelError("too large: " + "; ".join(excess))
     return usage
+
+
+def build_math_thread(kernel: Kernel) -> tuple[bytes, dict[str, int]]:
+    """Its ELF file, whether or not that would fit, and the address of each C++ name."""
+    with _staged(kernel) as build:
+        program = build(TRISCS[STAGES.index("math")])
+        listing = _run(program.parent, "nm", "--demangle", "--defined-only", program)
+        rows = [line.split(" ", 2) for line in listing.splitlines()]
+        return program.read_bytes(), {name: int(address, 16) for address, _, name in rows}

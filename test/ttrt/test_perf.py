@@ -57,6 +57,20 @@ def test_time_follows_the_work_and_not_the_host(tmp_path):
     assert cycles(256, "hifi4") < full / 2
 
 
+@pytest.mark.parametrize("options", ["", "fp32-dest-acc=false math-fidelity=lofi"])
+@pytest.mark.parametrize("shape", [(32, 2048, 2048), (1024, 1024, 1024), (2048, 32, 2048)])
+def test_nothing_beats_the_hardware(tmp_path, shape, options):
+    m, k, n = shape
+    g = Graph()
+    model = tmp_path / "model.mlir"
+    model.write_text(to_mlir(g.matmul(g.input((m, k), "bf16"), g.input((k, n), "bf16"))))
+    stats = perf(tmp_path, model, "--compile-options", options)[1]
+    # In each cycle: DRAM's peak, both NoCs of each core, and a sixteenth of a tile product.
+    assert stats["modelled_cycles"] > 2 * (m * k + k * n + m * n) / 288
+    assert stats["modelled_cycles"] > stats["noc_bytes"] / (2 * 32 * stats["cores_used"])
+    assert stats["modelled_cycles"] > m * k * n / 32**3 * 16 / 64
+
+
 def test_lists_ops_by_modelled_time(tmp_path):
     text, stats = perf(tmp_path, ROOT / "examples/mnist.mlir")
     rows = re.findall(r"^ +([\d.]+) +[\d.]+% +(\S+) ", text, re.MULTILINE)
@@ -127,7 +141,6 @@ def test_report_in_a_browser(tmp_path):
 
 def test_the_documented_error_is_that_of_the_frozen_costs():
     output = call(BIN.parent / "bench/fit-cost-model").stdout
-    errors = re.findall(r"(\S+) rows: mean error (\S+), worst (\S+)", output)
-    assert len(errors) == 2
-    for rows, mean, worst in errors:
-        assert f"| {rows} | {mean} | {worst} |" in (ROOT / "docs/performance.md").read_text()
+    kinds = re.findall(r"(?m)^\| .*% \|$", output)
+    assert len(kinds) >= 5
+    assert "\n".join(kinds) in (ROOT / "docs/cost-model.md").read_text()

@@ -1,5 +1,5 @@
 #include "compiler/Dialect/Core/CoreOps.h"
-#include "sfpu/tilewright/sfpu/operations.h"
+#include "schema/SfpuCosts.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -10,7 +10,11 @@ static constexpr SfpuFunction describe(tw::detail::Op op) {
   SfpuFunction function{tw::detail::nameOf(op), {}};
   static_assert(function.cycles.size() == tw::Bool + 1);
   for (tw::Type type : {tw::F32, tw::BF16, tw::I32, tw::U32, tw::Bool}) {
-    function.cycles[type] = accepts(op, type) ? cyclesPerTile(op, type) : 0;
+    // A cast is priced as the usual one, to bf16.
+    int variant = op == tw::detail::Op::typecast ? tw::BF16 : 0;
+    function.cycles[type] =
+        accepts(op, type) ? tilewright::perf::getSfpuCycles({op, type, variant})
+                          : 0;
   }
   return function;
 }

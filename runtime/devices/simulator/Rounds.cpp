@@ -25,6 +25,7 @@ void threadBody() {
   guard(*thread.core, [&] {
     thread.kernel->entry();
     thread.site = nullptr;
+    record(thread, EventKind::Instructions, 0, std::exchange(thread.cycles, 0));
     if (thread.kind == Thread::Compute) {
       checkDstHandedOver(thread);
     } else {

@@ -114,62 +114,31 @@ constexpr const char *nameOf(Op op) {
   return names[int(op)];
 }
 
-/// Modelled as one cycle for each instruction, in round figures.
-constexpr uint32_t cyclesPerVector(Op op, Type type) {
-  switch (op) {
-  case Op::mul:
-    return isFloat(type) ? 7 : 230;
-  case Op::plain_mul:
-    return 5;
-  case Op::div:
-    return isFloat(type) ? 120 : 700;
-  case Op::remainder:
-    return 700;
-  case Op::pow:
-    return isFloat(type) ? 240 : 15000;
-  case Op::sin:
-  case Op::cos:
-    return 240;
-  case Op::gelu:
-  case Op::erf:
-    return 140;
-  case Op::add:
-  case Op::sub:
-    return isFloat(type) ? 7 : 4;
-  case Op::encode:
-  case Op::flag_rows:
-  case Op::flag_columns:
-    return 3;
-  case Op::finish_product:
-    return type == F32 ? 7 : 20;
-  case Op::plain_add:
-  case Op::plain_sub:
-  case Op::fill:
-  case Op::move:
-  case Op::abs:
-  case Op::broadcast_row:
-    return 4;
-  default:
-    return op < Op::floor ? 80 : 20;
-  }
-}
-
-constexpr uint32_t cyclesPerTile(Op op, Type type) {
-  return 32 * cyclesPerVector(op, type);
-}
-
-/// Each run of eight steps spreads its rows of B, and adds up its sums.
-constexpr uint32_t matmulCycles(uint32_t rows, uint32_t depth) {
-  uint32_t rowGroups = (rows + 3) / 4;
-  return (depth + 7) / 8 * (72 + rowGroups * 20) + depth * rowGroups * 32;
-}
-
 /// One instance of a function. `variant` is the result type of a typecast, the
 /// Reduce of a reduction, and otherwise 0.
 struct Function {
   Op op;
   Type type;
   int variant;
+
+  static constexpr int kTypes = Bool + 1;
+  static constexpr int kCount = (int(Op::reduce_columns) + 1) * kTypes * kTypes;
+
+  constexpr int number() const {
+    return (int(op) * kTypes + type) * kTypes + variant;
+  }
+
+  static constexpr Function numbered(int number) {
+    return {Op(number / kTypes / kTypes), Type(number / kTypes % kTypes),
+            number % kTypes};
+  }
+
+  /// Whether it has code of its own.
+  constexpr bool isInstance() const {
+    int variants = op == Op::typecast ? kTypes : isReduction(op) ? Prod + 1 : 1;
+    return accepts(op, type) && variant < variants &&
+           canonical(true).number() == number();
+  }
 
   constexpr Type resultType() const {
     return op == Op::typecast ? Type(variant) : isComparison(op) ? Bool : type;

@@ -1,6 +1,7 @@
 // A kernel's own loads, stores and loops, which the compiler plugin sends here
 // when its quick test of the shadow does not clear them.
 #include "runtime/devices/simulator/api/Rules.h"
+#include "schema/Costs.h"
 
 #include <dlfcn.h>
 
@@ -146,9 +147,10 @@ char *twGlobals() { return reinterpret_cast<char *>(runningThread->globals); }
 
 int32_t *twFuel() { return &runningThread->fuel; }
 
+uint32_t *twCycles() { return &runningThread->cycles; }
+
 void twOutOfFuel() {
   Thread &thread = enter();
-  thread.fuelAtLastEvent += Thread::kFuel - thread.fuel;
   thread.fuel = Thread::kFuel;
   // A compute kernel at work may be inside an SFPU function, whose state
   // belongs to the host thread.
@@ -205,9 +207,9 @@ void twCheckAccess(const void *pointer, uint64_t size, uint32_t alignment,
   }
   (isStore ? checkStore : checkLoad)(thread, address, size,
                                      core.l1.state(address, size));
-  // What stands for a loop, as memset does, has no iterations to count.
+  // What stands for a loop, as memset does, has no instructions to count.
   if (isStore && size > kGranule && thread.kind != Thread::Compute) {
-    record(thread, EventKind::Stores, 0, size / 4);
+    thread.cycles += size / 4 * perf::kStoreCycles;
   }
 }
 

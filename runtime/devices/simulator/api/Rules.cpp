@@ -67,10 +67,14 @@ void noteBlank(const Thread &thread, Site site, const char *text) {
 void appendEvent(Thread &thread, TraceEvent event) {
   std::vector<TraceEvent> &events =
       thread.core->trace->streams[thread.kind + thread.onPackThread];
-  const int32_t loops = thread.fuelAtLastEvent - thread.fuel;
-  if (thread.kind != Thread::Compute && loops >= 16) {
-    events.push_back({.kind = EventKind::Loops, .amount = uint32_t(loops)});
-    thread.fuelAtLastEvent = thread.fuel;
+  // A few cycles wait for more, which keeps the trace short.
+  constexpr uint32_t kFewCycles = 32;
+  // The host's version of sfpi code says nothing of the device's.
+  if (event.kind == EventKind::Sfpu) {
+    thread.cycles = 0;
+  } else if (thread.cycles >= kFewCycles && !thread.onPackThread) {
+    events.push_back({.kind = EventKind::Instructions,
+                      .amount = std::exchange(thread.cycles, 0)});
   }
   events.push_back(event);
 }

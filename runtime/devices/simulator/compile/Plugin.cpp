@@ -1,7 +1,8 @@
 // The clang plugin that fits a kernel to the simulator. It gives L1 addresses
 // and global variables a place in the running core's memory, checks loads and
-// stores against the shadow, and counts loop iterations.
+// stores against the shadow, and counts loop iterations and cycles.
 #include "runtime/devices/simulator/include/tilewright/sim/abi.h"
+#include "schema/Costs.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -282,14 +283,16 @@ Value *polledPointer(BasicBlock &block) {
   return pointer;
 }
 
+bool isSpin(BasicBlock &block) {
+  return is_contained(successors(&block), &block) && polledPointer(block);
+}
+
 /// Makes each turn of a polling loop give way, as a wait does.
 void markSpins(Function &function) {
   SmallVector<std::pair<BasicBlock *, Value *>> spins;
   for (BasicBlock &block : function) {
-    if (is_contained(successors(&block), &block)) {
-      if (Value *pointer = polledPointer(block)) {
-        spins.push_back({&block, pointer});
-      }
+    if (isSpin(block)) {
+      spins.push_back({&block, polledPointer(block)});
     }
   }
   for (const auto &[block, pointer] : spins) {
@@ -320,6 +323,61 @@ void countIterations(Function &function) {
   }
 }
 
+/// About what an instruction would take a RISC-V processor. The calls of the
+/// kernel API are priced by their events.
+unsigned countCycles(Instruction &instruction) {
+  using namespace tilewright::perf;
+  if (Value *pointer = getLoadStorePointerOperand(&instruction)) {
+    bool isInL1 = instruction.isVolatile() ||
+                  isCallTo(getUnderlyingObject(pointer, 0), "twL1Base");
+    return !isInL1                       ? 1
+           : isa<StoreInst>(instruction) ? kStoreCycles
+                                         : kLoadCycles;
+  }
+  if (instruction.isIntDivRem()) {
+    // By a constant, it is a multiplication and shifts.
+    return isa<Constant>(instruction.getOperand(1)) ? 3 * kMultiplyCycles
+                                                    : kDivideCycles;
+  }
+  // There is no conditional move, and a comparison is part of its branch.
+  if (instruction.getOpcode() == Instruction::Mul ||
+      isa<SelectInst, MinMaxIntrinsic>(instruction)) {
+    return kMultiplyCycles;
+  }
+  return isa<BinaryOperator, GetElementPtrInst, BranchInst, SwitchInst>(
+      instruction);
+}
+
+using BlockCycles = SmallVector<std::pair<BasicBlock *, unsigned>>;
+
+/// Polling is waiting, which the cost model works out for itself.
+BlockCycles countCycles(Function &function) {
+  BlockCycles blocks;
+  for (BasicBlock &block : function) {
+    unsigned cycles = 0;
+    for (Instruction &instruction : block) {
+      cycles += countCycles(instruction);
+    }
+    if (cycles > 1 && !isSpin(block)) {
+      blocks.push_back({&block, cycles});
+    }
+  }
+  return blocks;
+}
+
+void addCycles(const BlockCycles &blocks) {
+  for (auto [block, cycles] : blocks) {
+    Instruction *total = threadPointer(*block->getParent(), "twCycles");
+    IRBuilder<> builder(block, block->isEntryBlock()
+                                   ? std::next(total->getIterator())
+                                   : block->getFirstInsertionPt());
+    builder.CreateStore(
+        builder.CreateAdd(builder.CreateLoad(builder.getInt32Ty(), total),
+                          builder.getInt32(cycles)),
+        total);
+  }
+}
+
 template <void (*transform)(Module &)>
 struct KernelPass : PassInfoMixin<KernelPass<transform>> {
   static bool isRequired() { return true; }
@@ -340,9 +398,11 @@ void relocate(Module &module) {
 void instrument(Module &module) {
   for (Function &function : module) {
     if (!function.isDeclaration()) {
+      BlockCycles blocks = countCycles(function);
       markSpins(function);
       checkMemory(function);
       countIterations(function);
+      addCycles(blocks);
       function.removeFnAttr(Attribute::Memory);
     }
   }

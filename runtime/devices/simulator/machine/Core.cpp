@@ -74,7 +74,8 @@ Thread &Core::start(const KernelLaunch &launch, const CompiledKernel &kernel,
   thread.wait = {Wait::Kind::Nothing};
   thread.site = nullptr;
   thread.onPackThread = false;
-  thread.fuel = thread.fuelAtLastEvent = Thread::kFuel;
+  thread.fuel = Thread::kFuel;
+  thread.cycles = 0;
   thread.progressAtRefuel = progress;
   thread.print = {};
   thread.fiber.start(body);

@@ -91,7 +91,8 @@ struct Thread {
   Site site = nullptr;
   bool onPackThread = false;
   int32_t fuel = kFuel;
-  int32_t fuelAtLastEvent = kFuel;
+  /// Modelled cycles of the kernel's own code that are not yet in the trace.
+  uint32_t cycles = 0;
   uint64_t progressAtRefuel = 0;
   std::byte *globals = nullptr;
 

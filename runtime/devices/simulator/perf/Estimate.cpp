@@ -292,11 +292,8 @@ private:
     case AtomicBarrier:
       occupy(thread, thread.atomicsDone);
       break;
-    case Loops:
-      spend(thread, Resource::RiscV, event.amount * kLoopCycles);
-      break;
-    case Stores:
-      spend(thread, Resource::RiscV, event.amount * kStoreCycles);
+    case Instructions:
+      spend(thread, Resource::RiscV, event.amount);
       break;
     case Configure:
       spend(thread, Resource::RiscV, kConfigureCycles);
@@ -350,8 +347,7 @@ private:
     }
     bool isSignal =
         event.kind == SemaphoreSignal || event.kind == SemaphoreIncrement;
-    // A signal is one flit.
-    double bytes = isSignal ? kLinkBytesPerCycle : event.amount;
+    double bytes = isSignal ? sizeof(uint32_t) : event.amount;
     Network::Timing timing =
         event.kind == DramWrite
             ? network.writeDram(noc, here, event.unit, bytes, now)

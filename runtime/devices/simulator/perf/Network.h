@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 namespace tilewright::perf {
 
@@ -53,7 +54,7 @@ private:
   };
 
   struct Router {
-    Queue alongX, alongY, out, in, dram;
+    Queue alongX, alongY, out, in;
   };
 
   /// Physical coordinates, as NoC 0 numbers them.
@@ -62,21 +63,30 @@ private:
     int y;
   };
 
+  /// A queue that a transfer needs, and for how long.
+  struct Stage {
+    Queue *queue;
+    double cycles;
+  };
+
   static Position positionOf(CoreCoord core);
   static Position positionOfBank(unsigned bank);
+  static int countHops(unsigned noc, Position from, Position to);
   static double latency(unsigned noc, Position from, Position to);
 
   Router &router(unsigned noc, Position at) { return routers[noc][at.y][at.x]; }
-  double use(Queue &queue, double now, double cycles) {
-    return queue.serve(now, cycles, busiestQueue);
-  }
-  /// Both return when the last byte has been served.
-  double carry(unsigned noc, Position from, Position to, double bytes,
-               double now, double sourceBytesPerCycle = kPortBytesPerCycle);
-  double useDram(unsigned noc, bool isRead, Position core, unsigned bank,
-                 double bytes, double now);
+  /// Makes `route` the ports and links between two places.
+  void findRoute(unsigned noc, Position from, Position to, double bytes);
+  void addLinks(unsigned noc, Position from, Position to, double bytes);
+  /// These return when the last byte has been served.
+  double carry(double now, double blocking);
+  double useDram(unsigned noc, bool isRead, unsigned bank, double bytes,
+                 double now);
+  Timing multicast(unsigned noc, Position from, CoreCoord first, CoreCoord last,
+                   double bytes, double now);
 
   FittedCosts costs;
+  std::vector<Stage> route;
   Router routers[2][kRows][kColumns];
   std::array<Queue, kBanks> banks;
   /// By NoC.

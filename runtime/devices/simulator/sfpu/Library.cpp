@@ -23,25 +23,8 @@ constexpr bool kCrossesLanes = false;
 constexpr bool kCrossesLanes = true;
 #endif
 
-constexpr int kTypes = tw::Bool + 1;
-constexpr int kFunctions = (int(Op::reduce_columns) + 1) * kTypes * kTypes;
-
-constexpr int indexOf(Function f) {
-  return (int(f.op) * kTypes + f.type) * kTypes + f.variant;
-}
-
-constexpr Function functionAt(int index) {
-  return {Op(index / kTypes / kTypes), tw::Type(index / kTypes % kTypes),
-          index % kTypes};
-}
-
 constexpr bool belongsHere(Function f) {
-  int variants = f.op == Op::typecast ? kTypes
-                 : isReduction(f.op)  ? tw::Prod + 1
-                                      : 1;
-  return accepts(f.op, f.type) && f.variant < variants &&
-         (f.op >= Op::mask) == kCrossesLanes &&
-         indexOf(f.canonical(true)) == indexOf(f);
+  return f.isInstance() && (f.op >= Op::mask) == kCrossesLanes;
 }
 
 /// tw::detail::multiplyTiles, with the same roundings in the same order. The
@@ -72,7 +55,7 @@ constexpr bool belongsHere(Function f) {
 }
 
 template <int Index> void run(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
-  constexpr Function f = functionAt(Index);
+  constexpr Function f = Function::numbered(Index);
   // True already, but the optimiser needs to see it.
   sfpi::host::enabled() = ~0u;
   if constexpr (f.op == Op::matmul) {
@@ -83,7 +66,7 @@ template <int Index> void run(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
 }
 
 template <int Index> constexpr TileFunction entry() {
-  if constexpr (belongsHere(functionAt(Index))) {
+  if constexpr (belongsHere(Function::numbered(Index))) {
     return run<Index>;
   }
   return nullptr;
@@ -100,7 +83,8 @@ TileFunction lookUp(int index, std::integer_sequence<int, Indices...>) {
 template <>
 TileFunction
 findLibraryFunction<SimdTarget::TW_SIMD_TARGET, kCrossesLanes>(Function f) {
-  return lookUp(indexOf(f), std::make_integer_sequence<int, kFunctions>());
+  return lookUp(f.number(),
+                std::make_integer_sequence<int, Function::kCount>());
 }
 
 } // namespace tilewright::sim

@@ -2,6 +2,7 @@
 
 #include "tilewright/sim/sfpu.h"
 #include "runtime/devices/simulator/sfpu/Precompiled.h"
+#include "schema/SfpuCosts.h"
 
 #include <hwy/targets.h>
 
@@ -94,6 +95,14 @@ void twSfpuLibrary(const TwDst *dst, int op, int type, int variant, uint32_t a,
   tw::detail::Function asked{Op(op), tw::Type(type), variant};
   auto find = Op(op) >= Op::mask ? finders().crossLane : finders().elementwise;
   runOn(*dst, find(asked.canonical(dst->is32Bit)), a, b, c, d);
+}
+
+uint32_t twSfpuLibraryCycles(const TwDst *dst, int op, int type, int variant,
+                             uint32_t b, uint32_t c) {
+  using namespace tilewright::perf;
+  return Op(op) == Op::matmul
+             ? getSfpuMatmulCycles(std::min(b, 32U), std::min(c, 32U))
+             : getSfpuCycles({Op(op), tw::Type(type), variant}, dst->is32Bit);
 }
 
 void twSfpuVendor(const TwDst *dst, int function, uint32_t slot,

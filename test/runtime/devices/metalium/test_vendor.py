@@ -9,9 +9,11 @@ from harness.graph import Graph, to_mlir
 from harness.runner import Runner
 from harness.tools import call
 from metalium import PREFIX
+from metalium.cycles import TABLE, make_table
 from metalium.descriptors import descriptors
 from metalium.kernels import Kernel, KernelError, kernels_of
-from metalium.toolchain import link
+from metalium.riscv import count_instructions
+from metalium.toolchain import build_math_thread, link
 
 READER = Kernel('#include "dataflow_api.h"\nvoid kernel_main() { BODY; }\n', noc=0)
 
@@ -89,3 +91,19 @@ def test_the_sfpu_library_links_with_either_width_of_dst(tmp_path, wide):
     kernels = kernels_of(Runner(tmp_path).compile(text, [f"fp32-dest-acc={wide}"]))
     (compute,) = [kernel for kernel in kernels if "tw::exp_tile" in kernel.text]
     assert all(part.size <= part.limit for part in link(compute))
+
+
+@pytest.mark.metalium
+def test_the_sfpu_costs_are_those_of_the_library():
+    assert TABLE.read_text() == make_table(), "run scripts/count-sfpu-cycles"
+
+
+@pytest.mark.metalium
+def test_instructions_are_counted_as_they_would_run():
+    # Each turn has three instructions, and the function a return.
+    loop = r"1: sfpnop\n addi a0, a0, -1\n bnez a0, 1b\n ret"
+    text = f"""#include "compute_kernel_api/common.h"
+        __attribute__((naked, noipa)) void turns(int) {{ asm("{loop}"); }}
+        namespace NAMESPACE {{ void MAIN {{ turns(1); }} }}"""
+    image, symbols = build_math_thread(Kernel(text, formats=((0, "Float16_b"),)))
+    assert [count_instructions(image, symbols["turns(int)"], n) for n in (1, 100)] == [4, 301]

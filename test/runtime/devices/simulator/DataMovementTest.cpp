@@ -1,5 +1,6 @@
 // Sound data-movement kernels, and the host's view of memory.
 #include "runtime/devices/Trace.h"
+#include "schema/Costs.h"
 #include "test/runtime/devices/simulator/Rig.h"
 
 #include <numeric>
@@ -259,7 +260,7 @@ TEST(Dprint, ShowsPagesAndTiles) {
   EXPECT_TRUE(rig.printed[33].starts_with("core (0,0), noc0: 31: 0 1.5 0 1.5"));
 }
 
-TEST(Trace, CountsTheWordsOfABlockStore) {
+TEST(Trace, PricesEachWordOfABlockStore) {
   LaunchTrace trace;
   Rig rig;
   rig.trace = &trace;
@@ -267,11 +268,11 @@ TEST(Trace, CountsTheWordsOfABlockStore) {
   launch.kernels = {mover(
       0, "__builtin_memset(reinterpret_cast<void *>(0x100000), 0, 20000);")};
   ASSERT_TRUE(succeeds(rig.run(launch)));
-  uint32_t words = 0;
+  uint32_t cycles = 0;
   for (const TraceEvent &event : trace.cores[0].streams[CoreTrace::Noc0]) {
-    words += event.kind == TraceEvent::Kind::Stores ? event.amount : 0;
+    cycles += event.kind == TraceEvent::Kind::Instructions ? event.amount : 0;
   }
-  EXPECT_EQ(words, 5000U);
+  EXPECT_NEAR(cycles, 5000 * perf::kStoreCycles, 20);
 }
 
 TEST(Trace, ListsEachThreadsEvents) {
@@ -288,6 +289,7 @@ TEST(Trace, ListsEachThreadsEvents) {
     for (const TraceEvent &event : trace.cores.at(0).streams[stream]) {
       found.push_back(event.kind);
     }
+    std::erase(found, Instructions);
     return found;
   };
   EXPECT_EQ(kinds(CoreTrace::Noc0),

@@ -13,7 +13,7 @@ using enum TraceEvent::Kind;
 using Events = std::vector<TraceEvent>;
 
 /// Leaves only the documented costs.
-constexpr FittedCosts kIdeal = {0, 0, 0, 30, 64, 1, 0};
+constexpr FittedCosts kIdeal = {0, 0, 0, 0, 0, 64, 1, 0};
 
 TraceEvent event(TraceEvent::Kind kind, uint32_t amount = 0, uint8_t unit = 0) {
   return {.kind = kind, .unit = unit, .amount = amount};
@@ -55,10 +55,12 @@ TEST(Estimate, TheSlowerOfMathAndUnpackSetsThePace) {
 }
 
 TEST(Estimate, DoubleBufferingOverlapsProducerAndConsumer) {
-  constexpr double kProduce = 10 * kLoopCycles, kConsume = 200;
+  constexpr double kProduce = 130, kConsume = 200;
   std::array<Events, 4> streams;
   streams[CoreTrace::Noc0] =
-      repeat({event(ReserveBack, 1), event(Loops, 10), event(PushBack, 1)}, 10);
+      repeat({event(ReserveBack, 1), event(Instructions, kProduce),
+              event(PushBack, 1)},
+             10);
   streams[CoreTrace::Math] = repeat(
       {event(WaitFront, 1), event(Sfpu, kConsume), event(PopFront, 1)}, 10);
   EXPECT_EQ(onOneCore(launchWith({}, 1), streams).cycles,
@@ -82,10 +84,11 @@ TEST(Estimate, PackingOverlapsMathUnlessDstIsWhole) {
 TEST(Estimate, ASemaphoreWaitLastsUntilTheSignalArrives) {
   LaunchTrace trace;
   trace.cores.push_back(
-      {{0, 0}, {{{event(Loops, 100), {SemaphoreIncrement, 1, 2, 2, 1}}}}});
+      {{0, 0},
+       {{{event(Instructions, 1000), {SemaphoreIncrement, 1, 2, 2, 1}}}}});
   trace.cores.push_back({{2, 0}, {{{event(SemaphoreWait, 1)}}}});
   EXPECT_NEAR(estimate({}, trace, kIdeal)->cycles,
-              100 * kLoopCycles + 2 * kHopCycles + 2 * kEndpointCycles, 2);
+              1000 + 2 * kHopCycles + 2 * kEndpointCycles, 2);
 
   trace.cores.erase(trace.cores.begin());
   EXPECT_EQ(estimate({}, trace).status().kind(), ErrorKind::Unsupported);

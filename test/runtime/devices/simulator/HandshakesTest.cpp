@@ -79,12 +79,12 @@ TEST(Handshakes, AnswersStandForBarriers) {
     for (uint32_t core = 0; core < 4; ++core) {
       EXPECT_EQ(sums[4 * core], 31U);
     }
-    uint64_t loops = 0;
+    uint64_t cycles = 0;
     for (const TraceEvent &event : trace.cores[1].streams[CoreTrace::Noc0]) {
-      loops += event.kind == TraceEvent::Kind::Loops ? event.amount : 0;
+      cycles += event.kind == TraceEvent::Kind::Instructions ? event.amount : 0;
     }
     // Polling is a wait, and not work for the cost model to bill.
-    EXPECT_LT(loops, 100U);
+    EXPECT_LT(cycles, 500U);
   }
 }
 

@@ -161,6 +161,7 @@ TW_SIM_API void twPrintTile(uint32_t cb, uint32_t tile, TwSlice slice,
 TW_SIM_API char *twL1Base();
 TW_SIM_API char *twGlobals();
 TW_SIM_API int32_t *twFuel();
+TW_SIM_API uint32_t *twCycles();
 TW_SIM_API void twOutOfFuel();
 /// One turn of a loop that does nothing but poll `pointer`.
 TW_SIM_API void twSpin(const volatile void *pointer);

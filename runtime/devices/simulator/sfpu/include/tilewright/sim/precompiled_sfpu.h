@@ -21,8 +21,6 @@ template <Op O, Type T, int Variant = 0>
                                         uint32_t c = 0, uint32_t d = 0) {
   static_assert(accepts(O, T), "this function does not take this type");
   constexpr const char *name = callOf(O);
-  const uint32_t cycles =
-      O == Op::matmul ? matmulCycles(b, c) : cyclesPerTile(O, T);
   const TwDst *dst = twSfpuBegin(name, "tw::sfpu_init");
   if (Function{O, T, Variant}.needsWideDst() && !dst->is32Bit) {
     twFail("this function needs a 32-bit DST; set fp32_dest_acc_en");
@@ -34,7 +32,7 @@ template <Op O, Type T, int Variant = 0>
   reads |= O == Op::where ? twSlot(c) : 0;
   reads |= O == Op::matmul ? twSlot(a + 1) | twSlot(a + 2) : 0;
   twSfpuAccess(reads, twSlot(a) | (O == Op::matmul ? twSlot(a + 3) : 0),
-               cycles);
+               twSfpuLibraryCycles(dst, int(O), T, Variant, b, c));
   twSfpuLibrary(dst, int(O), T, Variant, a, b, c, d);
 }
 

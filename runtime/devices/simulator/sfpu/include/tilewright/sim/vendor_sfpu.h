@@ -6,7 +6,7 @@
 // Each row is X(model, operands, cycles). The cycles are modelled, per vector.
 // clang-format off
 #define TW_VENDOR_SFPU(X)                                                      \
-  X(Exp, 1, 70) X(Recip, 1, 20) X(Sqrt, 1, 12) X(Rsqrt, 1, 200) X(Log, 1, 25)  \
+  X(Exp, 1, 59) X(Recip, 1, 20) X(Sqrt, 1, 12) X(Rsqrt, 1, 200) X(Log, 1, 25)  \
   X(Tanh, 1, 4) X(Sigmoid, 1, 35) X(SigmoidTable, 1, 5) X(Silu, 1, 35)         \
   X(Gelu, 1, 35) X(GeluTable, 1, 7) X(Sin, 1, 25) X(Cos, 1, 25) X(Erf, 1, 50)  \
   X(Erfc, 1, 50) X(Abs, 1, 4) X(Negative, 1, 4) X(Square, 1, 4) X(Sign, 1, 10) \

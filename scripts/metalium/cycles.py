@@ -1,0 +1,69 @@
+"""Prices the SFPU library, by counting the instructions of the vendor's compiler's code for it."""
+
+import re
+
+from . import SOURCE
+from .kernels import Kernel
+from .riscv import count_instructions
+from .toolchain import build_math_thread
+
+TABLE = SOURCE / "schema/SfpuCycles.inc"
+LIBRARY = SOURCE / "sfpu"
+TYPES = ("F32", "BF16", "I32", "U32", "Bool")
+TEMPLATE = """\
+// Written by scripts/count-sfpu-cycles.
+constexpr SfpuCycles kSfpuCycles[] = {{
+{rows}}};
+// For 4 rows and then 32, with a depth of 1 and then 32.
+constexpr uint32_t kSfpuMatmulCycles[] = {{{product}}};
+constexpr uint32_t kVendorExpCycles = {exponential};
+"""
+KERNEL = """
+#include "compute_kernel_api/eltwise_unary/exp.h"
+#include "tilewright/sfpu.h"
+#include <utility>
+using namespace tw::detail;
+template <int Index> void use() {
+  constexpr Function f = Function::numbered(Index);
+  if constexpr (f.isInstance()) {
+    call<f.op, f.type, f.variant>(0);
+  }
+}
+template <int... Indices> void useAll(std::integer_sequence<int, Indices...>) {
+  (use<Indices>(), ...);
+}
+__attribute__((noipa)) void vendorExp(uint32_t slot) { exp_tile(slot); }
+namespace NAMESPACE {
+void MAIN {
+  useAll(std::make_integer_sequence<int, Function::kCount>());
+  vendorExp(0);
+}
+}
+"""
+
+
+def make_table() -> str:
+    headers = {str(path.relative_to(LIBRARY)): path.read_text() for path in LIBRARY.rglob("*.h")}
+    ops = re.findall(r"(?m)^  X\((\w+),", headers["tilewright/sfpu/operations.h"])
+    image, symbols = build_math_thread(
+        Kernel(
+            KERNEL, formats=((0, "Float32"),), fp32_dest_acc_en=True, headers=(*headers.items(),)
+        )
+    )
+    instances = {}
+    for name, address in symbols.items():
+        if found := re.search(r"run<\S+Op\)(\d+), \S+Type\)(\d+), (\d+)>", name):
+            instances[tuple(map(int, found.groups()))] = address
+    rows = []
+    for (op, kind, variant), address in sorted(instances.items()):
+        if ops[op] == "matmul":
+            sizes = [(height, depth) for height in (4, 32) for depth in (1, 32)]
+            product = [count_instructions(image, address, 0, *size) for size in sizes]
+        count = count_instructions(image, address, 0, 4, 1, 0)
+        rows.append(f"    {{{{Op::{ops[op]}, tw::{TYPES[kind]}, {variant}}}, {count}}},\n")
+    exponential = next(address for name, address in symbols.items() if "vendorExp" in name)
+    return TEMPLATE.format(
+        rows="".join(rows),
+        product=", ".join(map(str, product)),
+        exponential=count_instructions(image, exponential, 0),
+    )
