@@ -24,6 +24,15 @@ def test_fused_ops_still_round_each_result(simulator):
     assert not got.any()
 
 
+@pytest.mark.parametrize("dtype", ["f32", "f64"])
+def test_a_matmul_gives_the_same_bits_without_avx512(simulator, monkeypatch, dtype):
+    g = Graph()
+    y = g.matmul(g.input((101, 300), dtype), g.input((300, 277), dtype))
+    (widest,) = simulator.check(y, options=ALL).outputs
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX512F")
+    np.testing.assert_array_equal(simulator.run(y, options=ALL).outputs[0], widest)
+
+
 def test_a_long_sum_loses_nothing(simulator):
     g = Graph()
     x = g.given([[2.0**24] * 2] + [[1, 1]] * 1000, "f32")

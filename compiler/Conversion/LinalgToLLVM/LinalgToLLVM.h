@@ -8,6 +8,12 @@ namespace mlir::tt {
 inline constexpr StringLiteral kCpuTriple = "x86_64-unknown-linux-gnu";
 inline constexpr StringLiteral kCpuFeatures = "+avx2,+fma,+f16c";
 
+/// A function with this suffix is compiled for AVX-512, and may be called only
+/// if the one of the second name, which the library's writer defines, gives
+/// true.
+inline constexpr StringLiteral kWideSuffix = ".wide";
+inline constexpr StringLiteral kHasWideVectors = "tilewright.has_wide_vectors";
+
 /// The C symbol of a hoisted function: `void symbol(void *const *data)`, where
 /// `data` has the addresses of the inputs and then of the outputs.
 std::string cpuSymbolName(StringRef functionName);

@@ -2,6 +2,7 @@
 // type and order, so that one routine does all the arithmetic in f32, and one
 // in f64.
 
+#include "compiler/Conversion/LinalgToLLVM/LinalgToLLVM.h"
 #include "compiler/Conversion/LinalgToLLVM/Steps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -10,13 +11,16 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tt::cpu {
 
-/// A tile of sums fills 12 of AVX2's 16 registers.
+/// A tile of f32 sums fills 24 of AVX-512's 32 registers, and a strip of it 12
+/// of AVX2's 16.
 constexpr int64_t kTileRows = 6;
-constexpr int64_t kTileColumns = 16;
-/// A tile's columns of the right block stay in L1, and both blocks in L2.
+constexpr int64_t kTileColumns = 64;
+constexpr int64_t kStripColumns = 16;
+/// Both blocks stay in L2.
 constexpr int64_t kBlockRows = 96;
 constexpr int64_t kBlockColumns = 256;
 constexpr int64_t kBlockDepth = 256;
@@ -59,7 +63,9 @@ public:
     left = allocate(kBlockRows, kBlockDepth + kRowPadding);
     right = allocate(kBlockDepth, kBlockColumns + kRowPadding);
     sums = allocate(kTileRows, kTileColumns);
-    multiplyTile = getTileRoutine(symbols);
+    multiplyStrips = getTileRoutine(symbols, /*isWide=*/false);
+    multiplyWide = getTileRoutine(symbols, /*isWide=*/true);
+    hasWideVectors = testForWideVectors(symbols);
     multiplyBatches(0);
     for (Value buffer : {left, right, sums}) {
       memref::DeallocOp::create(b, buffer);
@@ -78,7 +84,7 @@ private:
     return arith::ConstantIndexOp::create(b, value);
   }
   Value add(Value x, Value y) { return arith::AddIOp::create(b, x, y); }
-  VectorType getRowType() { return VectorType::get(kTileColumns, type); }
+  VectorType getRowType() { return VectorType::get(kStripColumns, type); }
 
   /// Tiles at an edge multiply stale elements too, whose sums are never read.
   Value allocate(int64_t rows, int64_t columns) {
@@ -162,17 +168,27 @@ private:
   void multiplyBlocks(Span rows, Span columns, Value depth) {
     split(columns, kTileColumns, [&](Span tileColumns, Value column) {
       split(rows, kTileRows, [&](Span tileRows, Value row) {
-        func::CallOp::create(b, multiplyTile,
-                             ValueRange{left, right, sums, row, column, depth});
+        auto callTo = [&](func::FuncOp routine) {
+          return [&, routine](OpBuilder &, Location) {
+            func::CallOp::create(b, routine,
+                                 ValueRange{left, right, sums, row, column,
+                                            tileColumns.length, depth});
+            scf::YieldOp::create(b);
+          };
+        };
+        scf::IfOp::create(b, hasWideVectors, callTo(multiplyWide),
+                          callTo(multiplyStrips));
         repeat(tileRows.length, 1, [&](Value i) {
-          addRow(i, add(tileRows.start, i), tileColumns);
+          split(tileColumns, kStripColumns, [&](Span strip, Value first) {
+            addRow(i, first, add(tileRows.start, i), strip);
+          });
         });
       });
     });
   }
 
-  /// Adds row `i` of the tile's sums to the result.
-  void addRow(Value i, Value row, Span columns) {
+  /// Adds row `i` of the tile's sums, from column `first`, to the result.
+  void addRow(Value i, Value first, Value row, Span columns) {
     Value result = op.getDpsInits()[0];
     auto place = [&](Value column) {
       SmallVector<Value> at(index.begin(), index.begin() + m);
@@ -182,8 +198,8 @@ private:
     auto addVector = [&](OpBuilder &, Location) {
       Value old =
           vector::LoadOp::create(b, getRowType(), result, place(columns.start));
-      Value more = vector::LoadOp::create(b, getRowType(), sums,
-                                          ValueRange{i, constant(0)});
+      Value more =
+          vector::LoadOp::create(b, getRowType(), sums, ValueRange{i, first});
       vector::StoreOp::create(b, arith::AddFOp::create(b, old, more), result,
                               place(columns.start));
       scf::YieldOp::create(b);
@@ -192,57 +208,75 @@ private:
       repeat(columns.length, 1, [&](Value j) {
         SmallVector<Value> at = place(add(columns.start, j));
         Value old = memref::LoadOp::create(b, result, at);
-        Value more = memref::LoadOp::create(b, sums, ValueRange{i, j});
+        Value more =
+            memref::LoadOp::create(b, sums, ValueRange{i, add(first, j)});
         memref::StoreOp::create(b, arith::AddFOp::create(b, old, more), result,
                                 at);
       });
       scf::YieldOp::create(b);
     };
     Value isWhole = arith::CmpIOp::create(
-        b, arith::CmpIPredicate::eq, columns.length, constant(kTileColumns));
+        b, arith::CmpIPredicate::eq, columns.length, constant(kStripColumns));
     scf::IfOp::create(b, isWhole, addVector, addElements);
   }
 
-  /// `(left, right, sums, row, column, depth)` sets `sums` to one tile of the
-  /// blocks' product.
-  func::FuncOp getTileRoutine(SymbolTable &symbols) {
-    StringRef name = type.isF32() ? "tilewright.multiply_tile"
-                                  : "tilewright.multiply_tile_f64";
+  Value testForWideVectors(SymbolTable &symbols) {
+    auto test = symbols.lookup<func::FuncOp>(kHasWideVectors);
+    if (!test) {
+      test = func::FuncOp::create(b.getLoc(), kHasWideVectors,
+                                  b.getFunctionType({}, b.getI1Type()));
+      test.setPrivate();
+      symbols.insert(test);
+    }
+    return func::CallOp::create(b, test).getResult(0);
+  }
+
+  /// `(left, right, sums, row, column, columns, depth)` sets `sums` to one tile
+  /// of the blocks' product. Both widths give the same bits.
+  func::FuncOp getTileRoutine(SymbolTable &symbols, bool isWide) {
+    std::string name = llvm::formatv("tilewright.multiply_tile_{0}{1}", type,
+                                     isWide ? kWideSuffix : StringLiteral(""));
     if (auto existing = symbols.lookup<func::FuncOp>(name)) {
       return existing;
     }
     Type size = b.getIndexType();
     auto routine = func::FuncOp::create(
         b.getLoc(), name,
-        b.getFunctionType(
-            {left.getType(), right.getType(), sums.getType(), size, size, size},
-            {}));
+        b.getFunctionType({left.getType(), right.getType(), sums.getType(),
+                           size, size, size, size},
+                          {}));
     routine.setPrivate();
     symbols.insert(routine);
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(routine.addEntryBlock());
     ValueRange given = routine.getArguments();
-    Value zero = constant(0);
-    SmallVector<Value> zeros(
-        kTileRows, arith::ConstantOp::create(b, b.getZeroAttr(getRowType())));
-    auto loop = scf::ForOp::create(
-        b, zero, given[5], constant(1), zeros,
-        [&](OpBuilder &, Location, Value depth, ValueRange partial) {
-          Value row = vector::LoadOp::create(b, getRowType(), given[1],
-                                             ValueRange{depth, given[4]});
-          SmallVector<Value> next;
-          for (auto [i, sum] : llvm::enumerate(partial)) {
-            Value factor = memref::LoadOp::create(
-                b, given[0], ValueRange{add(given[3], constant(i)), depth});
-            next.push_back(vector::FMAOp::create(
-                b, vector::BroadcastOp::create(b, getRowType(), factor), row,
-                sum));
-          }
-          scf::YieldOp::create(b, next);
-        });
-    for (auto [i, sum] : llvm::enumerate(loop.getResults())) {
-      vector::StoreOp::create(b, sum, given[2], ValueRange{constant(i), zero});
-    }
+    int64_t width =
+        (isWide ? kTileColumns : kStripColumns) / (type.isF32() ? 1 : 2);
+    auto rowType = VectorType::get(width, type);
+    repeat(given[5], width, [&](Value first) {
+      SmallVector<Value> zeros(
+          kTileRows, arith::ConstantOp::create(b, b.getZeroAttr(rowType)));
+      Value column = add(given[4], first);
+      auto loop = scf::ForOp::create(
+          b, constant(0), given[6], constant(1), zeros,
+          [&](OpBuilder &, Location, Value depth, ValueRange partial) {
+            Value row = vector::LoadOp::create(b, rowType, given[1],
+                                               ValueRange{depth, column});
+            SmallVector<Value> next;
+            for (auto [i, sum] : llvm::enumerate(partial)) {
+              Value factor = memref::LoadOp::create(
+                  b, given[0], ValueRange{add(given[3], constant(i)), depth});
+              next.push_back(vector::FMAOp::create(
+                  b, vector::BroadcastOp::create(b, rowType, factor), row,
+                  sum));
+            }
+            scf::YieldOp::create(b, next);
+          });
+      for (auto [i, sum] : llvm::enumerate(loop.getResults())) {
+        vector::StoreOp::create(b, sum, given[2],
+                                ValueRange{constant(i), first});
+      }
+    });
     func::ReturnOp::create(b);
     return routine;
   }
@@ -256,7 +290,8 @@ private:
   unsigned m, n, k;
   SmallVector<Value> index;
   Value left, right, sums;
-  func::FuncOp multiplyTile;
+  func::FuncOp multiplyStrips, multiplyWide;
+  Value hasWideVectors;
 };
 
 } // namespace

@@ -6,6 +6,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm-c/Target.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -47,8 +48,30 @@ static std::unique_ptr<llvm::TargetMachine> createMachine() {
       llvm::Triple(kCpuTriple), "x86-64", kCpuFeatures, {}, llvm::Reloc::PIC_));
 }
 
+/// Asks glibc, as `CPU_FEATURE_ACTIVE(AVX512F)` of <sys/platform/x86.h> does.
+static void defineWideTest(llvm::Function &test) {
+  constexpr unsigned kLeaf = 1;
+  constexpr unsigned kWord = 5;
+  constexpr unsigned kBit = 16;
+  test.setLinkage(llvm::GlobalValue::InternalLinkage);
+  llvm::IRBuilder<> b(llvm::BasicBlock::Create(test.getContext(), "", &test));
+  llvm::Value *leaf = b.CreateCall(
+      test.getParent()->getOrInsertFunction("__x86_get_cpuid_feature_leaf",
+                                            b.getPtrTy(), b.getInt32Ty()),
+      b.getInt32(kLeaf));
+  llvm::Value *word = b.CreateLoad(
+      b.getInt32Ty(), b.CreateConstGEP1_32(b.getInt32Ty(), leaf, kWord));
+  b.CreateRet(b.CreateIsNotNull(b.CreateAnd(word, 1U << kBit)));
+}
+
 static void optimise(llvm::Module &module, llvm::TargetMachine &machine) {
+  if (llvm::Function *test = module.getFunction(kHasWideVectors)) {
+    defineWideTest(*test);
+  }
   for (llvm::Function &function : module) {
+    if (function.getName().ends_with(kWideSuffix)) {
+      function.addFnAttr("target-features", (kCpuFeatures + ",+avx512f").str());
+    }
     function.addFnAttr("tune-cpu", "generic");
     function.setDoesNotThrow();
   }
