@@ -59,6 +59,7 @@ tilewright_runtime_part(Simulator
   math/FastProduct.cpp
   math/MatrixUnit.cpp
   math/Packing.cpp
+  math/PairedProduct.cpp
   math/Reduction.cpp
   math/TileMath.cpp)
 set_target_properties(TilewrightSimulator PROPERTIES CXX_VISIBILITY_PRESET hidden)
@@ -68,9 +69,9 @@ target_compile_definitions(TilewrightSimulator PRIVATE
   TILEWRIGHT_LLVM_VERSION=${LLVM_VERSION_MAJOR}
   TILEWRIGHT_KERNEL_PLUGIN="$<TARGET_FILE_NAME:TilewrightKernelPlugin>")
 target_link_libraries(TilewrightSimulator PUBLIC Boost::context hwy::hwy)
-# Highway compiles these once for each kind of CPU, by including them again.
+# These are compiled for particular CPUs; Highway does so by including them again.
 set_source_files_properties(math/FastProduct.cpp math/MatrixUnit.cpp
-  math/Packing.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  math/Packing.cpp math/PairedProduct.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 tilewright_runtime_part(CostModel perf/Estimate.cpp perf/Network.cpp)
 add_subdirectory(sfpu)

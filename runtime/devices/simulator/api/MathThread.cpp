@@ -1,5 +1,6 @@
 // The calls that unpack tiles and run them through the matrix unit into DST.
 #include "runtime/devices/simulator/api/Compute.h"
+#include "runtime/devices/simulator/math/PairedProduct.h"
 
 namespace tilewright::sim {
 namespace {
@@ -76,7 +77,17 @@ public:
     }
   }
 
-  void unpack(uint64_t tile, Tile &to) {
+  void unpack(uint64_t tile, Tile &to) { unpackAt(locate(tile), 0, to); }
+
+  /// Leaves it to the caller to `note` the unpacking.
+  uint32_t pair(uint64_t tile, Side side, PairedTile &to) {
+    return pairTile(thread.core->l1.data + locate(tile), kept, side, to);
+  }
+
+  void note() { record(thread, EventKind::Unpack, cb.index, format.tileBytes); }
+
+  /// Checks a tile, and returns its address.
+  uint32_t locate(uint64_t tile) {
     checkTilePages(thread, cb, format);
     if (!mayRead(thread, cb, (tile + 1) * cb.pageSize)) {
       fail(thread,
@@ -86,7 +97,7 @@ public:
     }
     const uint32_t address = cb.readPointer() + tile * cb.pageSize;
     inspect(address, cb.pageSize);
-    unpackAt(address, 0, to);
+    return address;
   }
 
   /// Where a tile would be, for a prefetch.
@@ -113,7 +124,7 @@ public:
     if (isFp16) {
       limitToFp16(to);
     }
-    record(thread, EventKind::Unpack, cb.index, format.tileBytes);
+    note();
   }
 
   Thread &thread;
@@ -167,6 +178,90 @@ Tile &takeSlot(DstSection &section, uint32_t slot, bool accumulates,
   section.written |= bit;
   section.blank |= blank ? bit : 0;
   return section.slots[slot];
+}
+
+/// The tiles of one call of matmul.
+struct ProductBlock {
+  uint32_t firstLeft, firstRight, slot, rows, cols, inner;
+  bool isTransposed;
+};
+
+/// Does nothing, and says so, unless the operands are bf16 of moderate size.
+bool multiplyInPairs(const ProductBlock &block, Unpacker &in0, Unpacker &in1,
+                     DstSection &section) {
+  if (!hasPairedProducts() || in0.format.encoding != Encoding::Bf16 ||
+      in1.format.encoding != Encoding::Bf16) {
+    return false;
+  }
+  PairedTile left[ComputeEngine::kSlots];
+  PairedTile right[ComputeEngine::kSlots];
+  uint32_t largest = 0;
+  for (uint32_t row = 0; row < block.rows; ++row) {
+    largest = std::max(largest,
+                       in0.pair(block.firstLeft + uint64_t{row} * block.inner,
+                                Side::Left, left[row]));
+  }
+  // A blank tile is poison, which does not fit.
+  for (uint32_t col = 0; col < block.cols; ++col) {
+    if (!fitsFloats(largest, 0) ||
+        !fitsFloats(largest, in1.pair(uint64_t{block.firstRight} + col,
+                                      block.isTransposed ? Side::TransposedRight
+                                                         : Side::Right,
+                                      right[col]))) {
+      return false;
+    }
+  }
+  for (uint32_t col = 0; col < block.cols; ++col) {
+    in1.note();
+  }
+  for (uint32_t row = 0; row < block.rows; ++row) {
+    in0.note();
+    for (uint32_t col = 0; col < block.cols; ++col) {
+      multiplyPairs(
+          left[row], right[col],
+          takeSlot(section, block.slot + row * block.cols + col, true, false));
+    }
+  }
+  return true;
+}
+
+void multiplyUnpacked(const ProductBlock &block, Unpacker &in0, Unpacker &in1,
+                      DstSection &section) {
+  ComputeEngine &engine = in0.thread.core->engine;
+  Tile right[ComputeEngine::kSlots];
+  uint32_t rightExponents[ComputeEngine::kSlots];
+  uint32_t blankCols = 0;
+  for (uint32_t col = 0; col < block.cols; ++col) {
+    in1.unpack(uint64_t{block.firstRight} + col, right[col]);
+    rightExponents[col] = in1.largestExponent;
+    blankCols |= uint32_t{in1.blank} << col;
+    if (block.isTransposed) {
+      transposeTile(right[col]);
+    }
+  }
+  // The next call is most likely the next step of K.
+  const uint32_t nextRight =
+      2 * block.firstRight -
+      std::exchange(engine.lastRightTile, block.firstRight);
+  Tile left;
+  for (uint32_t row = 0; row < block.rows; ++row) {
+    const uint64_t tile = block.firstLeft + uint64_t{row} * block.inner;
+    in0.unpack(tile, left);
+    for (uint32_t col = 0; col < block.cols; ++col) {
+      Tile &sums = takeSlot(section, block.slot + row * block.cols + col, true,
+                            in0.blank || blankCols >> col & 1);
+      if (!engine.hasFastProducts) {
+        multiplyTiles(left, right[col], engine.arithmetic, sums);
+        continue;
+      }
+      const std::byte *upcoming = (row + col) % 2 != 0
+                                      ? in0.bytesOf(tile + 1)
+                                      : in1.bytesOf(nextRight + col);
+      multiplyTilesFast({left, in0.largestExponent},
+                        {right[col], rightExponents[col]}, engine.arithmetic,
+                        sums, upcoming);
+    }
+  }
 }
 
 void finishMath(Thread &thread, TwOp op, uint32_t tiles) {
@@ -340,37 +435,10 @@ void twMatmul(uint32_t cb0, uint32_t cb1, uint32_t tile0, uint32_t tile1,
   Unpacker in0(thread, kCall, cb0, SrcB, use);
   Unpacker in1(thread, kCall, cb1, SrcA, use);
 
-  Tile right[ComputeEngine::kSlots];
-  uint32_t rightExponents[ComputeEngine::kSlots];
-  uint32_t blankCols = 0;
-  for (uint32_t col = 0; col < cols; ++col) {
-    in1.unpack(uint64_t{tile1} + col, right[col]);
-    rightExponents[col] = in1.largestExponent;
-    blankCols |= uint32_t{in1.blank} << col;
-    if (mode.flags & kTwTransposed) {
-      transposeTile(right[col]);
-    }
-  }
-  // The next call is most likely the next step of K.
-  const uint32_t nextRight =
-      2 * tile1 - std::exchange(engine.lastRightTile, tile1);
-  Tile left;
-  for (uint32_t row = 0; row < rows; ++row) {
-    in0.unpack(tile0 + uint64_t{row} * inner, left);
-    for (uint32_t col = 0; col < cols; ++col) {
-      Tile &sums = takeSlot(section, slot + row * cols + col, true,
-                            in0.blank || blankCols >> col & 1);
-      if (!fast) {
-        multiplyTiles(left, right[col], engine.arithmetic, sums);
-        continue;
-      }
-      const std::byte *upcoming = (row + col) % 2 != 0
-                                      ? in0.bytesOf(tile0 + row * inner + 1)
-                                      : in1.bytesOf(nextRight + col);
-      multiplyTilesFast({left, in0.largestExponent},
-                        {right[col], rightExponents[col]}, engine.arithmetic,
-                        sums, upcoming);
-    }
+  const ProductBlock block = {
+      tile0, tile1, slot, rows, cols, inner, bool(mode.flags & kTwTransposed)};
+  if (!fast || !multiplyInPairs(block, in0, in1, section)) {
+    multiplyUnpacked(block, in0, in1, section);
   }
   section.unfinished |= fast ? ((1U << rows * cols) - 1) << slot : 0;
   finishMath(thread, TwOp::Matmul, rows * cols);

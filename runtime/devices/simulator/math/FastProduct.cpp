@@ -5,6 +5,8 @@
 #include "runtime/devices/simulator/math/Targets.h"
 
 #include <algorithm>
+#include <cstring>
+#include <pmmintrin.h>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/devices/simulator/math/FastProduct.cpp"
@@ -31,7 +33,9 @@ HWY_INLINE void multiplyBlock(const float *left, const float *right,
     sums[i / 2][i % 2] = Load(df, dst + inBlock(i));
   }
 #pragma unroll 4
-  for (uint32_t k = 0; k < kTileSide; ++k) {
+  for (uint32_t step = 0; step < kTileSide; ++step) {
+    // In the order of multiplyPairs.
+    const uint32_t k = step ^ 1;
     const Floats first = Load(df, right + k * kTileSide);
     const Floats second = Load(df, right + k * kTileSide + kLanes);
 #pragma unroll
@@ -78,17 +82,27 @@ HWY_INLINE double widen(uint32_t word) {
 
 /// Nothing overflows until the sums are stored, so no infinities meet.
 void multiplyInDoubles(const Tile &left, const Tile &right, Tile &dst) {
-  HWY_ALIGN double a[kTileElements];
+  constexpr size_t kRowBytes = kTileSide * sizeof(uint32_t);
   HWY_ALIGN double b[kTileElements];
-  std::ranges::transform(left.words, a, widen);
   std::ranges::transform(right.words, b, widen);
+  uint32_t earlier[kTileSide];
   for (uint32_t row = 0; row < kTileElements; row += kTileSide) {
+    // The padding below a few rows is poison, and all alike.
+    if (row != 0 && std::memcmp(dst.words + row, earlier, kRowBytes) == 0 &&
+        std::memcmp(left.words + row, left.words + row - kTileSide,
+                    kRowBytes) == 0) {
+      std::memcpy(dst.words + row, dst.words + row - kTileSide, kRowBytes);
+      continue;
+    }
+    std::memcpy(earlier, dst.words + row, kRowBytes);
+    double a[kTileSide];
+    std::transform(left.words + row, left.words + row + kTileSide, a, widen);
     double sums[kTileSide];
     std::transform(dst.words + row, dst.words + row + kTileSide, sums, widen);
     for (uint32_t k = 0; k < kTileSide; ++k) {
 #pragma unroll
       for (uint32_t col = 0; col < kTileSide; ++col) {
-        sums[col] += a[row + k] * b[k * kTileSide + col];
+        sums[col] += a[k] * b[k * kTileSide + col];
       }
     }
     for (uint32_t col = 0; col < kTileSide; ++col) {
@@ -99,15 +113,16 @@ void multiplyInDoubles(const Tile &left, const Tile &right, Tile &dst) {
 
 void multiplyTilesFast(FastOperand left, FastOperand right, Tile &dst,
                        const std::byte *upcoming) {
-  // Products this small cannot overflow, or bring an infinity back down.
-  constexpr uint32_t kLargestSum = 2 * 127 + 96;
-  if (std::max(left.largestExponent, right.largestExponent) == 255 ||
-      left.largestExponent + right.largestExponent > kLargestSum) {
+  if (!fitsFloats(left.largestExponent, right.largestExponent)) {
     return multiplyInDoubles(left.tile, right.tile, dst);
   }
+  // Denormals are zero, as they are to multiplyPairs.
+  const unsigned modes = _mm_getcsr();
+  _mm_setcsr(modes | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
   multiplyInFloats(reinterpret_cast<const float *>(left.tile.words),
                    reinterpret_cast<const float *>(right.tile.words),
                    reinterpret_cast<float *>(dst.words), upcoming);
+  _mm_setcsr(modes);
 }
 
 void finishProducts(Tile &dst) {

@@ -56,6 +56,11 @@ struct FastOperand {
   /// As unpackTile returns it.
   uint32_t largestExponent;
 };
+/// Whether the products of operands with these largest exponents can neither
+/// overflow, nor bring an infinity back down.
+constexpr bool fitsFloats(uint32_t left, uint32_t right) {
+  return left < 255 && right < 255 && left + right <= 2 * 127 + 96;
+}
 /// dst += left @ right, which finishProducts must follow. It meanwhile draws
 /// the 2 KiB at `upcoming` into the host's cache.
 void multiplyTilesFast(FastOperand left, FastOperand right,

@@ -129,6 +129,37 @@ TEST_F(MatrixUnit, SumsHaveTtsimsBits) {
 }
 
 /// The rule of docs/numerics.md. The sums are kept in f32, to be measured.
+// Some hosts multiply bf16 with an instruction of their own, and none does f32.
+TEST(FastProducts, HaveTheSameBitsFromEitherFormat) {
+  std::vector<Pipeline> pipelines;
+  for (const fb::MathFidelity fidelity :
+       {fb::MathFidelity::LoFi, fb::MathFidelity::HiFi3}) {
+    for (const bool isTransposed : {false, true}) {
+      const KernelLaunch kernel =
+          kernelOf(fmt::format("mm_init(0, 1, 16, {})", isTransposed),
+                   fmt::format("matmul_tiles(0, 1, k, k, 0, {})", isTransposed),
+                   true, configOf(true, fidelity));
+      // Everyday products, and those that underflow.
+      for (const float scale : {1.0F, 0x1p-64F}) {
+        for (const Format format : {kBf16, kF32}) {
+          auto operand = [&](uint32_t seed) {
+            const Tiles drawn = draw(kBf16, seed, 3);
+            return Tiles::of(format, kDepth,
+                             [&](uint32_t i) { return drawn[i] * scale; });
+          };
+          pipelines.push_back({.kernel = kernel,
+                               .inputs = {operand(1), operand(2)},
+                               .generatesOnlyBf16 = true});
+        }
+      }
+    }
+  }
+  const std::vector<Tiles> results = Rig().run(pipelines);
+  for (size_t i = 0; i < results.size(); i += 2) {
+    EXPECT_EQ(results[i].words, results[i + 1].words) << i;
+  }
+}
+
 TEST_F(MatrixUnit, FastProductsStayWithinTheirBound) {
   for (const int binades : {0, 3, 12}) {
     pipelines.push_back(
