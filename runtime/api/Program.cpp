@@ -79,6 +79,10 @@ Result<RunResults> runAndRecord(const Program &program,
     };
   }
   TW_TRY_VALUE(results, loaded.run(inputs, destination, observer));
+  if (profile) {
+    profile->hostToDeviceBytes = results.statistics.hostToDeviceBytes;
+    profile->deviceToHostBytes = results.statistics.deviceToHostBytes;
+  }
   for (const Recording &recording : recordings) {
     auto &recorded = Internals::of(recording);
     std::lock_guard lock(recorded.mutex);

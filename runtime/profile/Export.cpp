@@ -62,6 +62,11 @@ std::string roleOf(const fb::KernelT &kernel) {
   return mover ? fmt::format("NoC {}", int(mover->noc)) : "compute";
 }
 
+std::string kindOf(const fb::CommandT &command) {
+  const fb::SourceOpT *op = mainOp(command);
+  return op ? op->name.substr(op->name.find('.') + 1) : "kernels";
+}
+
 Json describeDispatch(const ProgramProfile &profile,
                       const DispatchProfile &dispatch,
                       SourceLines &sourceLines) {
@@ -73,6 +78,8 @@ Json describeDispatch(const ProgramProfile &profile,
                {"time", microseconds(estimate.cycles)},
                {"bound", estimate.bound()},
                {"matmul", profile.matmulUtilisation(dispatch)},
+               {"kind", kindOf(command)},
+               {"roofline", microseconds(profile.roofline(dispatch))},
                {"sources", Json::array()}};
   for (double cycles : estimate.busyCycles) {
     json["busy"].push_back(microseconds(cycles));
@@ -211,12 +218,15 @@ std::string toHtmlReport(const Profiles &profiles) {
   Json data = {{"resources", perf::kResourceNames},
                {"threads", perf::kThreadNames},
                {"programs", Json::array()},
+               {"kinds", Json::array()},
                {"modules", Json::array()}};
   // Runs of the same dispatches, as a generation's are, are shown by the first.
   std::map<std::vector<const fb::CommandT *>, size_t> shown;
+  std::map<std::string, double> kinds;
   for (const auto &profile : profiles) {
     std::vector<const fb::CommandT *> commands;
     for (const DispatchProfile &dispatch : profile->dispatches) {
+      kinds[kindOf(*dispatch.command)] += dispatch.estimate.cycles;
       commands.push_back(dispatch.command);
     }
     auto [entry, isNew] = shown.try_emplace(commands, shown.size());
@@ -224,7 +234,11 @@ std::string toHtmlReport(const Profiles &profiles) {
       data["programs"].push_back(describeProgram(*profile));
     }
     data["programs"][entry->second]["runs"].push_back(
-        microseconds(profile->cycles));
+        {{"toDevice", profile->hostToDeviceBytes},
+         {"toHost", profile->deviceToHostBytes}});
+  }
+  for (const auto &[name, cycles] : kinds) {
+    data["kinds"].push_back({name, microseconds(cycles)});
   }
   for (const auto &[name, cycles] : cyclesByModule(profiles)) {
     data["modules"].push_back({name, microseconds(cycles)});

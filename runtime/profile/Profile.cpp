@@ -16,6 +16,14 @@ ProgramProfile::matmulUtilisation(const DispatchProfile &dispatch) const {
          (dispatch.estimate.cycles * chip.grid_rows * chip.grid_cols);
 }
 
+double ProgramProfile::roofline(const DispatchProfile &dispatch) const {
+  const perf::LaunchEstimate &estimate = dispatch.estimate;
+  const fb::ChipDescT &chip = binary.chip();
+  return std::max(estimate.dramCycles,
+                  (estimate.matmulCycles + estimate.sfpuCycles) /
+                      (chip.grid_rows * chip.grid_cols));
+}
+
 Status checkModelled(const Device &device) {
   if (fb::Arch arch = device.chip().arch; arch != fb::Arch::WormholeB0) {
     return makeError(ErrorKind::Unsupported,
@@ -55,12 +63,11 @@ std::string opNames(const fb::CommandT &command) {
   return names.empty() ? "kernels" : names;
 }
 
-/// A product or a norm draws its neighbours into its dispatch, and they may be
-/// of other modules.
-static std::string moduleOf(const fb::CommandT &command) {
+const fb::SourceOpT *mainOp(const fb::CommandT &command) {
   if (command.source_ops.empty()) {
-    return "";
+    return nullptr;
   }
+  // A product or a norm draws its neighbours into its dispatch.
   auto rank = [](const auto &op) {
     constexpr std::array kMainWords = {"pool",   "softmax",  "norm",
                                        "matmul", "linear",   "dot_",
@@ -69,10 +76,14 @@ static std::string moduleOf(const fb::CommandT &command) {
       return op->name.find(word) != std::string::npos;
     });
   };
-  const std::string &location =
-      (*std::ranges::max_element(command.source_ops | std::views::reverse, {},
-                                 rank))
-          ->location;
+  return std::ranges::max_element(command.source_ops | std::views::reverse, {},
+                                  rank)
+      ->get();
+}
+
+static std::string moduleOf(const fb::CommandT &command) {
+  const fb::SourceOpT *op = mainOp(command);
+  const std::string location = op ? op->location : "";
   // As in `name (model.py:3:0)`.
   const size_t end = location.find(" (");
   return end == std::string::npos ? "" : location.substr(0, end);

@@ -31,11 +31,17 @@ struct ProgramProfile {
   /// Each distinct text of a kernel, and its number.
   std::map<std::string, size_t> kernelTexts = {};
 
+  uint64_t hostToDeviceBytes = 0;
+  uint64_t deviceToHostBytes = 0;
+
   /// Call it after each step of a run that wants traces.
   Status add(const RunStep &step);
 
   /// The share of the whole grid's matrix units that tile products use.
   double matmulUtilisation(const DispatchProfile &dispatch) const;
+  /// The least cycles for a dispatch's DRAM traffic, or for its products and
+  /// SFPU functions on the whole grid, whichever are more.
+  double roofline(const DispatchProfile &dispatch) const;
 };
 
 /// Fails unless the cost model covers a device.
@@ -45,6 +51,9 @@ using Profiles = std::vector<std::shared_ptr<const ProgramProfile>>;
 
 /// As in `matmul, add, relu`.
 std::string opNames(const fb::CommandT &command);
+
+/// The op that a dispatch is mostly about. Null for hand-written kernels.
+const fb::SourceOpT *mainOp(const fb::CommandT &command);
 
 /// The cycles of all the runs' dispatches, by the name in the location of each
 /// one's main op. A front end names an op after its module.

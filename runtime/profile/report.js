@@ -22,6 +22,8 @@ function element(tag, { style, ...properties }, ...children) {
 const swatch = (resource) =>
   element("span", {}, element("span", { className: "swatch", style: { background: colour(resource) } }), resource);
 
+const distance = (d) => (d.roofline ? d.time / d.roofline : 0);
+
 const COLUMNS = [
   { title: "Value", key: (d) => d.start, cell: (d) => d.value },
   { title: "Ops", key: (d) => d.ops, cell: (d) => d.ops, className: "ops" },
@@ -30,10 +32,13 @@ const COLUMNS = [
   { title: "Bound by", key: (d) => d.bound, cell: (d) => swatch(d.bound) },
   { title: "Cores", key: (d) => d.cores.length, cell: (d) => d.cores.length, className: "number" },
   { title: "Matmul use", key: (d) => d.matmul, cell: (d) => (d.matmul ? percent(d.matmul) : ""), className: "number" },
+  { title: "× roofline", key: distance, cell: (d) => (d.roofline ? distance(d).toFixed(1) : ""), className: "number" },
 ];
 
 let program;
 let chosen;
+/** The data of the report that this one is compared with. */
+let other;
 let order = { column: COLUMNS[2], sign: -1 };
 
 /** An element that stands for a dispatch, and chooses it when clicked. */
@@ -78,7 +83,12 @@ function drawTable() {
     return linked("tr", d, { title: d.ops, tabIndex: 0, onkeydown }, ...cells);
   };
   const { key } = order.column;
-  const sorted = [...program.dispatches].sort((a, b) => order.sign * ((key(a) > key(b)) - (key(a) < key(b))));
+  const words = $("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const textOf = (d) => [d.value, d.ops, d.bound, ...d.sources.map((s) => s.location)].join(" ").toLowerCase();
+  const found = program.dispatches.filter((d) => words.every((word) => textOf(d).includes(word)));
+  const time = found.reduce((sum, d) => sum + d.time, 0);
+  $("found").textContent = words.length ? `${found.length} found: ${micros(time)}, ${percent(time / program.time)}` : "";
+  const sorted = found.sort((a, b) => order.sign * ((key(a) > key(b)) - (key(a) < key(b))));
   $("head").replaceChildren(...COLUMNS.map(header));
   $("rows").replaceChildren(...sorted.map(row));
 }
@@ -131,24 +141,29 @@ function choose(dispatch) {
   );
 }
 
-/** Nests the modules' times by the parts of their paths. */
-function moduleTree() {
-  const root = { time: 0, children: new Map() };
-  for (const [path, time] of data.modules) {
-    let node = root;
-    node.time += time;
-    const shown = $("merge").checked ? path.replace(/(?<=^|\.)\d+(?=\.)/g, "*") : path;
-    for (const part of (shown || "(no module)").split(".")) {
-      if (!node.children.has(part)) node.children.set(part, { time: 0, children: new Map() });
-      node = node.children.get(part);
-      node.time += time;
+/** Nests the times of a list of this report's, and of the other's, by the parts of their paths. */
+function timeTree(list) {
+  const leaf = () => ({ time: 0, before: 0, children: new Map() });
+  const root = leaf();
+  for (const [report, field] of [[data, "time"], [other, "before"]]) {
+    for (const [path, time] of report?.[list] ?? []) {
+      let node = root;
+      node[field] += time;
+      const shown = $("merge").checked ? path.replace(/(?<=^|\.)\d+(?=\.)/g, "*") : path;
+      for (const part of (shown || "(no module)").split(".")) {
+        if (!node.children.has(part)) node.children.set(part, leaf());
+        node = node.children.get(part);
+        node[field] += time;
+      }
     }
   }
   return root;
 }
 
-function drawModules() {
-  const root = moduleTree();
+const change = ({ time, before }) => `${time < before ? "−" : "+"}${micros(Math.abs(time - before))}`;
+
+function drawTree(list) {
+  const root = timeTree(list);
   // Numbered layers keep their order, and the others go by time.
   const rows = (parent) =>
     [...parent.children]
@@ -156,15 +171,34 @@ function drawModules() {
       .map(([name, node]) => {
         const share = percent(node.time / root.time);
         const style = { background: `linear-gradient(to right, var(--chosen) ${share}, transparent 0)` };
-        const figures = element("span", {}, `${micros(node.time)}  ${share.padStart(6, "\u2007")}`);
-        const row = (tag) => element(tag, { className: "module", style }, name, figures);
+        const cells = [micros(node.time), share.padStart(6, "\u2007"), other ? change(node).padStart(12, "\u2007") : ""];
+        const row = (tag) => element(tag, { className: "module", style }, name, element("span", {}, cells.join("  ")));
         const open = node.time > root.time / 4;
         return node.children.size ? element("details", { open }, row("summary"), ...rows(node)) : row("div");
       });
+  $(list).replaceChildren(...rows(root));
+  return root;
+}
+
+function drawWhole() {
+  const root = drawTree("kinds");
+  drawTree("modules");
   const runs = data.programs.flatMap((p) => p.runs).length;
-  $("whole").hidden = data.modules.every(([path]) => !path);
+  $("by-module").hidden = data.modules.every(([path]) => !path);
   $("total").textContent = `${micros(root.time)} of modelled device time, in ${runs} run${runs === 1 ? "" : "s"}.`;
-  $("modules").replaceChildren(...rows(root));
+  $("compared").textContent = other ? `The other report has ${micros(root.before)}, so this one is ${change(root)}.` : "";
+}
+
+/** Takes the text of a report. Parsing it runs none of its scripts. */
+function compareWith(page) {
+  try {
+    other = JSON.parse(new DOMParser().parseFromString(page, "text/html").getElementById("data").textContent);
+  } catch {
+    other = undefined;
+  }
+  other = other?.kinds ? other : undefined;
+  drawWhole();
+  if (!other) $("compared").textContent = "That file is not a report that has times by kind of op.";
 }
 
 const nameOf = (p) => `@${p.name}${p.file === "<text>" ? "" : ` in ${p.file}`}`;
@@ -176,7 +210,9 @@ function showProgram() {
   $("summary").textContent =
     `${micros(program.time)} of modelled device time, in ${count} dispatch${count === 1 ? "" : "es"}. ` +
     (program.runs.length > 1 ? `It ran ${program.runs.length} times, and this is the first. ` : "") +
-    "This leaves out the host's work, and work on parameters that is done only once.";
+    "This leaves out the host's work, and work on parameters that is done only once. " +
+    `The host sent ${bytes(program.runs.at(-1).toDevice)} and fetched ${bytes(program.runs.at(-1).toHost)}` +
+    (program.runs.length > 1 ? " in the last run." : ".");
   document.querySelector("main").hidden = count === 0;
   if (count > 0) {
     drawTimeline();
@@ -190,6 +226,11 @@ $("program").hidden = data.programs.length === 1;
 $("thread").append(...data.threads.map((name) => new Option(`${name} thread`, name, false, name === "compute")));
 $("program").onchange = showProgram;
 $("scope").onchange = $("thread").onchange = drawGrid;
-$("merge").onchange = drawModules;
-drawModules();
+$("merge").onchange = drawWhole;
+$("other").onchange = () => $("other").files[0]?.text().then(compareWith);
+$("search").oninput = () => {
+  drawTable();
+  markChosen();
+};
+drawWhole();
 showProgram();

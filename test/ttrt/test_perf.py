@@ -22,11 +22,21 @@ seen.times = texts("tbody td:nth-child(3)").map(parseFloat);
 document.querySelectorAll("th button")[2].click();
 seen.reversed = texts("tbody td:nth-child(3)").map(parseFloat);
 seen.bars = ["timeline", "dram", "l1"].map((id) => document.getElementById(id).children.length);
-seen.modules = texts("#whole:not([hidden]) .module");
+seen.modules = texts("#by-module:not([hidden]) .module");
+seen.kinds = texts("#kinds .module");
+seen.summary = texts("#summary")[0];
+seen.rooflines = texts("tbody td:last-child").map(parseFloat);
 seen.cells = texts("#grid > div").length;
 seen.details = [...document.querySelectorAll("tbody tr")].map((row) => {
   row.click();
   return { sources: texts("#sources")[0], kernels: texts("#kernels pre").join() };
+});
+document.getElementById("search").value = "MATMUL model.mlir";
+document.getElementById("search").dispatchEvent(new Event("input"));
+seen.found = texts("tbody td.ops");
+seen.compared = ["<p>no report", EARLIER].map((page) => {
+  compareWith(page);
+  return [...texts("#compared"), ...texts("#kinds .module")];
 });
 document.body.appendChild(document.createElement("output")).textContent = JSON.stringify(seen);
 """
@@ -118,7 +128,10 @@ def test_report_in_a_browser(tmp_path):
     _, stats = perf(tmp_path, "model.mlir", "--report", "report.html")
     page = tmp_path / "report.html"
     assert not re.search(r"https?://", page.read_text())
-    page.write_text(page.read_text() + f"<script>{PROBE}</script>")
+    (tmp_path / "tanh.mlir").write_text(to_mlir(g.tanh(x)))
+    _, before = perf(tmp_path, "tanh.mlir", "--report", "earlier.html")
+    earlier = json.dumps((tmp_path / "earlier.html").read_text()).replace("<", r"\u003c")
+    page.write_text(page.read_text() + f"<script>const EARLIER = {earlier};{PROBE}</script>")
 
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
     flags += " disable-component-update disable-sync dump-dom" + " no-sandbox" * (os.geteuid() == 0)
@@ -133,6 +146,18 @@ def test_report_in_a_browser(tmp_path):
     assert seen["reversed"] == sorted(seen["times"])
     assert seen["bars"] == [stats["dispatches"]] * 3 and seen["cells"] == 64
     assert any(row.startswith(HOSTILE.partition(".")[0]) for row in seen["modules"])
+    assert sorted(re.match("[a-z]+", row)[0] for row in seen["kinds"]) == [
+        "exp",
+        "matmul",
+        "softmax",
+    ]
+    assert "sent 128 KiB and fetched 128 KiB" in seen["summary"]
+    assert min(seen["rooflines"]) >= 1 and seen["found"] == ["matmul"]
+    refusal, comparison = seen["compared"]
+    gap = (stats["modelled_cycles"] - before["modelled_cycles"]) / 1000
+    assert "not a report" in refusal[0]
+    assert float(re.search(r"is \+([\d.]+)", comparison[0])[1]) == pytest.approx(gap, abs=0.1)
+    assert any(row.startswith("tanh0.0 µs") for row in comparison)
     assert any(HOSTILE in detail["sources"] for detail in seen["details"])
     assert any(
         '"ttir.matmul"(' in d["sources"] and "matmul_" in d["kernels"] for d in seen["details"]

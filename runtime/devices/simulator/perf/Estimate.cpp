@@ -387,9 +387,11 @@ private:
     result.busyCycles[size_t(Resource::Dram)] = network.dramCycles();
     result.busyCycles[size_t(Resource::Noc)] = network.nocCycles();
     result.matmulCycles = matmulCycles;
+    result.dramCycles = network.leastDramCycles();
     for (auto &[coord, core] : cores) {
       result.cores.push_back({coord, {}});
       for (Thread &thread : core.threads) {
+        result.sfpuCycles += thread.work[size_t(Resource::Sfpu)];
         if (!thread.events.empty()) {
           return makeError(ErrorKind::Unsupported,
                            "the cost model cannot replay the {} thread of core "

@@ -40,6 +40,10 @@ struct LaunchEstimate {
   std::array<double, kResourceNames.size()> busyCycles = {};
   /// The ideal cycles of all its tile products, at their fidelity.
   double matmulCycles = 0;
+  /// Those of all its SFPU functions.
+  double sfpuCycles = 0;
+  /// Those of its traffic, at DRAM's peak rate.
+  double dramCycles = 0;
   std::vector<CoreEstimate> cores;
 
   /// The resource that is busy for longest.

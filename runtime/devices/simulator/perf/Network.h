@@ -37,6 +37,14 @@ public:
   /// port, work.
   double dramCycles() const { return busiestDramQueue; }
   double nocCycles() const { return busiestQueue; }
+  /// The cycles that DRAM would take, if its banks shared the work evenly.
+  double leastDramCycles() const {
+    double cycles = 0;
+    for (const Queue &bank : banks) {
+      cycles += bank.busy / kBanks;
+    }
+    return cycles;
+  }
 
 private:
   static constexpr int kColumns = 10;
