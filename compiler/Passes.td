@@ -188,10 +188,13 @@ def SplitWideTypes : ModulePass<"ttir-split-wide-types"> {
 }
 
 def Optimize : ModulePass<"ttir-optimize"> {
-  let summary = "Canonicalises, and composes remaps";
+  let summary = "Restates the graph in the forms that run fastest";
   let description = [{
-    Two remaps become one where the device would move the data faster so. A large
-    tensor that would be mostly tile padding is folded into a matrix.
+    Two remaps become one, or one becomes several, where the device would move
+    the data faster so. A large tensor that would be mostly tile padding is folded
+    into a matrix. Attention gets the form that one dispatch can compute. Thin
+    products with one lhs are merged, and what a product does with its parameters
+    alone is set apart for an initializer.
   }];
   let dependentDialects = ["TTDialect"];
 }
@@ -201,7 +204,8 @@ def Fuse : ModulePass<"ttir-fuse"> {
   let description = [{
     From each result, a region grows toward its producers while it still fits
     one set of kernels and the estimated cost falls. Remaps and casts are
-    repeated in each consumer; no other op is computed twice.
+    repeated in each consumer; no other op is computed twice. An attention joins
+    as a whole, and so does a product with its bias and its rounding.
   }];
   let dependentDialects = ["TTDialect"];
 }
@@ -272,10 +276,10 @@ def BlockTiles : ModulePass<"tile-block"> {
   let description = [{
     A program that is one matmul gets the blocking that the cost model ranks
     first, with teams of cores that multicast the operands. In any other, each
-    core takes a run of the iterations, and a row that several loops read stays
-    in L1. Products get their guard against NaN, unless `fast_math`. It refuses
-    an index out of range, a store that cores would race for, and a product that
-    would sum padding.
+    core takes a run of the iterations, or a team shares each if they are few and
+    long. A row that several loops read stays in L1. Products get their guard
+    against NaN, unless `fast_math`. It refuses an index out of range, a store that
+    cores would race for, and a product that would sum padding.
   }];
 }
 
@@ -293,6 +297,14 @@ def AssignBuffers : ModulePass<"tile-assign-buffers"> {
   let description = [{
     It chooses each buffer's format, depth, port and address. Like pages whose
     lives do not overlap share one.
+  }];
+}
+
+def TrimRows : ModulePass<"tile-trim-rows"> {
+  let summary = "Limits the math to the rows of each tile that are needed";
+  let description = [{
+    The rest is padding, which may hold anything. A matrix of up to four rows
+    then costs the SFPU an eighth of a full one.
   }];
 }
 

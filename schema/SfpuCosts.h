@@ -4,6 +4,7 @@
 
 #include "sfpu/tilewright/sfpu/operations.h"
 
+#include <algorithm>
 #include <array>
 
 namespace tilewright::perf {
@@ -12,32 +13,37 @@ using tw::detail::Op;
 
 struct SfpuCycles {
   tw::detail::Function function;
-  uint32_t tile;
+  /// For 4 rows, and for 32.
+  std::array<uint32_t, 2> cycles;
 };
 
 #include "schema/SfpuCycles.inc"
 
 inline constexpr auto kSfpuCyclesByNumber = [] {
-  std::array<uint32_t, tw::detail::Function::kCount> cycles = {};
+  std::array<std::array<uint32_t, 2>, tw::detail::Function::kCount> cycles = {};
   for (const SfpuCycles &row : kSfpuCycles) {
-    cycles[row.function.number()] = row.tile;
+    cycles[row.function.number()] = row.cycles;
   }
   return cycles;
 }();
 
-constexpr uint32_t getSfpuCycles(tw::detail::Function function,
-                                 bool wideDst = true) {
-  return kSfpuCyclesByNumber[function.canonical(wideDst).number()];
+/// Between the sizes that were counted, a cost is linear.
+constexpr uint32_t interpolateRows(uint32_t few, uint32_t all, uint32_t rows) {
+  return few + (all - std::min(few, all)) * ((rows - (rows > 0)) / 4) / 7;
 }
 
-/// Between the sizes that were counted, it is linear in each.
+constexpr uint32_t getSfpuCycles(tw::detail::Function function,
+                                 uint32_t rows = 32, bool wideDst = true) {
+  auto [few, all] = kSfpuCyclesByNumber[function.canonical(wideDst).number()];
+  return interpolateRows(few, all, rows);
+}
+
 constexpr uint32_t getSfpuMatmulCycles(uint32_t rows, uint32_t depth) {
-  auto forRows = [&](const uint32_t *cycles) {
+  auto forDepth = [&](const uint32_t *cycles) {
     return cycles[0] + (cycles[1] - cycles[0]) * (depth - (depth > 0)) / 31;
   };
-  uint32_t few = forRows(kSfpuMatmulCycles);
-  uint32_t all = forRows(kSfpuMatmulCycles + 2);
-  return few + (all - few) * ((rows - (rows > 0)) / 4) / 7;
+  return interpolateRows(forDepth(kSfpuMatmulCycles),
+                         forDepth(kSfpuMatmulCycles + 2), rows);
 }
 
 } // namespace tilewright::perf

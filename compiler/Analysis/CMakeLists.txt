@@ -1,7 +1,13 @@
 tilewright_compiler_sources(
+  Attention.cpp
+  AttentionPlan.cpp
   CostModel.cpp
+  Destination.cpp
   DeviceSupport.cpp
+  FixedValues.cpp
   IndexSpace.cpp
   MatmulPlan.cpp
   Narrowness.cpp
+  RowSpans.cpp
+  Team.cpp
   TileRead.cpp)

@@ -1,5 +1,6 @@
 #include "compiler/Analysis/CostModel.h"
 
+#include "compiler/Analysis/RowSpans.h"
 #include "schema/Costs.h"
 #include "schema/SfpuCosts.h"
 
@@ -7,6 +8,7 @@ namespace mlir::tt {
 
 using namespace tilewright::perf;
 using Node = IndexSpace::Node;
+using SfpuOp = tw::detail::Op;
 
 constexpr FittedCosts kFitted;
 /// To work out where a run of elements is.
@@ -16,9 +18,9 @@ constexpr double kSubblockCycles = 4 * kFitted.callCycles;
 constexpr double kHandshakeCycles = 12 * kFitted.callCycles;
 constexpr double kGuardStepCycles = 11 * kFitted.callCycles;
 constexpr double kGuardTileCycles =
-    kFitted.callCycles + getSfpuCycles({tw::detail::Op::flag_rows, tw::F32, 0});
-/// A product's lhs comes over NoC 1, which reads DRAM this many times slower.
-constexpr double kLhsSlowdown =
+    3 * kFitted.callCycles + getSfpuCycles({SfpuOp::flag_rows, tw::F32, 0});
+/// NoC 1 reads DRAM this many times slower than NoC 0.
+constexpr double kNoc1Slowdown =
     kDramReadBytesPerCycle[0] / kDramReadBytesPerCycle[1];
 
 static double multiplyOut(ArrayRef<int64_t> grid) {
@@ -37,12 +39,19 @@ double estimateTransfer(DataType format, const Target &target) {
 }
 
 double estimateRead(const TileRead &read, const Target &target) {
-  double cycles =
-      read.extent.firstRow ? 0 : estimateTransfer(read.format, target);
+  double cycles = read.extent.firstRow || read.takesFirstRows()
+                      ? 0
+                      : estimateTransfer(read.format, target);
   if (read.isWholeTile) {
-    return cycles;
+    return cycles +
+           read.takesFirstRows() * 2 * (kAddressCycles + kRequestCycles);
   }
   ArrayRef<int64_t> runs = ArrayRef(read.domain.dims).take_back(3).drop_back();
+  if (std::optional<RowSpans> spans = RowSpans::find(read)) {
+    return cycles +
+           spans->count * (kAddressCycles +
+                           double(runs[1]) * (kAddressCycles + kRequestCycles));
+  }
   double copies = read.needsCache() ? static_cast<double>(read.runLength) : 0;
   return cycles + multiplyOut(runs) * (kAddressCycles + kRequestCycles +
                                        (kLoadCycles + kStoreCycles) * copies);
@@ -50,11 +59,10 @@ double estimateRead(const TileRead &read, const Target &target) {
 
 /// For the compute kernel to repeat what was read of a tile.
 static double estimateBroadcast(TileRead::Extent extent) {
-  return (extent.firstRow
-              ? getSfpuCycles({tw::detail::Op::broadcast_row, tw::F32, 0})
-              : 0) +
+  return (extent.firstRow ? getSfpuCycles({SfpuOp::broadcast_row, tw::F32, 0})
+                          : 0) +
          (extent.firstColumn
-              ? getSfpuCycles({tw::detail::Op::broadcast_column, tw::F32, 0})
+              ? getSfpuCycles({SfpuOp::broadcast_column, tw::F32, 0})
               : 0);
 }
 
@@ -104,11 +112,8 @@ static double estimateStep(const IndexSpace &space, unsigned root,
   return cycles;
 }
 
-double estimateDispatch(const IndexSpace &space, const Target &target) {
-  if (space.isMove() && !space.transposes &&
-      isView(space.nodes[0].access, target)) {
-    return 0;
-  }
+/// Without the launch.
+static double estimateWork(const IndexSpace &space, const Target &target) {
   double steps = multiplyOut(space.getStepGrid());
   auto estimatePass = [&](unsigned root) {
     DenseSet<unsigned> seen;
@@ -129,8 +134,87 @@ double estimateDispatch(const IndexSpace &space, const Target &target) {
       transfers += estimateRead(node.read, target) * (node.varies ? steps : 1);
     }
   }
-  return estimateLaunch(target) +
-         (transfers + math) * multiplyOut(space.getRowGrid());
+  // One processor scatters runs, where two would share a move. Beside a
+  // product, it has little else to do.
+  if (space.destination) {
+    TileRead write = planWrite(space.destination->access,
+                               space.destination->isUpdate, target);
+    transfers +=
+        (space.factors || space.attention ? 1 : 2) *
+        (estimateRead(write, target) - estimateTransfer(format, target)) *
+        (space.resultHasSteps ? steps : 1);
+  }
+  // The SFPU skips the rows that are padding, unless it reduces them.
+  if (!llvm::is_contained(space.reducedDims, space.shape.size() - 2)) {
+    math *=
+        double(llvm::alignTo(std::min(space.shape.end()[-2], kTileSide), 4)) /
+        kTileSide;
+  }
+  double inner = 0;
+  for (const IndexSpace *part : space.getParts()) {
+    inner += estimateWork(*part, target);
+  }
+  return inner + (transfers + math) * multiplyOut(space.getRowGrid());
+}
+
+double estimateDispatch(const IndexSpace &space, const Target &target) {
+  return space.isMove() && !space.transposes && !space.destination &&
+                 isView(space.nodes[0].access, target)
+             ? 0
+             : estimateLaunch(target) + estimateWork(space, target);
+}
+
+/// For a team to combine a value, at a cost for each core's part.
+static double estimateGather(Team team, double perCore) {
+  constexpr double kMeetingCycles = 2000;
+  double cycles = 0;
+  for (int64_t cores : {team.rows, team.cols}) {
+    cycles += cores > 1 ? kMeetingCycles + double(cores) * perCore : 0;
+  }
+  return cycles;
+}
+
+double estimateRows(int64_t items, int64_t steps, int64_t height, Team team,
+                    const Target &target) {
+  double fill = double(std::min(height, kTileSide)) / kTileSide;
+  double stepCycles = 1400 + 1600 * fill;
+  double combineCycles = 200 + 400 * fill;
+  return double(llvm::divideCeilSigned(items, team.countTeams(target))) *
+         (double(llvm::divideCeilSigned(steps, team.countCores())) *
+              stepCycles +
+          estimateGather(team, combineCycles));
+}
+
+double estimateCycles(const AttentionProblem &p, const AttentionPlan &plan,
+                      int64_t steps, int64_t items, const Target &target) {
+  // With the unpacking of its operands.
+  auto sfpu = [&](SfpuOp op, int variant = 0) {
+    return kSubblockCycles + getSfpuCycles({op, tw::F32, variant}, p.rows);
+  };
+  auto keys = static_cast<double>(plan.blockKeys);
+  auto queries = static_cast<double>(plan.blockQueries);
+  auto sums = static_cast<double>(p.valueDepth + 1);
+  auto depth = static_cast<double>(p.keyDepth + p.valueDepth);
+  double product = 2 * double(p.tileBytes) / kFitted.matmulUnpackBytesPerCycle;
+  double score = sfpu(SfpuOp::plain_max) + sfpu(SfpuOp::exp_below) +
+                 (depth + 1 + 2 * p.isGuarded) * product;
+  double rescale = sfpu(SfpuOp::exp_below) + sums * sfpu(SfpuOp::plain_mul);
+  double math =
+      queries * (keys * score + sfpu(SfpuOp::reduce_columns, tw::Max) +
+                 3 * sfpu(SfpuOp::plain_max) + rescale) +
+      p.isGuarded * keys * depth * kGuardTileCycles;
+  int64_t cores = countElements(plan.team.getCores(
+      p.batch * llvm::divideCeilSigned(p.queries, plan.blockQueries), target));
+  double input = keys * depth * double(p.tileBytes) /
+                 std::min(kPortBytesPerCycle, kDramReadBytesPerCycle[0] /
+                                                  static_cast<double>(cores));
+  double merge = estimateGather(plan.team, queries * sfpu(SfpuOp::plain_max)) +
+                 2 * estimateGather(plan.team, queries * sums / 2 *
+                                                   sfpu(SfpuOp::plain_add)) +
+                 (plan.team.countCores() > 1 ? queries * rescale : 0);
+  // Only the first block arrives while the math waits.
+  return double(steps) * std::max(math, input) + std::min(math, input) +
+         double(items) * merge;
 }
 
 /// To a line of cores. Each packet reserves its path, there and back.
@@ -142,6 +226,13 @@ static double estimateMulticast(double bytes, int64_t cores) {
 double estimateTileProduct(std::optional<int64_t> phases) {
   return phases ? kMatmulPhaseCycles * static_cast<double>(*phases)
                 : getSfpuMatmulCycles(kTileSide, kTileSide);
+}
+
+double estimateGuard(int64_t lines, int64_t own, int64_t cores, int64_t depth) {
+  constexpr double kFlagCycles = 400;
+  return double(own * depth) * kGuardTileCycles +
+         (own < lines ? estimateGather({1, cores}, double(own) * kFlagCycles)
+                      : 0);
 }
 
 double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
@@ -167,8 +258,14 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
       (steps - 1) * kSubblockCycles / (plan.subblockRows * plan.subblockCols);
   // The packer reads and writes the partial sums of each step, beside the math.
   double spills = (steps - 1) * 2 * p.partialTileBytes / kPackBytesPerCycle;
-  double guard = (plan.blockRows + plan.blockCols) *
-                 (p.depth * kGuardTileCycles + steps * kGuardStepCycles);
+  auto check = [&](int64_t lines, int64_t own, int64_t cores) {
+    return estimateGuard(lines, own, cores, p.depth) +
+           double(own) * steps * kGuardStepCycles;
+  };
+  double guard =
+      check(plan.blockRows, plan.countCheckedRows(p), plan.groupCols) +
+      double(p.guardedRhs) *
+          check(plan.blockCols, plan.countCheckedCols(p), plan.groupRows);
   double math =
       tiles * std::max(products + calls, spills) + (p.isGuarded ? guard : 0);
   auto feed = [&](double bytes, int64_t cores) {
@@ -183,11 +280,12 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
   double perCore = llvm::divideCeilSigned(items, groups) *
                    (std::max(math, input) + std::min(math, input) / steps +
                     resultBytes / kPortBytesPerCycle);
-  double dram =
-      (items * std::max(lhsBytes * plan.groupRows + rhsBytes * plan.groupCols,
-                        lhsBytes * plan.groupRows * kLhsSlowdown) +
-       double(p.batch * p.rows * p.cols * p.resultTileBytes)) /
-      kDramReadBytesPerCycle[0];
+  double lhsRead = lhsBytes * plan.groupRows;
+  double rhsRead = rhsBytes * plan.groupCols;
+  double dram = (items * std::max(lhsRead + rhsRead,
+                                  std::min(lhsRead, rhsRead) * kNoc1Slowdown) +
+                 double(p.batch * p.rows * p.cols * p.resultTileBytes)) /
+                kDramReadBytesPerCycle[0];
   // Between plans of one speed, prefer less traffic and less wasted work.
   double work = items * plan.groupRows * plan.groupCols * math /
                 static_cast<double>(target.getCoreCount());

@@ -2,6 +2,7 @@
 // those with which `ttrt perf` prices a run, in schema/Costs.h.
 #pragma once
 
+#include "compiler/Analysis/AttentionPlan.h"
 #include "compiler/Analysis/IndexSpace.h"
 #include "compiler/Analysis/MatmulPlan.h"
 
@@ -21,8 +22,18 @@ double estimateMove(const Access &access, const Target &target);
 /// For one product of two tiles: on the matrix unit, or without `phases` on the
 /// SFPU.
 double estimateTileProduct(std::optional<int64_t> phases);
+/// For a core to check its `own` share of the lines of an operand for NaN and
+/// infinity, and to get the others' flags from a line of `cores`.
+double estimateGuard(int64_t lines, int64_t own, int64_t cores, int64_t depth);
 /// A figure by which to rank the plans for a matmul.
 double estimateCycles(const MatmulProblem &problem, const MatmulPlan &plan,
                       const Target &target);
+/// The same for an attention, whose busiest team has those steps and items.
+double estimateCycles(const AttentionProblem &problem,
+                      const AttentionPlan &plan, int64_t steps, int64_t items,
+                      const Target &target);
+/// The same for rows with an everyday amount of work at each step.
+double estimateRows(int64_t items, int64_t steps, int64_t height, Team team,
+                    const Target &target);
 
 } // namespace mlir::tt

@@ -50,14 +50,28 @@ std::optional<std::string> explainUnsupported(Operation *op) {
       return refuse("the device does not keep the bits of ",
                     tensor.getElementType());
     }
-    // Kernels index in 32 bits.
-    if (tensor.getNumElements() > INT32_MAX) {
-      return refuse("there are 2^31 elements or more in ", tensor);
-    }
   }
   Value last = op->getOperands().back();
   if (!kernelTakes(op, *getLaneType(getHolder(getElementType(last))))) {
     return refuse("its device kernel does not take ", getElementType(last));
+  }
+  return std::nullopt;
+}
+
+bool isTooLargeToStore(Value tensor) {
+  return countElements(getShape(tensor)) > INT32_MAX;
+}
+
+std::optional<std::string> explainTooLarge(Operation *op) {
+  for (Value tensor :
+       llvm::concat<Value>(llvm::to_vector(op->getOperands()),
+                           llvm::to_vector_of<Value>(op->getResults()))) {
+    if (isTooLargeToStore(tensor) &&
+        !isa<core::ToLayoutOp, core::ConstantOp>(op)) {
+      std::string reason = "there are 2^31 elements or more in ";
+      llvm::raw_string_ostream(reason) << tensor.getType();
+      return reason;
+    }
   }
   return std::nullopt;
 }

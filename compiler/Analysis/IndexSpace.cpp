@@ -1,5 +1,6 @@
 #include "compiler/Analysis/IndexSpace.h"
 
+#include "compiler/Analysis/AttentionPlan.h"
 #include "compiler/Dialect/TTKernel/TTKernelAttrs.h"
 
 namespace mlir::tt {
@@ -14,35 +15,165 @@ constexpr int kMaxLoads = 10;
 constexpr int kMaxGathers = 2;
 constexpr int kMaxReductions = 4;
 
-/// Circular buffers: for the result and for spills of values with one use, and
-/// for a product's operands, partial sums and guard.
+constexpr size_t kMaxProducts = 2;
+
+/// Circular buffers: for the result and for spills of values with one use; for
+/// a team's gathers; for a product's operands, partial sums and guard, and for
+/// those of another; and for the steps of an attention.
 constexpr int kSpareBuffers = 6;
-constexpr int kProductBuffers = 11;
+constexpr int kGatherBuffers = 3;
+constexpr int kProductBuffers = 17;
+constexpr int kRhsBuffers = 2;
+constexpr int kAttentionBuffers = 18;
+
+/// For the loads, and for every value that may have to wait in L1.
+int64_t countOwnBuffers(const IndexSpace &space) {
+  SmallVector<int> uses(space.nodes.size());
+  SmallVector<bool> feedsSteps(space.nodes.size());
+  for (const Node &node : space.nodes) {
+    for (unsigned operand : node.operands) {
+      ++uses[operand];
+      feedsSteps[operand] |= node.varies;
+    }
+  }
+  int64_t buffers =
+      space.destination ? std::ssize(space.destination->access.lookups) : 0;
+  for (auto [id, node] : llvm::enumerate(space.nodes)) {
+    if (node.kind == Node::Kind::Load) {
+      buffers += 1 + std::ssize(node.read.getCaches());
+    } else if (node.kind != Node::Kind::Fill) {
+      buffers += uses[id] > 1 || (feedsSteps[id] && !node.varies);
+    }
+  }
+  for (const IndexSpace *part : space.getParts()) {
+    buffers += countOwnBuffers(*part);
+  }
+  return buffers;
+}
+
+bool fitsBuffers(const IndexSpace &space) {
+  auto reductions = llvm::count_if(space.nodes, [](const Node &node) {
+    return node.kind == Node::Kind::Reduce;
+  });
+  int64_t buffers =
+      kSpareBuffers + countOwnBuffers(space) +
+      (reductions != 0 ? kGatherBuffers : 0) +
+      (space.attention ? kAttentionBuffers : 0) +
+      (space.factors ? kProductBuffers +
+                           kRhsBuffers * (std::ssize(space.factors->rhs) - 1)
+                     : 0);
+  return buffers <= ttkernel::kMaxCircularBuffers &&
+         reductions <= kMaxReductions;
+}
 
 class Finder {
 public:
-  Finder(function_ref<bool(Operation *)> isFused, const Target &target)
-      : isFused(isFused), target(target), context(target.chip.getContext()) {}
+  /// What the space is of: a dispatch's result, or a part of an attention.
+  enum class Role : uint8_t { Result, Scores, Queries };
+
+  Finder(function_ref<bool(Operation *)> isFused, const Target &target,
+         Role role = Role::Result)
+      : isFused(isFused), target(target), context(target.chip.getContext()),
+        role(role) {}
 
   std::optional<IndexSpace> build(Value value) {
     root = value;
     ArrayRef<int64_t> shape = getTensorType(root).getShape();
-    Shape resultShape = space.shape = atLeast2D(shape);
-    std::optional<unsigned> result =
-        visit(root, getDims(context, shape.size(),
-                            resultShape.size() - shape.size()));
+    Shape padded = atLeast2D(shape);
+    return build(root, padded,
+                 getDims(context, shape.size(), padded.size() - shape.size()));
+  }
+
+  std::optional<IndexSpace> build(const Destination &destination) {
+    space.destination = destination;
+    std::optional<IndexSpace> found =
+        build(destination.source, destination.access.shape, destination.index);
+    Value written = destination.access.pieces[0].source;
+    // A load could see a tile that was already written.
+    auto reads = [&](const Access &access) {
+      return llvm::any_of(
+                 access.pieces,
+                 [&](auto &piece) { return piece.source == written; }) ||
+             llvm::any_of(access.lookups, [&](auto &lookup) {
+               return lookup.indices == written;
+             });
+    };
+    bool isSafe =
+        found &&
+        llvm::none_of(found->nodes,
+                      [&](const Node &node) {
+                        return reads(node.access) ||
+                               (node.kind == Node::Kind::Product &&
+                                getTileGrid(getShape(node.op->getResult(0))) !=
+                                    getTileGrid(found->shape));
+                      }) &&
+        !(destination.isUpdate && (found->factors || found->attention));
+    return isSafe ? found : std::nullopt;
+  }
+
+private:
+  std::optional<IndexSpace> build(Value value, const Shape &resultShape,
+                                  const Index &index) {
+    space.shape = resultShape;
+    DenseSet<Operation *> seen;
+    if (role == Role::Result && !findAttention(value, seen)) {
+      return std::nullopt;
+    }
+    std::optional<unsigned> result = visit(value, index);
     auto kept = llvm::count_if(
         space.reducedDims, [&](unsigned dim) { return resultShape[dim] > 1; });
     space.resultHasSteps = kept != 0;
-    if (!result || (space.factors && !space.reducedDims.empty()) ||
+    // Each of these needs the loops for itself.
+    int kinds =
+        !!space.factors + !!space.attention + !space.reducedDims.empty();
+    if (!result || kinds > (role != Role::Queries) ||
         (kept != 0 && kept != std::ssize(space.reducedDims)) || !planLoads() ||
-        !fitsBuffers()) {
+        (role == Role::Result && !fitsBuffers(space))) {
       return std::nullopt;
     }
     return std::move(space);
   }
 
-private:
+  /// Takes note of an attention that leads to `value`. Fails if it does not
+  /// fit.
+  bool findAttention(Value value, DenseSet<Operation *> &seen) {
+    Operation *op = getFusedOp(value);
+    if (!op || space.attention || !seen.insert(op).second) {
+      return true;
+    }
+    if (!isa<core::ContractOp>(op)) {
+      return llvm::all_of(op->getOperands(), [&](Value operand) {
+        return findAttention(operand, seen);
+      });
+    }
+    std::optional<Attention> ops =
+        getFusedOp(op->getOperand(0)) ? Attention::match(op) : std::nullopt;
+    if (!ops) {
+      return true;
+    }
+    std::optional<IndexSpace> scores =
+        Finder(isFused, target, Role::Scores).build(ops->scores);
+    std::optional<Access> values = findFactor(ops->mixed.getRhs());
+    if (!llvm::all_of(ops->ops, isFused) || !scores || !scores->factors ||
+        !values || !readsWholeTiles(*values, target) ||
+        space.shape != getShape(ops->mixed)) {
+      return false;
+    }
+    space.attention = {*ops, std::make_shared<IndexSpace>(*scores), *values};
+    return countTiles(scores->factors->lhs.shape.back()) +
+               countTiles(space.shape.back()) <=
+           AttentionPlan::kMostDepth;
+  }
+
+  std::optional<unsigned> addAttended(Operation *op, const Index &index) {
+    Value value = op->getResult(0);
+    View own = broadcastView(context, getShape(value), space.shape);
+    return Access::of(value, space.shape, index) ==
+                   Access::of(value, space.shape, own.map.getResults())
+               ? std::optional(add({Node::Kind::Attended, LaneType::F32, op}))
+               : std::nullopt;
+  }
+
   Operation *getFusedOp(Value value) const {
     Operation *op = value.getDefiningOp();
     return op && isFused(op) ? op : nullptr;
@@ -85,6 +216,13 @@ private:
         return std::nullopt;
       }
       return addLoad(access, type);
+    }
+    if (space.attention &&
+        llvm::is_contained<Operation *>({space.attention->ops.mixed,
+                                         space.attention->ops.total,
+                                         space.attention->ops.top},
+                                        op)) {
+      return addAttended(op, index);
     }
     if (auto product = dyn_cast<core::ContractOp>(op)) {
       return addProduct(product, index);
@@ -200,23 +338,60 @@ private:
   }
 
   std::optional<unsigned> addProduct(core::ContractOp op, const Index &index) {
-    std::optional<Access> lhs = findFactor(op.getLhs());
     std::optional<Access> rhs = findFactor(op.getRhs());
-    if (space.factors || !lhs || !rhs ||
-        !isView(Access::of(op, space.shape, index), target)) {
+    Access place = Access::of(op, space.shape, index);
+    if (!rhs || !isView(place, target) ||
+        (role == Role::Scores && (op.isExact() || !place.isIdentity()))) {
       return std::nullopt;
     }
     bool transposed = !op.isExact() && transposeIfWhole(*rhs);
-    if (!readsWholeTiles(*lhs, target) || !readsWholeTiles(*rhs, target)) {
+    IndexSpace::Factors factors{{}, {*rhs}, transposed};
+    if (!readsWholeTiles(*rhs, target) || !findLhs(op, factors)) {
       return std::nullopt;
     }
-    space.factors = {*lhs, *rhs, transposed};
+    if (!space.factors) {
+      space.factors = factors;
+    } else if (mayShareLhs(op, factors)) {
+      space.factors->rhs.push_back(*rhs);
+    } else {
+      return std::nullopt;
+    }
     return add({Node::Kind::Product, getLaneType(op), op});
+  }
+
+  bool findLhs(core::ContractOp op, IndexSpace::Factors &factors) const {
+    if (std::optional<Access> lhs = findFactor(op.getLhs());
+        lhs && readsWholeTiles(*lhs, target)) {
+      factors.lhs = *lhs;
+      return true;
+    }
+    std::optional<IndexSpace> computed =
+        role == Role::Scores
+            ? Finder(isFused, target, Role::Queries).build(op.getLhs())
+            : std::nullopt;
+    if (computed) {
+      factors.lhs.shape = computed->shape;
+      factors.computedLhs = std::make_shared<IndexSpace>(*computed);
+    }
+    return computed.has_value();
+  }
+
+  /// Whether a product can share the loop of those before it.
+  bool mayShareLhs(core::ContractOp op, const IndexSpace::Factors &own) const {
+    const IndexSpace::Factors &known = *space.factors;
+    auto first =
+        cast<core::ContractOp>(llvm::find_if(space.nodes, [](const Node &node) {
+                                 return node.kind == Node::Kind::Product;
+                               })->op);
+    return role == Role::Result && known.rhs.size() < kMaxProducts &&
+           !op.isExact() && !first.isExact() && known.lhs == own.lhs &&
+           known.transposed == own.transposed &&
+           known.rhs[0].shape == own.rhs[0].shape;
   }
 
   /// Plans the loads, and checks what the reader's code has room for.
   bool planLoads() {
-    bool isMove = space.nodes.size() == 1;
+    bool isMove = space.nodes.size() == 1 && role == Role::Result;
     int loads = 0;
     int gathers = 0;
     for (Node &node : space.nodes) {
@@ -249,37 +424,14 @@ private:
                  (!node.read.isWholeTile && !node.read.extent.firstRow);
     }
     // A product's reader has little L1 and code to spare.
-    return loads <= kMaxLoads && gathers <= (space.factors ? 0 : kMaxGathers);
-  }
-
-  /// Whether the circular buffers suffice even if every value that may have to
-  /// wait in L1 does.
-  bool fitsBuffers() const {
-    SmallVector<int> uses(space.nodes.size());
-    SmallVector<bool> feedsSteps(space.nodes.size());
-    for (const Node &node : space.nodes) {
-      for (unsigned operand : node.operands) {
-        ++uses[operand];
-        feedsSteps[operand] |= node.varies;
-      }
-    }
-    int64_t buffers = kSpareBuffers + (space.factors ? kProductBuffers : 0);
-    int reductions = 0;
-    for (auto [id, node] : llvm::enumerate(space.nodes)) {
-      reductions += node.kind == Node::Kind::Reduce;
-      if (node.kind == Node::Kind::Load) {
-        buffers += 1 + std::ssize(node.read.getCaches());
-      } else if (node.kind != Node::Kind::Fill) {
-        buffers += uses[id] > 1 || (feedsSteps[id] && !node.varies);
-      }
-    }
-    return buffers <= ttkernel::kMaxCircularBuffers &&
-           reductions <= kMaxReductions;
+    return loads <= kMaxLoads &&
+           gathers <= (space.factors || space.attention ? 0 : kMaxGathers);
   }
 
   function_ref<bool(Operation *)> isFused;
   const Target &target;
   MLIRContext *context;
+  Role role;
   Value root;
   IndexSpace space;
   DenseMap<std::pair<Value, AffineMap>, unsigned> visited;
@@ -290,7 +442,45 @@ private:
 std::optional<IndexSpace>
 IndexSpace::find(Value root, function_ref<bool(Operation *)> isFused,
                  const Target &target) {
-  return Finder(isFused, target).build(root);
+  auto remap = root.getDefiningOp<core::RemapOp>();
+  if (!remap || !isFused(remap)) {
+    return Finder(isFused, target).build(root);
+  }
+  auto isComputed = [&](Value value) {
+    return value.getDefiningOp() && !getSplat(value) &&
+           isFused(value.getDefiningOp());
+  };
+  Access access = Access::ofRemap(remap);
+  // An update touches only what it replaces.
+  if (isPartialUpdate(remap) && !isComputed(remap.getSources().back()) &&
+      llvm::none_of(remap.getIndices(), isComputed)) {
+    std::optional<Destination> box = Destination::ofUpdate(access, target);
+    if (auto space = box ? Finder(isFused, target).build(*box) : std::nullopt) {
+      return space;
+    }
+  }
+  if (auto space = Finder(isFused, target).build(root)) {
+    return space;
+  }
+  // A product keeps its own shape, and scatters its result.
+  while (access.isPlain() && isComputed(access.pieces[0].source) &&
+         access.pieces[0].source.getDefiningOp<core::RemapOp>()) {
+    access = *access.inlineSource(
+        0, Access::ofRemap(access.pieces[0].source.getDefiningOp()));
+  }
+  std::optional<Destination> moved =
+      Destination::ofPermutation(access, root, target);
+  return moved ? Finder(isFused, target).build(*moved) : std::nullopt;
+}
+
+SmallVector<const IndexSpace *, 1> IndexSpace::getParts() const {
+  if (attention) {
+    return {attention->scores.get()};
+  }
+  if (factors && factors->computedLhs) {
+    return {factors->computedLhs.get()};
+  }
+  return {};
 }
 
 Shape IndexSpace::getRowGrid() const {

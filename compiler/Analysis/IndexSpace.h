@@ -1,6 +1,7 @@
 #pragma once
 
-#include "compiler/Analysis/TileRead.h"
+#include "compiler/Analysis/Attention.h"
+#include "compiler/Analysis/Destination.h"
 
 namespace mlir::tt {
 
@@ -15,7 +16,8 @@ namespace mlir::tt {
 struct IndexSpace {
   /// An op, at one function of the space's indices.
   struct Node {
-    enum class Kind : uint8_t { Load, Fill, Apply, Reduce, Product };
+    /// The last is the `mixed`, `total` or `top` of an attention.
+    enum class Kind : uint8_t { Load, Fill, Apply, Reduce, Product, Attended };
 
     Kind kind;
     LaneType type;
@@ -28,12 +30,22 @@ struct IndexSpace {
     bool varies = false;
   };
 
-  /// The operands of a product, which read whole tiles.
+  /// The operands of products that share their lhs. They read whole tiles.
   struct Factors {
     Access lhs;
-    Access rhs;
-    /// Whether `rhs` is over [batch..., N, K].
+    /// In the order of the nodes.
+    SmallVector<Access, 1> rhs;
+    /// Whether those are over [batch..., N, K].
     bool transposed;
+    /// In place of `lhs`, for the queries of an attention.
+    std::shared_ptr<const IndexSpace> computedLhs = nullptr;
+  };
+
+  /// An attention, whose result has this space. Its scores have their own.
+  struct Attending {
+    Attention ops;
+    std::shared_ptr<const IndexSpace> scores;
+    Access values;
   };
 
   /// Nothing if `root` and the `isFused` ops before it do not fit one dispatch.
@@ -45,6 +57,9 @@ struct IndexSpace {
   bool isMove() const {
     return nodes.size() == 1 && nodes[0].kind == Node::Kind::Load;
   }
+
+  /// The spaces directly within it.
+  SmallVector<const IndexSpace *, 1> getParts() const;
 
   /// In tiles: the rows, and the steps along each.
   Shape getRowGrid() const;
@@ -59,6 +74,9 @@ struct IndexSpace {
   /// Whether it is a move whose load is to be transposed.
   bool transposes = false;
   std::optional<Factors> factors;
+  std::optional<Attending> attention;
+  /// Where the tiles go, if the space is not that of the result.
+  std::optional<Destination> destination;
 };
 
 } // namespace mlir::tt

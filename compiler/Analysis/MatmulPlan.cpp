@@ -30,16 +30,41 @@ void chooseSubblock(MatmulPlan &plan, int64_t slots) {
 }
 
 int64_t getL1Bytes(const MatmulProblem &p, const MatmulPlan &plan) {
-  int64_t lines = plan.blockRows + plan.blockCols;
+  int64_t lines = plan.blockRows + plan.blockCols * p.guardedRhs;
   bool hasSteps = plan.blockDepth < p.depth;
-  return 2 * plan.blockDepth *
+  // Shared flags are gathered in f32, and then packed for the matrix unit.
+  auto gathered = [](int64_t all, int64_t own, int64_t cores) {
+    return own < all ? own * (3 * cores + 2) * kFlagBytes : 0;
+  };
+  return gathered(plan.blockRows, plan.countCheckedRows(p), plan.groupCols) +
+         gathered(plan.blockCols, plan.countCheckedCols(p), plan.groupRows) +
+         2 * plan.blockDepth *
              (plan.blockRows * p.lhsTileBytes +
               plan.blockCols * p.rhsTileBytes) +
          (hasSteps ? plan.blockRows * plan.blockCols * p.partialTileBytes : 0) +
          (p.isGuarded ? lines * kFlagBytes * (hasSteps ? 3 : 1) : 0);
 }
 
+int64_t countChecked(int64_t lines, int64_t cores, int64_t depth) {
+  return estimateGuard(lines, divideUp(lines, cores), cores, depth) <
+                 estimateGuard(lines, lines, cores, depth)
+             ? divideUp(lines, cores)
+             : lines;
+}
+
 } // namespace
+
+int64_t MatmulPlan::countCheckedRows(const MatmulProblem &problem) const {
+  return countChecked(blockRows, problem.isGuarded ? groupCols : 1,
+                      problem.depth);
+}
+
+int64_t MatmulPlan::countCheckedCols(const MatmulProblem &problem) const {
+  // Two products have no circular buffers to spare for it.
+  return countChecked(
+      blockCols, problem.guardedRhs == 1 && problem.sums == 1 ? groupRows : 1,
+      problem.depth);
+}
 
 std::optional<MatmulPlan> MatmulPlan::choose(const MatmulProblem &problem,
                                              const Target &target) {

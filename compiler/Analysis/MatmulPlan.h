@@ -4,8 +4,10 @@
 
 namespace mlir::tt {
 
-/// A batch of matrix products, counted in tiles.
+/// A batch of matrix products, counted in tiles. Where several share their lhs,
+/// the sizes and cycles of a tile are those of them all.
 struct MatmulProblem {
+  int64_t sums;
   int64_t batch;
   int64_t rows;
   int64_t cols;
@@ -15,8 +17,10 @@ struct MatmulProblem {
   int64_t resultTileBytes;
   /// Of partial sums.
   int64_t partialTileBytes;
-  /// Whether each core looks through its operands for NaN and infinity.
+  /// Whether each core looks through the lhs for NaN and infinity, and through
+  /// how many tiles of rhs for each step and column.
   bool isGuarded;
+  int64_t guardedRhs;
   int64_t dstSlots;
   /// Of one product of two tiles.
   double productCycles;
@@ -44,6 +48,11 @@ struct MatmulPlan {
   /// Items down and across one matrix.
   int64_t panelRows;
   int64_t panelCols;
+
+  /// The rows of lhs, or columns of rhs, that each core checks for NaN and
+  /// infinity. The cores that multiply the same ones may share them out.
+  int64_t countCheckedRows(const MatmulProblem &problem) const;
+  int64_t countCheckedCols(const MatmulProblem &problem) const;
 
   /// The fastest plan that fits L1, if any does.
   static std::optional<MatmulPlan> choose(const MatmulProblem &problem,

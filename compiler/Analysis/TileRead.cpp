@@ -155,7 +155,7 @@ private:
 } // namespace
 
 TileRead TileRead::plan(const Access &access, const Target &target,
-                        Extent extent) {
+                        Extent extent, int64_t longestRun) {
   unsigned rank = access.shape.size();
   TileRead base;
   const Access::Piece &first = access.pieces.front();
@@ -175,7 +175,7 @@ TileRead TileRead::plan(const Access &access, const Target &target,
   }
   // Runs of one element always work.
   std::optional<TileRead> read;
-  for (int64_t step = kTileSide; !read; step /= 2) {
+  for (int64_t step = longestRun; !read; step /= 2) {
     read = Attempt(access, target, base, step).run();
   }
   return *read;
@@ -184,6 +184,13 @@ TileRead TileRead::plan(const Access &access, const Target &target,
 TileRead planRead(tile::LoadOp load, const Target &target) {
   return TileRead::plan(load.getAccess(), target,
                         {load.getFirstRow(), load.getFirstColumn()});
+}
+
+TileRead planWrite(const Access &access, bool isUpdate, const Target &target) {
+  bool fillsTiles = access.shape.back() % kTileSide == 0 &&
+                    access.shape.end()[-2] % kTileSide == 0;
+  return TileRead::plan(access, target, {},
+                        isUpdate && !fillsTiles ? kFaceSide : kTileSide);
 }
 
 /// Null unless the access reads whole tiles. It is quicker than a full plan.
@@ -267,6 +274,9 @@ DeviceLayout getLayout(Value value) {
                               : nullptr) {
     return DeviceLayout(
         getTensorType(program.getInputs()[argument.getArgNumber()]));
+  }
+  if (auto result = value.getDefiningOp<tile::ResultOp>()) {
+    return DeviceLayout(cast<tile::ProgramOp>(result->getParentOp()).getType());
   }
   return DeviceLayout(getTensorType(value).dropEncoding());
 }

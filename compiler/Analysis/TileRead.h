@@ -41,9 +41,15 @@ struct TileRead {
 
   /// The access must have at least two dimensions.
   static TileRead plan(const Access &access, const Target &target,
-                       Extent extent);
+                       Extent extent, int64_t longestRun = kTileSide);
   static TileRead plan(const Access &access, const Target &target) {
     return plan(access, target, {});
+  }
+
+  /// Whether a whole tile has so few rows in use that they are fetched alone,
+  /// in a transfer from each of its first two faces.
+  bool takesFirstRows() const {
+    return isWholeTile && rows <= kFaceSide / 2 && !isBlockFloat(format);
   }
 
   /// Whether the core itself reads elements, through a cache in L1.
@@ -69,6 +75,13 @@ struct TileRead {
 };
 
 TileRead planRead(tile::LoadOp load, const Target &target);
+
+/// The same transfers, the other way. An update must leave alone what lies
+/// beside its last rows.
+TileRead planWrite(const Access &access, bool isUpdate, const Target &target);
+inline TileRead planWrite(tile::ScatterOp scatter, const Target &target) {
+  return planWrite(scatter.getAccess(), !!scatter.getUpdated(), target);
+}
 
 /// The least of each tile that tells all of it.
 TileRead::Extent findExtent(const Access &access);

@@ -25,6 +25,7 @@ static void addKernelPasses(OpPassManager &manager) {
   manager.addPass(createBlockTiles());
   manager.addPass(createAssignDst());
   manager.addPass(createAssignBuffers());
+  manager.addPass(createTrimRows());
   manager.addPass(createSynchronize());
   manager.addPass(createConvertTileToTTMetal());
 }

@@ -67,7 +67,8 @@ struct TTNNOptions : PipelineOptions {
       *this, "experimental-weight-dtype",
       llvm::cl::desc("Same as weight-dtype"), llvm::cl::init(WeightDtype::Keep),
       llvm::cl::values(clEnumValN(WeightDtype::Keep, "none", "As keep"),
-                       clEnumValN(WeightDtype::Bfp8, "bfp_bf8", "As bfp8"))};
+                       clEnumValN(WeightDtype::Bfp8, "bfp_bf8", "As bfp8"),
+                       clEnumValN(WeightDtype::Bfp4, "bfp_bf4", "As bfp4"))};
   std::deque<Option<std::string>> tuning;
 };
 

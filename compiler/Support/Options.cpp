@@ -14,7 +14,8 @@ llvm::cl::ValuesClass getWeightDtypeValues() {
           clEnumValN(WeightDtype::Tagged, "tagged",
                      "As block floats where ttcore.weight_dtype asks"),
           clEnumValN(WeightDtype::Bfp8, "bfp8",
-                     "As 8-bit block floats, if parameters or tagged")};
+                     "As 8-bit block floats, if parameters or tagged"),
+          clEnumValN(WeightDtype::Bfp4, "bfp4", "The same, with 4 bits")};
 }
 
 llvm::cl::ValuesClass getChoiceValues() {

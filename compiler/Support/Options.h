@@ -6,7 +6,7 @@
 namespace mlir::tt {
 
 enum class CpuFallback : uint8_t { Auto, Off, All };
-enum class WeightDtype : uint8_t { Keep, Tagged, Bfp8 };
+enum class WeightDtype : uint8_t { Keep, Tagged, Bfp8, Bfp4 };
 enum class Choice : uint8_t { Auto, True, False };
 enum class ReferenceKind : uint8_t { Bounds, Exact, Perturbed };
 /// The four levels are in the order of the dialects' enums.

@@ -41,10 +41,13 @@ struct ApplyOptions final : impl::ApplyOptionsBase<ApplyOptions> {
       unsigned index = argument.getArgNumber();
       if (weightDtype == WeightDtype::Keep) {
         program.removeArgAttr(index, kWeightDtypeAttr);
-      } else if (weightDtype == WeightDtype::Bfp8 && isParameter(argument) &&
+      } else if (weightDtype != WeightDtype::Tagged && isParameter(argument) &&
                  !program.getArgAttr(index, kWeightDtypeAttr)) {
-        program.setArgAttr(index, kWeightDtypeAttr,
-                           StringAttr::get(&getContext(), "bfp_bf8"));
+        program.setArgAttr(
+            index, kWeightDtypeAttr,
+            StringAttr::get(&getContext(), weightDtype == WeightDtype::Bfp8
+                                               ? "bfp_bf8"
+                                               : "bfp_bf4"));
       }
     }
     if (weightDtype != WeightDtype::Keep && hasGraphOps(program) &&
@@ -52,7 +55,7 @@ struct ApplyOptions final : impl::ApplyOptionsBase<ApplyOptions> {
       emitWarning(program.getLoc())
           << "weight-dtype changes nothing in @" << program.getName()
           << ": it applies to arguments that are "
-          << (weightDtype == WeightDtype::Bfp8 ? "parameters or " : "")
+          << (weightDtype != WeightDtype::Tagged ? "parameters or " : "")
           << "tagged as block floats";
     }
   }

@@ -81,7 +81,7 @@ public:
       for (size_t page = first; page < end;) {
         size_t count = std::min(end - page, grid.across - page % grid.across);
         std::byte *pages = &chunk[(page - first) * buffer.pageSize];
-        TW_TRY(layout.format == fb::DataFormat::Bfp8_b
+        TW_TRY(isBlockFloat(layout.format)
                    ? moveBlockFloats(page, count, pages)
                    : moveStrip(page, count, pages, buffer.pageSize));
         page += count;
@@ -114,8 +114,7 @@ private:
   }
 
   Status checkSupported() const {
-    if (!storageType(layout.format) &&
-        layout.format != fb::DataFormat::Bfp8_b) {
+    if (!storageType(layout.format) && !isBlockFloat(layout.format)) {
       return makeError(ErrorKind::Unsupported, "the host cannot convert {}",
                        fb::EnumNameDataFormat(layout.format));
     }
@@ -136,12 +135,13 @@ private:
       return FloatTile(&floats[i * kTileElements], kTileElements);
     };
     for (size_t i = 0; !kToDevice && i < count; ++i) {
-      decodeBfp8(pages + i * buffer.pageSize, tile(i));
+      decodeBlockFloats(layout.format, pages + i * buffer.pageSize, tile(i));
     }
     TW_TRY(moveStrip(page, count, reinterpret_cast<std::byte *>(floats.data()),
                      tile(0).size_bytes()));
     for (size_t i = 0; kToDevice && i < count; ++i) {
-      if (!encodeBfp8(tile(i), pages + i * buffer.pageSize)) {
+      if (!encodeBlockFloats(layout.format, tile(i),
+                             pages + i * buffer.pageSize)) {
         return {ErrorKind::InvalidInput,
                 "it holds an infinity or a NaN, which block floats cannot; "
                 "compile with weight-dtype=keep"};

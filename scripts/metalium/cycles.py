@@ -1,6 +1,7 @@
 """Prices the SFPU library, by counting the instructions of the vendor's compiler's code for it."""
 
 import re
+from collections import defaultdict
 
 from . import SOURCE
 from .kernels import Kernel
@@ -26,7 +27,8 @@ using namespace tw::detail;
 template <int Index> void use() {
   constexpr Function f = Function::numbered(Index);
   if constexpr (f.isInstance()) {
-    call<f.op, f.type, f.variant>(0);
+    call<f.op, f.type, f.variant, 4>(0);
+    call<f.op, f.type, f.variant, 32>(0);
   }
 }
 template <int... Indices> void useAll(std::integer_sequence<int, Indices...>) {
@@ -50,17 +52,20 @@ def make_table() -> str:
             KERNEL, formats=((0, "Float32"),), fp32_dest_acc_en=True, headers=(*headers.items(),)
         )
     )
-    instances = {}
+    instances: dict[tuple[int, ...], dict[int, int]] = defaultdict(dict)
     for name, address in symbols.items():
-        if found := re.search(r"run<\S+Op\)(\d+), \S+Type\)(\d+), (\d+)>", name):
-            instances[tuple(map(int, found.groups()))] = address
+        if found := re.search(r"run<\S+Op\)(\d+), \S+Type\)(\d+), (\d+), (\d+)\w*>", name):
+            *function, height = map(int, found.groups())
+            instances[tuple(function)][height] = address
     rows = []
-    for (op, kind, variant), address in sorted(instances.items()):
+    for (op, kind, variant), entries in sorted(instances.items()):
         if ops[op] == "matmul":
             sizes = [(height, depth) for height in (4, 32) for depth in (1, 32)]
-            product = [count_instructions(image, address, 0, *size) for size in sizes]
-        count = count_instructions(image, address, 0, 4, 1, 0)
-        rows.append(f"    {{{{Op::{ops[op]}, tw::{TYPES[kind]}, {variant}}}, {count}}},\n")
+            product = [count_instructions(image, entries[32], 0, *size) for size in sizes]
+        few, every = (count_instructions(image, entries[n], 0, 4, 1, 0) for n in (4, 32))
+        rows.append(
+            f"    {{{{Op::{ops[op]}, tw::{TYPES[kind]}, {variant}}}, {{{few}, {every}}}}},\n"
+        )
     exponential = next(address for name, address in symbols.items() if "vendorExp" in name)
     return TEMPLATE.format(
         rows="".join(rows),

@@ -3,7 +3,8 @@
 // Arguments are DST slots, distinct and in any order. The result replaces the
 // first, and the others keep their values. `T` is the operands' type. A BF16
 // result, and every float result in a 16-bit DST, is rounded to bf16 with ties
-// to even. Integers and Bool (0 or 1) need a 32-bit DST.
+// to even. Integers and Bool (0 or 1) need a 32-bit DST. With `Rows`, only that
+// many rows are computed, and the others may hold anything.
 #pragma once
 
 #include "tilewright/sfpu/copy.h"
@@ -17,47 +18,68 @@ namespace tw {
 inline void sfpu_init() { detail::init(); }
 
 #define TW_DEFINE(name, types)                                                 \
-  template <Type T> inline void name##_tile(uint32_t slot) {                   \
-    detail::call<detail::Op::name, T>(slot);                                   \
+  template <Type T, uint32_t Rows = 32>                                        \
+  inline void name##_tile(uint32_t slot) {                                     \
+    detail::call<detail::Op::name, T, 0, Rows>(slot);                          \
   }
 TW_SFPU_UNARY(TW_DEFINE)
 #undef TW_DEFINE
 
 #define TW_DEFINE(name, types)                                                 \
-  template <Type T> inline void name##_tile(uint32_t lhs, uint32_t rhs) {      \
-    detail::call<detail::Op::name, T>(lhs, rhs);                               \
+  template <Type T, uint32_t Rows = 32>                                        \
+  inline void name##_tile(uint32_t lhs, uint32_t rhs) {                        \
+    detail::call<detail::Op::name, T, 0, Rows>(lhs, rhs);                      \
   }
 TW_SFPU_BINARY(TW_DEFINE)
 #undef TW_DEFINE
 
 /// Picks bits, so nothing leaks from the branch not taken.
-template <Type T>
+template <Type T, uint32_t Rows = 32>
 inline void where_tile(uint32_t condition, uint32_t ifTrue, uint32_t ifFalse) {
-  detail::call<detail::Op::where, T>(condition, ifTrue, ifFalse);
+  detail::call<detail::Op::where, T, 0, Rows>(condition, ifTrue, ifFalse);
 }
 
 /// A float result is rounded once, to nearest even. A float becomes an integer
 /// by truncation, saturating, with NaN giving 0.
-template <Type From, Type To> inline void typecast_tile(uint32_t slot) {
-  detail::call<detail::Op::typecast, From, To>(slot);
+template <Type From, Type To, uint32_t Rows = 32>
+inline void typecast_tile(uint32_t slot) {
+  detail::call<detail::Op::typecast, From, To, Rows>(slot);
 }
 
 /// `bits` is an integer, or the pattern of an f32 for both float types.
-template <Type T> inline void fill_tile(uint32_t slot, uint32_t bits) {
-  detail::call<detail::Op::fill, T>(slot, bits);
+template <Type T, uint32_t Rows = 32>
+inline void fill_tile(uint32_t slot, uint32_t bits) {
+  detail::call<detail::Op::fill, T, 0, Rows>(slot, bits);
 }
 
-template <Type T> inline void move_tile(uint32_t to, uint32_t from) {
-  detail::call<detail::Op::move, T>(to, from);
+template <Type T, uint32_t Rows = 32>
+inline void move_tile(uint32_t to, uint32_t from) {
+  detail::call<detail::Op::move, T, 0, Rows>(to, from);
 }
 
 /// Fills everything outside the first `rows` rows and `cols` columns.
-template <Type T>
+template <Type T, uint32_t Rows = 32>
 inline void mask_tile(uint32_t slot, uint32_t rows, uint32_t cols,
                       uint32_t bits) {
-  if (rows < 32 || cols < 32) {
-    detail::call<detail::Op::mask, T>(slot, rows, cols, bits);
+  if (rows < Rows || cols < 32) {
+    detail::call<detail::Op::mask, T, 0, Rows>(slot, rows, cols, bits);
   }
+}
+
+/// Fills the elements whose column less their row is outside `least` to `most`.
+template <Type T, uint32_t Rows = 32>
+inline void mask_band_tile(uint32_t slot, int32_t least, int32_t most,
+                           uint32_t bits) {
+  if (least > 1 - int32_t(Rows) || most < 31) {
+    detail::call<detail::Op::mask_band, T, 0, Rows>(slot, least, most, bits);
+  }
+}
+
+/// 2 to the power of `(slot - top) * factor`, to 13 bits, where `top` is the
+/// greater and `factor` is the bits of a positive f32. A NaN is positive.
+template <Type T, uint32_t Rows = 32>
+inline void exp_below_tile(uint32_t slot, uint32_t top, uint32_t factor) {
+  detail::call<detail::Op::exp_below, T, 0, Rows>(slot, top, factor);
 }
 
 // Those that need a 32-bit DST are templates too, so that a kernel which has
@@ -65,8 +87,9 @@ inline void mask_tile(uint32_t slot, uint32_t rows, uint32_t cols,
 
 /// Readies a bf16 in a 32-bit DST to be packed into a UInt16 buffer. Packed as
 /// a float, NaN would become infinity, and -0 would lose its sign.
-template <Type T = BF16> inline void encode_bf16_tile(uint32_t slot) {
-  detail::call<detail::Op::encode, T>(slot);
+template <Type T = BF16, uint32_t Rows = 32>
+inline void encode_bf16_tile(uint32_t slot) {
+  detail::call<detail::Op::encode, T, 0, Rows>(slot);
 }
 
 /// Adds `slot + 1` times `slot + 2` to `slot`, as matrices and in true f32, and
@@ -82,9 +105,9 @@ inline void matmul_f32_tile(uint32_t slot, uint32_t rows, uint32_t depth) {
 
 /// Makes some element in a row of `flags` a positive NaN if that row of `data`
 /// is not finite. `flags` starts as zeros.
-template <Type T = F32>
+template <Type T = F32, uint32_t Rows = 32>
 inline void flag_rows_tile(uint32_t flags, uint32_t data) {
-  detail::call<detail::Op::flag_rows, T>(flags, data);
+  detail::call<detail::Op::flag_rows, T, 0, Rows>(flags, data);
 }
 
 template <Type T = F32>
@@ -93,18 +116,21 @@ inline void flag_columns_tile(uint32_t flags, uint32_t data) {
 }
 
 /// Turns infinity, which the flags give when multiplied, into NaN.
-template <Type T> inline void finish_product_tile(uint32_t slot) {
-  detail::call<detail::Op::finish_product, T>(slot);
+template <Type T, uint32_t Rows = 32>
+inline void finish_product_tile(uint32_t slot) {
+  detail::call<detail::Op::finish_product, T, 0, Rows>(slot);
 }
 
 /// Copies row 0 to every row.
-template <Type T> inline void broadcast_row_tile(uint32_t slot) {
-  detail::call<detail::Op::broadcast_row, T>(slot);
+template <Type T, uint32_t Rows = 32>
+inline void broadcast_row_tile(uint32_t slot) {
+  detail::call<detail::Op::broadcast_row, T, 0, Rows>(slot);
 }
 
 /// Copies column 0 to every column.
-template <Type T> inline void broadcast_column_tile(uint32_t slot) {
-  detail::call<detail::Op::broadcast_column, T>(slot);
+template <Type T, uint32_t Rows = 32>
+inline void broadcast_column_tile(uint32_t slot) {
+  detail::call<detail::Op::broadcast_column, T, 0, Rows>(slot);
 }
 
 /// Combines the 32 rows, floats in f32, and leaves the result in every row.
@@ -113,8 +139,9 @@ template <Type T, Reduce R> inline void reduce_rows_tile(uint32_t slot) {
 }
 
 /// Combines the 32 columns and leaves the result in every column.
-template <Type T, Reduce R> inline void reduce_columns_tile(uint32_t slot) {
-  detail::call<detail::Op::reduce_columns, T, R>(slot);
+template <Type T, Reduce R, uint32_t Rows = 32>
+inline void reduce_columns_tile(uint32_t slot) {
+  detail::call<detail::Op::reduce_columns, T, R, Rows>(slot);
 }
 
 } // namespace tw

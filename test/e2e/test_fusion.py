@@ -20,6 +20,18 @@ def test_bias_and_activation_join_their_matmul(runner):
     assert runner.check(y).stats["dispatches"] == 1
 
 
+def test_products_of_one_row_share_dispatches(runner):
+    g = Graph()
+    x = g.input((3, 96), "bf16", 0, 1)
+
+    def project(width):
+        return g.matmul(x, g.input((width, 96), "bf16", 0, 0.1), transpose_b=True)
+
+    gated = g.multiply(g.silu(project(100)), project(100))
+    assert runner.check(gated).stats["dispatches"] == 1
+    runner.check(project(64), project(32), project(32))
+
+
 def test_a_transformer_needs_half_as_many_dispatches_as_ops(simulator):
     results = transformer_block(Graph())
     assert simulator.check(*results).stats["dispatches"] <= len(ops_of(*results)) / 2

@@ -123,8 +123,8 @@ def test_golden_names_the_edited_op(ttrt, g, dtype, fusion):
 def test_golden_names_the_edited_dispatch_of_a_fused_transformer(ttrt, g):
     ttrt.compile(transformer_block(g))
     ttrt(*RUN, "--enable-golden")
-    path = ttrt.edit("*tensix*.cpp", "tw::exp_tile", "tw::sigmoid_tile")
+    path = ttrt.edit("*tensix*.cpp", "tw::silu_tile", "tw::sigmoid_tile")
     said = ttrt(*RUN, "--enable-golden", "--load-kernels", status=42)
     (blame,) = [line for line in said.splitlines() if "first op that went wrong" in line]
     assert f"dispatch {path.name.split('_')[2]} (" in blame
-    assert "ttir.softmax at " in blame
+    assert "ttir.silu at " in blame

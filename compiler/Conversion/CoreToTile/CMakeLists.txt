@@ -1,1 +1,6 @@
-tilewright_compiler_sources(CoreToTile.cpp LoopNest.cpp Shards.cpp)
+tilewright_compiler_sources(
+  AttentionNest.cpp
+  CoreToTile.cpp
+  LoopNest.cpp
+  Shards.cpp
+  SpaceWriter.cpp)

@@ -36,7 +36,7 @@ void setOptions(tile::ProgramOp program, RegionOp region,
       space.nodes, [](const auto &node) { return !isFloat(node.type); });
   program.setFastMath(allowsFastMath(op));
   program.setNarrowDst(
-      allowsFastMath(op) && !hasIntegers &&
+      allowsFastMath(op) && !hasIntegers && !space.attention &&
       !getChoice(op, kFp32DestAccAttrName).value_or(prefersWideDst(space)));
   program.setApproximate(getChoice(op, kMathApproxAttrName) == true);
   if (auto named = op->getAttrOfType<StringAttr>(kMathFidelityAttrName);
@@ -87,6 +87,11 @@ void recordSource(RegionOp region, StringRef name, ModuleOp sources) {
 LogicalResult convert(RegionOp region, StringRef name, ModuleOp sources,
                       const Target &target) {
   auto ops = llvm::to_vector(llvm::make_pointer_range(*region.getBody()));
+  if (std::optional<std::string> reason = explainTooLarge(region)) {
+    return emitError(region.getLoc())
+           << "this cannot run on the device: " << *reason
+           << "; hoist-ops or cpu-fallback=all would run it on the CPU";
+  }
   std::optional<IndexSpace> space;
   if (llvm::all_of(ArrayRef(ops).drop_back(), [](Operation *op) {
         return isCore(op) && !isa<core::ToLayoutOp>(op) &&
@@ -112,7 +117,11 @@ LogicalResult convert(RegionOp region, StringRef name, ModuleOp sources,
   recordSource(region, name, sources);
 
   program.getBodyRegion().takeBody(region.getBodyRegion());
-  buildLoopNest(program, *space);
+  if (space->attention) {
+    buildAttentionNest(program, *space, target);
+  } else {
+    buildLoopNest(program, *space);
+  }
   for (Operation *op : llvm::reverse(ops)) {
     op->erase();
   }

@@ -1,6 +1,7 @@
 tilewright_compiler_sources(
   DispatchBuilder.cpp
   Emitter.cpp
+  Exchange.cpp
   KernelBuilder.cpp
   MathOps.cpp
   Multicast.cpp

@@ -76,6 +76,14 @@ Value DispatchBuilder::getPageAddress(KernelBuilder &kernel, Value tensor,
     kernel.setName(generator, name);
     return kernel.callNoc<GetPageNocAddrOp>(page, generator, offset);
   }
+  int64_t pages = layout.getPagesPerShard();
+  Int shard = (page / pages).named("shard");
+  return getCoreAddress(kernel, shard / layout.grid[1], shard % layout.grid[1],
+                        base + page % pages * pageBytes + offset);
+}
+
+Value DispatchBuilder::getCoreAddress(KernelBuilder &kernel, Int row, Int col,
+                                      Int address) const {
   // The NoC coordinates of the columns and rows are tables of arguments.
   auto lookUp = [&](StringRef axis, DenseI32ArrayAttr table, Int position) {
     Int first(kernel, kernel.once(axis, [&] {
@@ -87,12 +95,9 @@ Value DispatchBuilder::getPageAddress(KernelBuilder &kernel, Value tensor,
     }));
     return kernel.callInt<GetArgValOp>(first + position).named(axis);
   };
-  int64_t pages = layout.getPagesPerShard();
-  Int shard = (page / pages).named("shard");
-  Int x = lookUp("noc_x", target.chip.getNocX(), shard % layout.grid[1]);
-  Int y = lookUp("noc_y", target.chip.getNocY(), shard / layout.grid[1]);
-  return kernel.callNoc<GetNocAddrXYOp>(
-      x, y, base + page % pages * pageBytes + offset);
+  Int x = lookUp("noc_x", target.chip.getNocX(), col);
+  Int y = lookUp("noc_y", target.chip.getNocY(), row);
+  return kernel.callNoc<GetNocAddrXYOp>(x, y, address);
 }
 
 ttmetal::DispatchOp DispatchBuilder::finish(ArrayRef<tile::Thread> used) {

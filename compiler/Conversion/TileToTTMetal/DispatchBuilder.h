@@ -27,6 +27,10 @@ public:
   /// A core's row (0) or column (1) in its team.
   Int getPlaceInTeam(KernelBuilder &kernel, int axis) const;
 
+  /// The NoC address of a byte in a core's L1.
+  Value getCoreAddress(KernelBuilder &kernel, Int row, Int col,
+                       Int address) const;
+
   /// The NoC address of a byte in one page of a block argument of the program,
   /// or of its result.
   Value getPageAddress(KernelBuilder &kernel, Value tensor, Int page,

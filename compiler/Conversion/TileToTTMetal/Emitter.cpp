@@ -32,10 +32,19 @@ void Emitter::run() {
                shared && getThread(op) == thread) {
       multicasts.try_emplace(shared.getAlong(), dispatch, thread,
                              shared.getAlong());
+    } else if (auto gather = dyn_cast<GatherOp>(op);
+               gather && thread == Thread::Writer) {
+      exchanges.try_emplace(gather.getAlong(), dispatch, gather.getAlong());
+    } else if (auto scatter = dyn_cast<ScatterOp>(op);
+               scatter && thread == Thread::Writer &&
+               !readers.contains(getReadKey(scatter))) {
+      readers[getReadKey(scatter)] = std::make_unique<TileReader>(
+          dispatch, kernel, planWrite(scatter, dispatch.target),
+          /*writes=*/true);
     }
   });
   emit(*dispatch.program.getBody());
-  if (!multicasts.empty()) {
+  if (!multicasts.empty() || !exchanges.empty()) {
     kernel.call<NocAsyncAtomicBarrierOp>();
   }
 }
@@ -52,7 +61,8 @@ void Emitter::emit(Block &block) {
 #define GET_OP_LIST
 #include "compiler/Dialect/Tile/TileOps.cpp.inc"
             >([&]<typename Op>(Op known) {
-          if constexpr (!llvm::is_one_of<Op, ProgramOp, tile::YieldOp>::value) {
+          if constexpr (!llvm::is_one_of<Op, ProgramOp, ResultOp, LimitOp,
+                                         tile::YieldOp>::value) {
             emit(known);
           }
         });
@@ -71,7 +81,7 @@ void Emitter::emit(ParallelOp op) {
   const Shape &team = dispatch.team;
   for (auto [axis, iv] : llvm::enumerate(op.getIvs().drop_front())) {
     if (llvm::any_of(iv.getUsers(), [&](Operation *user) {
-          return getThread(user) == thread;
+          return getThread(user) == thread || isa<LimitOp>(user);
         })) {
       variables[iv] = dispatch.getPlaceInTeam(kernel, static_cast<int>(axis));
     }
@@ -107,7 +117,11 @@ void Emitter::emitLoops(Loop loop, StringRef name, size_t first) {
   if (first == loop.getCounts().size()) {
     return emit(loop->getRegion(0).front());
   }
-  kernel.loop(name, loop.getCounts()[first], [&](Int position) {
+  Int count = loop.getCounts()[first];
+  for (auto limit : loop->getRegion(0).getOps<LimitOp>()) {
+    count = min(count, evaluate(limit, 0U)).named("steps");
+  }
+  kernel.loop(name, count, [&](Int position) {
     variables[loop.getIvs()[first]] = position;
     emitLoops(loop, name, first + 1);
   });
@@ -149,6 +163,8 @@ void Emitter::emit(SyncOp op) {
     return void(kernel.call<NocAsyncWritesFlushedOp>());
   case Sync::AwaitWrites:
     return void(kernel.call<NocAsyncWriteBarrierOp>());
+  case Sync::AwaitPeers:
+    return exchange ? exchange->awaitPeers() : void();
   case Sync::AcquireDst:
     return void(kernel.call<TileRegsAcquireOp>());
   case Sync::CommitDst:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/Conversion/TileToTTMetal/Exchange.h"
 #include "compiler/Conversion/TileToTTMetal/Multicast.h"
 #include "compiler/Conversion/TileToTTMetal/TileReader.h"
 #include "compiler/Conversion/TileToTTMetal/UnitSetup.h"
@@ -36,6 +37,8 @@ private:
   // TransferOps.cpp
   void emit(tile::LoadOp op);
   void emit(tile::StoreOp op);
+  void emit(tile::ScatterOp op);
+  void emit(tile::GatherOp op);
   void emit(tile::MulticastOp op);
   void emit(tile::IfChangedOp op);
   SmallVector<Int> locate(tile::LoadOp op);
@@ -51,6 +54,8 @@ private:
   void emit(tile::BroadcastOp op);
   void emit(tile::ReduceOp op);
   void emit(tile::MaskOp op);
+  void emit(tile::BandOp op);
+  void emit(tile::ExpBelowOp op);
   void emit(tile::ProductOp op);
   void emit(tile::ExactProductOp op);
   void emit(tile::FlagOp op);
@@ -59,9 +64,10 @@ private:
   /// Calls `body` with the slots of `values`, for each of their tiles.
   void forEachSlot(ValueRange values,
                    function_ref<void(SmallVector<Int>)> body);
-  /// Calls `tw::function<parameters>` on them, with `more` arguments after.
+  /// Calls `tw::function<parameters, rows>` on them, with `more` arguments
+  /// after.
   void callOnSlots(const Twine &function, ArrayRef<StringRef> parameters,
-                   ValueRange values, ArrayRef<Int> more = {});
+                   uint64_t rows, ValueRange values, ArrayRef<Int> more = {});
 
   DispatchBuilder &dispatch;
   tile::Thread thread;
@@ -71,6 +77,9 @@ private:
   Int blockAddress;
   llvm::MapVector<tile::ReadKey, std::unique_ptr<TileReader>> readers;
   std::map<tile::Line, Multicast> multicasts;
+  std::map<tile::Line, Exchange> exchanges;
+  /// That of the last gather.
+  Exchange *exchange = nullptr;
   std::optional<UnitSetup> setup;
 };
 

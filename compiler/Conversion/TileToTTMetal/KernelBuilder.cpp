@@ -133,6 +133,25 @@ void KernelBuilder::loop(const Twine &name, Int begin, Int end,
   buildBody({*this, op.getInductionVar()});
 }
 
+void KernelBuilder::forEachSpan(const Twine &name, Int count,
+                                function_ref<Int(Int)> buildBody) {
+  Value start = lower(Int(0));
+  auto op = call<scf::ForOp>(0, count, 1, ValueRange(start));
+  op->setAttr(ttkernel::kNameAttrName, builder.getStringAttr(name));
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(op.getBody());
+  Int first(*this, op.getInductionVar());
+  Int next(*this, op.getRegionIterArg(0));
+  auto test = scf::IfOp::create(builder, loc, builder.getI32Type(),
+                                compare(arith::CmpIPredicate::eq, first, next),
+                                /*withElseRegion=*/true);
+  scf::YieldOp::create(builder, loc, test.getResults());
+  builder.setInsertionPointToStart(test.thenBlock());
+  call<scf::YieldOp>(lower(first + buildBody(first)));
+  builder.setInsertionPointToStart(test.elseBlock());
+  call<scf::YieldOp>(lower(next));
+}
+
 Value KernelBuilder::any(const Twine &name, Int count,
                          function_ref<Value(Int)> test) {
   if (count.getConstant() == 1) {

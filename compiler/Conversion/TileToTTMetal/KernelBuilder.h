@@ -64,6 +64,9 @@ public:
   void loop(const Twine &name, Int count, function_ref<void(Int)> body) {
     loop(name, 0, count, body);
   }
+  /// Cuts the values up to `count` into spans. `body` takes the first of each,
+  /// and gives its length.
+  void forEachSpan(const Twine &name, Int count, function_ref<Int(Int)> body);
   /// Whether `test` holds for any value up to `count`.
   Value any(const Twine &name, Int count, function_ref<Value(Int)> test);
 

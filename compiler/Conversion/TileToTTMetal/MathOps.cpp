@@ -22,10 +22,16 @@ void Emitter::forEachSlot(ValueRange values,
 }
 
 void Emitter::callOnSlots(const Twine &function, ArrayRef<StringRef> parameters,
-                          ValueRange values, ArrayRef<Int> more) {
+                          uint64_t rows, ValueRange values,
+                          ArrayRef<Int> more) {
+  std::string count = std::to_string(rows);
+  SmallVector<StringRef> all(parameters);
+  if (rows < kTileSide) {
+    all.push_back(count);
+  }
   forEachSlot(values, [&](SmallVector<Int> args) {
     llvm::append_range(args, more);
-    kernel.callLibrary(function + "_tile", parameters, args);
+    kernel.callLibrary(function + "_tile", all, args);
   });
 }
 
@@ -55,13 +61,14 @@ void Emitter::emit(PackOp op) {
 
 void Emitter::emit(FillOp op) {
   if (!op.getCleared()) {
-    callOnSlots("fill", spellType(op), op.getResult(),
+    callOnSlots("fill", spellType(op), op.getRows(), op.getResult(),
                 Int(getLaneBits(op.getValue())));
   }
 }
 
 void Emitter::emit(CopyOp op) {
-  callOnSlots("move", spellType(op), {op.getResult(), op.getInput()});
+  callOnSlots("move", spellType(op), op.getRows(),
+              {op.getResult(), op.getInput()});
 }
 
 void Emitter::emit(ApplyOp op) {
@@ -78,15 +85,17 @@ void Emitter::emit(ApplyOp op) {
             ? to == LaneType::F32 || dispatch.program.getNarrowDst()
             : !isFloat(to) && to != LaneType::Bool;
     if (op.getFn() == Fn::Typecast && !keepsBits) {
-      callOnSlots(function, {type, spellType(op)}, last);
+      callOnSlots(function, {type, spellType(op)}, op.getRows(), last);
     }
     return;
   }
   // Where the vendor has the function too, the IR keeps the vendor's name.
   std::string name = "ttkernel." + function + "_tile";
-  if (primitive.arity != 1 ||
+  bool isCoarse = dispatch.program.getApproximate() &&
+                  primitive.has(core::Primitive::Coarse);
+  if (primitive.arity != 1 || (op.getRows() < kTileSide && !isCoarse) ||
       !RegisteredOperationName::lookup(name, op.getContext())) {
-    return callOnSlots(function, type, op.getInputs());
+    return callOnSlots(function, type, op.getRows(), op.getInputs());
   }
   auto create = [&](const Twine &opName, ValueRange operands,
                     ArrayRef<NamedAttribute> attributes = {}) {
@@ -94,8 +103,7 @@ void Emitter::emit(ApplyOp op) {
                           operands, {}, attributes);
   };
   forEachSlot(last, [&](ArrayRef<Int> slots) {
-    if (dispatch.program.getApproximate() &&
-        primitive.has(core::Primitive::Coarse)) {
+    if (isCoarse) {
       create(name + "_init", {});
       create(name, kernel.lower(slots[0]));
       kernel.callLibrary("sfpu_init", {}, {});
@@ -109,7 +117,7 @@ void Emitter::emit(ApplyOp op) {
 void Emitter::emit(BroadcastOp op) {
   callOnSlots(op.getLines() == Line::Rows ? "broadcast_row"
                                           : "broadcast_column",
-              spellType(op), op.getInput());
+              spellType(op), op.getRows(), op.getInput());
 }
 
 void Emitter::emit(ReduceOp op) {
@@ -118,15 +126,40 @@ void Emitter::emit(ReduceOp op) {
                    : op.getFn() == Fn::Maximum  ? "Max"
                                                 : "Min";
   callOnSlots("reduce_" + stringifyEnum(op.getLines()), {spellType(op), kind},
+              op.getLines() == Line::Columns ? op.getRows() : kTileSide,
               op.getInput());
 }
 
 void Emitter::emit(MaskOp op) {
-  Int rows = countValid(op.getSize()[0], evaluate(op, 0U)).named("valid_rows");
-  Int columns =
-      countValid(op.getSize()[1], evaluate(op, 1U)).named("valid_cols");
-  callOnSlots("mask", spellType(op), op.getInput(),
+  auto count = [&](unsigned axis) {
+    int64_t size = op.getSize()[axis];
+    Int tile = evaluate(op, axis);
+    return getDomain(op).getRange(op.getMap().getResult(axis)).max <
+                   countTiles(size)
+               ? countValid(size, tile)
+               : max(Int(size) - tile * kTileSide, 0);
+  };
+  Int rows = count(0).named("valid_rows");
+  Int columns = count(1).named("valid_cols");
+  callOnSlots("mask", spellType(op), op.getRows(), op.getInput(),
               {rows, columns, getLaneBits(op.getValue())});
+}
+
+void Emitter::emit(BandOp op) {
+  AffineMap map = op.getMap();
+  Int shift = evaluate(op, (map.getResult(0) - map.getResult(1)) * kTileSide)
+                  .named("shift");
+  callOnSlots("mask_band", spellType(op), op.getRows(), op.getInput(),
+              {shift + static_cast<int64_t>(op.getLeast()),
+               shift + static_cast<int64_t>(op.getMost()),
+               getLaneBits(op.getValueAttr())});
+}
+
+void Emitter::emit(ExpBelowOp op) {
+  auto factor = static_cast<float>(op.getScale().convertToDouble() *
+                                   llvm::numbers::log2e);
+  callOnSlots("exp_below", spellType(op), op.getRows(), op.getOperands(),
+              Int(std::bit_cast<uint32_t>(factor)));
 }
 
 void Emitter::emit(ProductOp op) {
@@ -141,21 +174,23 @@ void Emitter::emit(ProductOp op) {
 }
 
 void Emitter::emit(ExactProductOp op) {
-  callOnSlots("matmul_f32", {}, op.getInput(),
+  callOnSlots("matmul_f32", {}, kTileSide, op.getInput(),
               {std::min(op.getSize()[0], kTileSide),
                countValid(op.getSize()[1], evaluate(op, 0U))});
 }
 
 void Emitter::emit(FlagOp op) {
-  callOnSlots("flag_" + stringifyEnum(op.getLines()), {}, op.getOperands());
+  callOnSlots("flag_" + stringifyEnum(op.getLines()), spellType(op),
+              op.getLines() == Line::Rows ? op.getRows() : kTileSide,
+              op.getOperands());
 }
 
 void Emitter::emit(FinishOp op) {
-  callOnSlots("finish_product", spellType(op), op.getInput());
+  callOnSlots("finish_product", spellType(op), op.getRows(), op.getInput());
 }
 
 void Emitter::emit(EncodeOp op) {
-  callOnSlots("encode_bf16", {}, op.getInput());
+  callOnSlots("encode_bf16", spellType(op), op.getRows(), op.getInput());
 }
 
 } // namespace mlir::tt

@@ -1,5 +1,7 @@
 #include "compiler/Conversion/TileToTTMetal/TileReader.h"
 
+#include "compiler/Analysis/RowSpans.h"
+
 namespace mlir::tt {
 
 using namespace ttkernel;
@@ -21,8 +23,8 @@ Int getOffsetInTile(Int row, Int col) {
 }
 
 TileReader::TileReader(DispatchBuilder &dispatch, KernelBuilder &kernel,
-                       TileRead plan)
-    : dispatch(dispatch), kernel(kernel), read(std::move(plan)),
+                       TileRead plan, bool writes)
+    : dispatch(dispatch), kernel(kernel), read(std::move(plan)), writes(writes),
       format(read.format), symbols(read.lookups.size()) {
   for (auto [lineFormat, lines] : read.getCaches()) {
     if (lookupCaches.size() < read.lookups.size()) {
@@ -110,11 +112,22 @@ void TileReader::selectPiece(function_ref<void(size_t)> body, size_t first) {
   if (!holds) {
     return body(first);
   }
+  if (writes) {
+    return kernel.when(holds, [&] { body(first); });
+  }
   kernel.when(
       holds, [&] { body(first); }, [&] { selectPiece(body, first + 1); });
 }
 
-void TileReader::fill(TypedAttr value, Int to, int64_t elements) {
+void TileReader::transfer(Value remote, Int local, Int bytes) {
+  if (writes) {
+    kernel.call<NocAsyncWriteOp>(local, remote, bytes);
+  } else {
+    kernel.call<NocAsyncReadOp>(remote, local, bytes);
+  }
+}
+
+void TileReader::fill(TypedAttr value, Int to, Int elements) {
   uint32_t bits = getLaneBits(value);
   int64_t elementBytes = getElementBytes(format);
   if (elementBytes == 2) {
@@ -126,18 +139,18 @@ void TileReader::fill(TypedAttr value, Int to, int64_t elements) {
   // Runs of two or more start on a word.
   unsigned width = read.runStep * elementBytes == 2 ? 16 : 32;
   Value words = kernel.pointer(to, width, "words");
-  kernel.loop(
-      "word", llvm::divideCeilSigned(elements * elementBytes, width / 8),
-      [&](Int word) {
-        kernel.call<StoreToL1Op>(width == 16 ? bits >> 16 : bits, words, word);
-      });
+  kernel.loop("word", (elements * elementBytes + (width / 8 - 1)) / (width / 8),
+              [&](Int word) {
+                kernel.call<StoreToL1Op>(width == 16 ? bits >> 16 : bits, words,
+                                         word);
+              });
 }
 
-void TileReader::readRun(size_t position, Int to) {
+void TileReader::readRun(size_t position, Int to, Int span) {
   const TileRead::Piece &piece = read.pieces[position];
   const TileRead::Place &place = piece.place;
   if (!place.tensor) {
-    return fill(piece.fill, to, read.runLength);
+    return fill(piece.fill, to, span * read.runLength);
   }
   int64_t elementBytes = getElementBytes(format);
   int64_t bytes = read.runLength * elementBytes;
@@ -145,10 +158,9 @@ void TileReader::readRun(size_t position, Int to) {
     Int page = evaluate(place.page).named("page");
     Value from = dispatch.getPageAddress(kernel, place.tensor, page,
                                          evaluate(place.offset) * elementBytes);
-    kernel.call<NocAsyncReadOp>(
-        from, to,
-        llvm::alignTo(bytes, dispatch.target.getAlignment(
-                                 getLayout(place.tensor).space)));
+    int64_t alignment =
+        dispatch.target.getAlignment(getLayout(place.tensor).space);
+    transfer(from, to, span * llvm::alignToPowerOf2(bytes, alignment));
     return;
   }
   bool byWords =
@@ -213,26 +225,55 @@ void TileReader::emit(ArrayRef<Int> tile, Int address) {
         return fill(piece.fill, address, kTileElements);
       }
       Int page = evaluate(piece.place.page).named("page");
-      kernel.call<NocAsyncReadOp>(
-          dispatch.getPageAddress(kernel, piece.place.tensor, page, 0), address,
-          getTileBytes(format));
+      Value tensor = piece.place.tensor;
+      if (writes || !read.takesFirstRows()) {
+        return transfer(dispatch.getPageAddress(kernel, tensor, page, 0),
+                        address, getTileBytes(format));
+      }
+      int64_t rowBytes = kFaceSide * getElementBytes(format);
+      kernel.loop("face", read.cols > kFaceSide ? 2 : 1, [&](Int face) {
+        Int offset = (face * (kFaceSide * rowBytes)).named("offset");
+        transfer(dispatch.getPageAddress(kernel, tensor, page, offset),
+                 address + offset,
+                 llvm::alignTo(
+                     read.rows * rowBytes,
+                     dispatch.target.getAlignment(getLayout(tensor).space)));
+      });
     });
     return;
   }
   Int rows = countValid(read.rows, tile[rank - 2]).named("rows");
   Int cols = countValid(read.cols, tile[rank - 1]);
   Int runs = ((cols + (read.runStep - 1)) / read.runStep).named("runs");
-  kernel.loop("row", rows, [&](Int row) {
+  std::optional<RowSpans> spans = RowSpans::find(read);
+  if (!spans) {
+    return kernel.loop("row", rows,
+                       [&](Int row) { readRows(row, 1, runs, address); });
+  }
+  kernel.forEachSpan("row", rows, [&](Int row) {
     dims[rank] = row;
-    readLookups(/*variesByRun=*/false);
-    kernel.loop("run", runs, [&](Int run) {
-      dims[rank + 1] = run;
-      readLookups(/*variesByRun=*/true);
-      Int to = (address + getOffsetInTile(row, run * read.runStep) *
-                              getElementBytes(format))
-                   .named("to");
-      selectPiece([&](size_t position) { readRun(position, to); });
-    });
+    Int more = (rows - 1 - row).named("more");
+    for (auto [value, period, slope] : spans->ends) {
+      Int phase = evaluate(value % period);
+      Int room = slope > 0 ? Int(period - 1) - phase : phase;
+      more = min(more, (room / std::abs(slope)).named("room")).named("more");
+    }
+    Int span = (more + 1).named("span");
+    readRows(row, span, runs, address);
+    return span;
+  });
+}
+
+void TileReader::readRows(Int row, Int span, Int runs, Int address) {
+  dims.end()[-2] = row;
+  readLookups(/*variesByRun=*/false);
+  kernel.loop("run", runs, [&](Int run) {
+    dims.back() = run;
+    readLookups(/*variesByRun=*/true);
+    Int to = (address + getOffsetInTile(row, run * read.runStep) *
+                            getElementBytes(format))
+                 .named("to");
+    selectPiece([&](size_t position) { readRun(position, to, span); });
   });
 }
 

@@ -5,11 +5,13 @@
 
 namespace mlir::tt {
 
-/// Writes the code that fills a tile in L1 as a TileRead says.
+/// Writes the code that fills a tile in L1 as a TileRead says, or that `writes`
+/// one back to the same places.
 class TileReader {
 public:
   /// Must be made at the start of the kernel, where it clears its caches.
-  TileReader(DispatchBuilder &dispatch, KernelBuilder &kernel, TileRead plan);
+  TileReader(DispatchBuilder &dispatch, KernelBuilder &kernel, TileRead plan,
+             bool writes = false);
 
   /// Starts to fill the tile at `address`, which is whole after a read barrier.
   void emit(ArrayRef<Int> tile, Int address);
@@ -37,12 +39,16 @@ private:
   Value testGuard(const TileRead::Piece &piece);
   /// Branches on the guards, and calls `body` for each piece.
   void selectPiece(function_ref<void(size_t)> body, size_t first = 0);
-  void readRun(size_t position, Int to);
-  void fill(TypedAttr value, Int to, int64_t elements);
+  /// The runs of `span` rows from `row`.
+  void readRows(Int row, Int span, Int runs, Int address);
+  void readRun(size_t position, Int to, Int span);
+  void transfer(Value remote, Int local, Int bytes);
+  void fill(TypedAttr value, Int to, Int elements);
 
   DispatchBuilder &dispatch;
   KernelBuilder &kernel;
   TileRead read;
+  bool writes;
   DataType format;
   Cache cache;
   SmallVector<Cache, 1> lookupCaches;

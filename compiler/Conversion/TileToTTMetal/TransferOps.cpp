@@ -124,6 +124,30 @@ void Emitter::emit(StoreOp op) {
   });
 }
 
+void Emitter::emit(ScatterOp op) {
+  IndexDomain domain = getDomain(op);
+  SmallVector<Int> tile;
+  Value inside;
+  for (auto [expr, size] :
+       llvm::zip(op.getMap().getResults(), getStoredGrid(op))) {
+    tile.push_back(evaluate(op, expr));
+    if (domain.getRange(expr).max >= size) {
+      inside = kernel.both(
+          inside, kernel.compare(CmpIPredicate::slt, tile.back(), size));
+    }
+  }
+  kernel.when(inside, [&] {
+    Int from =
+        kernel.callInt<GetReadPtrOp>(op.getPages().getType().getBuffer());
+    readers[getReadKey(op)]->emit(tile, from.named("from"));
+  });
+}
+
+void Emitter::emit(GatherOp op) {
+  exchange = &exchanges.at(op.getAlong());
+  exchange->gather(op);
+}
+
 void Emitter::emit(MulticastOp op) {
   multicasts.at(op.getAlong()).emit(op.getType());
 }

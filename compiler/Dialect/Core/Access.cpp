@@ -86,6 +86,17 @@ std::optional<Access> Access::inlineSource(unsigned position,
   return result;
 }
 
+Access Access::composePlainly() const {
+  auto remap =
+      isPlain() ? pieces[0].source.getDefiningOp<core::RemapOp>() : nullptr;
+  if (!remap) {
+    return *this;
+  }
+  Access next = *inlineSource(0, ofRemap(remap));
+  return next.isPlain() && !next.isTooIntricate() ? next.composePlainly()
+                                                  : *this;
+}
+
 void Access::simplify() {
   // A lookup in a tensor of one value is that value.
   for (size_t k = lookups.size(); k-- > 0;) {

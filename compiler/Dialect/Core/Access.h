@@ -49,6 +49,9 @@ struct Access {
   /// Replaces one piece's source by the access that computes it.
   std::optional<Access> inlineSource(unsigned piece, const Access &inner) const;
 
+  /// Follows it through the remaps that it reads, while it stays plain.
+  Access composePlainly() const;
+
   /// Simplifies the indices, and drops guards and pieces that decide nothing.
   void simplify();
 

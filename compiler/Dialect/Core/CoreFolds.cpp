@@ -86,6 +86,8 @@ static LogicalResult cheapen(ElementwiseOp op, PatternRewriter &rewriter) {
     rewriter.replaceOp(op, b.apply(Fn::Multiply, x, x));
   } else if (op.getFn() == Fn::Div && y && y->getExactInverse(&inverse)) {
     rewriter.replaceOp(op, b.apply(Fn::Multiply, x, inverse.convertToDouble()));
+  } else if (op.getFn() == Fn::Maximum && y && y->isPosZero()) {
+    rewriter.replaceOp(op, b.apply(Fn::Relu, x));
   } else if (op.getFn() == Fn::LogicalNot && equal && equal->hasOneUse()) {
     rewriter.replaceOp(op,
                        GraphBuilder(equal).apply(Fn::Ne, equal.getOperand(0),

@@ -116,17 +116,20 @@ bool ContractOp::isExact() {
          getChoice(*this, kExactAttr).value_or(!allowsFastMath(*this));
 }
 
-bool ContractOp::readsBlockFloats() {
+std::optional<DataType> ContractOp::getBlockFloats() {
   Value weight = getRhs();
   while (isRemapOrCast(weight.getDefiningOp())) {
     weight = weight.getDefiningOp()->getOperand(0);
   }
   auto argument = dyn_cast<BlockArgument>(weight);
   if (argument && isOnDevice(argument.getType())) {
-    return isBlockFloat(DeviceLayout(getTensorType(argument)).format);
+    DataType format = DeviceLayout(getTensorType(argument)).format;
+    return isBlockFloat(format) ? std::optional(format) : std::nullopt;
   }
   return argument && asksForBlockFloats(argument) &&
-         !needsHolder(argument.getType()) && getDepth() % kTileSide == 0;
+                 !needsHolder(argument.getType()) && getDepth() % kTileSide == 0
+             ? symbolizeDataType(getWeightDtype(argument))
+             : std::nullopt;
 }
 
 LogicalResult ScanOp::verify() {

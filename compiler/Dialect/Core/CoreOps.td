@@ -82,19 +82,21 @@ def Core_ReduceOp : Core_Op<"reduce", "Combines the elements along some axes",
 }
 
 def Core_ContractOp : Core_Op<"contract", "A batch of matrix products",
-    (ins TT_Tensor:$lhs, TT_Tensor:$rhs)> {
+    (ins TT_Tensor:$lhs, TT_Tensor:$rhs, UnitAttr:$unchecked_rhs)> {
   let description = [{
     Takes `[batch..., M, K]` and `[batch..., K, N]` to `[batch..., M, N]`. 16-bit
     floats accumulate in f32, which the result may be. Any other order of axes
-    is a `remap`, which becomes part of how the operands are read.
+    is a `remap`, which becomes part of how the operands are read. With
+    `unchecked_rhs`, a column of `rhs` that is not finite may give anything.
   }];
   let assemblyFormat = !strconcat("$lhs `,` $rhs", kSignature);
   let extraClassDeclaration = [{
     int64_t getDepth() { return getLhs().getType().getShape().back(); }
     /// Whether it gives f32 or f16, and the matrix unit is too coarse for it.
     bool isExact();
-    /// Whether its rhs is a weight that is to be stored as block floats.
-    bool readsBlockFloats();
+    /// The format of its rhs, if that is a weight to be stored as block floats.
+    std::optional<DataType> getBlockFloats();
+    bool readsBlockFloats() { return getBlockFloats().has_value(); }
   }];
 }
 

@@ -57,6 +57,11 @@ struct Lookup {
 class GraphBuilder {
 public:
   explicit GraphBuilder(Operation *original);
+  /// Builds before another op than the original.
+  GraphBuilder(Operation *original, Operation *before)
+      : GraphBuilder(original) {
+    builder.setInsertionPoint(before);
+  }
   virtual ~GraphBuilder() = default;
 
   /// A tensor, or a number that takes the type of the tensors beside it.

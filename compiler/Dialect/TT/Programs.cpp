@@ -125,8 +125,12 @@ bool isParameter(BlockArgument argument) {
          !getTag<UnitAttr>(argument, kMutatedAttr);
 }
 
+StringAttr getWeightDtype(BlockArgument argument) {
+  return getTag<StringAttr>(argument, kWeightDtypeAttr);
+}
+
 bool asksForBlockFloats(BlockArgument argument) {
-  auto tag = getTag<StringAttr>(argument, kWeightDtypeAttr);
+  StringAttr tag = getWeightDtype(argument);
   return tag && tag.strref().starts_with("bfp_");
 }
 

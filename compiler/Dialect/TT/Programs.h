@@ -70,6 +70,9 @@ void eraseUnusedOps(func::FuncOp function);
 /// Whether an argument keeps its value from one run to the next.
 bool isParameter(BlockArgument argument);
 
+/// The type in which the user wants an argument stored, or null.
+StringAttr getWeightDtype(BlockArgument argument);
+
 /// Whether the user wants an argument stored as block floats.
 bool asksForBlockFloats(BlockArgument argument);
 

@@ -30,7 +30,8 @@ def TT_RepackOp : Op<TT_Dialect, "repack", [Pure]> {
     It becomes part of a transfer. Elements stay in row-major order, and the
     result has as many as it has room for, followed by zeros. They convert to its
     type, except that `word` picks the low (0) or the high (1) half of
-    a 64-bit integer, and `high` supplies the high halves of a result.
+    a 64-bit integer, and `high` supplies the high halves of a result. A layout
+    on its result asks for a copy of an argument in that.
   }];
   let arguments = (ins AnyStaticShapeTensor:$input,
                        Optional<AnyStaticShapeTensor>:$high,

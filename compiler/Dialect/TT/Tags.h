@@ -60,6 +60,13 @@ inline bool mayFuse(Operation *a, Operation *b) {
          b->getDiscardableAttr(kFusionGroupAttr);
 }
 
+/// Whether two ops have the same options.
+inline bool computeAlike(Operation *a, Operation *b) {
+  return llvm::all_of(kComputeAttrNames, [&](StringRef name) {
+    return a->getDiscardableAttr(name) == b->getDiscardableAttr(name);
+  });
+}
+
 /// The value of an op's option that is a choice, unless it is absent or `auto`.
 std::optional<bool> getChoice(Operation *op, StringRef name);
 /// Whether the user lets an op lose NaN, infinities and an f32's low bits. A

@@ -43,8 +43,9 @@ static AffineExpr slide(const WindowAxis &axis, AffineExpr output,
 }
 
 Source readWindows(Value input, ArrayRef<WindowAxis> window,
-                   ArrayRef<AffineExpr> outputs, AffineExpr tap) {
-  Source source{input};
+                   ArrayRef<AffineExpr> outputs, AffineExpr tap,
+                   const Guard &guard) {
+  Source source{input, {}, guard};
   for (auto [axis, output, offset] :
        llvm::zip_equal(window, outputs, splitIndex(tap, getSizes(window)))) {
     source.index.push_back(slide(axis, output, offset, source.guard));

@@ -33,7 +33,8 @@ Shape getSizes(ArrayRef<WindowAxis> window);
 
 /// Reads `tap`, counted in row-major order, of the windows at `outputs`.
 Source readWindows(Value input, ArrayRef<WindowAxis> window,
-                   ArrayRef<AffineExpr> outputs, AffineExpr tap);
+                   ArrayRef<AffineExpr> outputs, AffineExpr tap,
+                   const Guard &guard = {});
 
 /// Stacks what each tap of the window sees along a new first axis.
 Value stackTaps(GraphBuilder &b, Value input, const Window &window,

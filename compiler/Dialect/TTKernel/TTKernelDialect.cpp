@@ -85,10 +85,11 @@ void TTKernelDialect::initialize() {
 }
 
 std::string spellLibraryCall(StringRef name, ArrayRef<StringRef> parameters) {
-  std::string text = "tw::" + name.str();
-  return parameters.empty()
-             ? text
-             : text + "<tw::" + llvm::join(parameters, ", tw::") + ">";
+  auto spelt = llvm::map_to_vector(parameters, [](StringRef word) {
+    return (llvm::all_of(word, llvm::isDigit) ? "" : "tw::") + word.str();
+  });
+  return "tw::" + name.str() +
+         (spelt.empty() ? "" : "<" + llvm::join(spelt, ", ") + ">");
 }
 
 std::string spellReduction(ReduceType type, ReduceDim dim) {

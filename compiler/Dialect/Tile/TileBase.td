@@ -21,6 +21,7 @@ def Tile_Dialect : Dialect {
     | `--tile-block` | The cores, and the tiles that stay in L1 | `cores`, `tile.collect` |
     | `--tile-assign-dst` | The order of the math, and what waits in L1 | `slot` |
     | `--tile-assign-buffers` | The circular buffers | The type `!tile.pages` |
+    | `--tile-trim-rows` | How much of each tile is computed | `rows` |
     | `--tile-synchronize` | The handshakes | `tile.sync` |
 
     The reader, the compute kernel and the writer are each that program without

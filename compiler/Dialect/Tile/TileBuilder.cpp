@@ -37,8 +37,10 @@ void TileBuilder::setIndex(Indexed op, ArrayRef<AffineExpr> index) {
       domain.simplify(AffineMap::get(ivs.size(), 0, index, context));
   llvm::SmallBitVector unused = getUnusedDimsBitVector(map);
   SmallVector<Value> used;
-  for (unsigned dim : (~unused).set_bits()) {
-    used.push_back(ivs[dim]);
+  for (auto [dim, iv] : llvm::enumerate(ivs)) {
+    if (!unused[dim]) {
+      used.push_back(iv);
+    }
   }
   op.getIvsMutable().assign(used);
   op.setMap(compressDims(map, unused));
@@ -156,6 +158,66 @@ ApplyOp TileBuilder::apply(Fn fn, ValueRange operands, LaneType lane) {
 Value TileBuilder::convert(Value tiles, LaneType lane) {
   return getDstType(tiles).getLane() == lane ? tiles
                                              : apply(Fn::Typecast, tiles, lane);
+}
+
+Value TileBuilder::applyPlain(Fn fn, Value x, Value y) {
+  ApplyOp op = apply(fn, {x, y}, LaneType::F32);
+  op.setPlain(true);
+  return op;
+}
+
+Value TileBuilder::mask(Value tile, ArrayRef<AffineExpr> index,
+                        ArrayRef<int64_t> size, TypedAttr value) {
+  auto op = indexed<MaskOp>(tile.getType(), tile, index);
+  op.setSize(size);
+  op.setValueAttr(value);
+  return op;
+}
+
+int64_t TileBuilder::countPeers(Line along) {
+  Operation *around = getInsertionBlock()->getParentOp();
+  auto team = isa<ParallelOp>(around) ? cast<ParallelOp>(around)
+                                      : around->getParentOfType<ParallelOp>();
+  return team.getCounts()[along == Line::Rows ? 2 : 1];
+}
+
+Value TileBuilder::gather(Value pages, Line along) {
+  PagesType own = getPagesType(pages);
+  return GatherOp::create(*this,
+                          getType<PagesType>(own.getLane(),
+                                             countPeers(along) * own.getCount(),
+                                             ttkernel::CBType()),
+                          pages, along);
+}
+
+Value TileBuilder::combineInTeam(Value pages, Fn fn, bool plain) {
+  LaneType lane = getPagesType(pages).getLane();
+  int64_t tiles = getPagesType(pages).getCount();
+  for (Line along : {Line::Rows, Line::Columns}) {
+    int64_t cores = countPeers(along);
+    if (cores == 1) {
+      continue;
+    }
+    Value all = gather(pages, along);
+    pages = collect(tiles, [&](const Exprs &tile) {
+      return pack(accumulate(
+          cores - 1, unpack(all, tile[0]), [&](const Exprs &core, Value soFar) {
+            ApplyOp next =
+                apply(fn, {soFar, unpack(all, (core[0] + 1) * tiles + tile[0])},
+                      lane);
+            next.setPlain(plain);
+            return next;
+          }));
+    });
+  }
+  return pages;
+}
+
+void TileBuilder::leaveToFirst(Indexed store, AffineExpr member) {
+  // The others' tiles are past the end.
+  Exprs index = getIndex(store);
+  index[0] = index[0] + member * getStoredGrid(store)[0];
+  setIndex(store, index);
 }
 
 ProductOp TileBuilder::product(Value sums, Value lhs, AffineExpr lhsTile,

@@ -28,6 +28,12 @@ public:
   Operation *copy(Operation &op, IRMapping &values);
 
   ParallelOp parallel(ArrayRef<int64_t> counts, function_ref<void(Exprs)> body);
+  ParallelOp parallel(ArrayRef<int64_t> counts, ArrayRef<int64_t> cores,
+                      function_ref<void(Exprs)> body) {
+    ParallelOp op = parallel(counts, body);
+    op.setCores(cores);
+    return op;
+  }
   ValueRange loop(ArrayRef<int64_t> counts, ValueRange inits,
                   function_ref<SmallVector<Value>(Exprs, ValueRange)> body);
   /// A loop that carries nothing, and one that carries one value.
@@ -52,6 +58,21 @@ public:
   Value convert(Value tiles, LaneType lane);
   ProductOp product(Value sums, Value lhs, AffineExpr lhsTile, Value rhs,
                     AffineExpr rhsTile);
+
+  /// Arithmetic on f32 that need not keep the sign of zero.
+  Value applyPlain(Fn fn, Value x, Value y);
+  Value mask(Value tile, ArrayRef<AffineExpr> index, ArrayRef<int64_t> size,
+             TypedAttr value);
+
+  /// The cores in a row or a column of the team.
+  int64_t countPeers(Line along);
+  Value gather(Value pages, Line along);
+  /// Each tile of `pages`, combined with those of the other cores of a team.
+  /// They all get the same bits.
+  Value combineInTeam(Value pages, Fn fn, bool plain);
+
+  /// Makes a store of what all of a team have that of its first `member` alone.
+  void leaveToFirst(Indexed store, AffineExpr member);
 
   /// Creates an op that has an index, from all its other operands.
   template <typename Op>

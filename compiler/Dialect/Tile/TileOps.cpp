@@ -155,7 +155,8 @@ LogicalResult ProgramOp::verifyRegions() {
       failed(expect(*this,
                     llvm::hasSingleElement(getBody()->getOps<ParallelOp>()),
                     "needs one tile.parallel")) ||
-      failed(expect(*this, contains<StoreOp>(*this),
+      failed(expect(*this,
+                    contains<StoreOp>(*this) || contains<ScatterOp>(*this),
                     "needs a tile.store, to give its result")) ||
       failed(expect(*this, getFastMath() || !getNarrowDst(),
                     "needs fast_math for a narrow DST")) ||
@@ -185,6 +186,19 @@ LogicalResult ForOp::verifyRegions() {
                     getBody()->getTerminator()->getOperandTypes() ==
                         getResultTypes(),
                 "must start with, carry, yield and give the same types");
+}
+
+LogicalResult LimitOp::verify() {
+  auto loop = cast<ForOp>((*this)->getParentOp());
+  return failure(
+      failed(checkIndexSize(*this, 1)) ||
+      failed(expect(
+          *this,
+          loop.getCounts().size() == 1 &&
+              !llvm::is_contained(getIvs(), loop.getIvs()[0]) &&
+              getDomain(*this).getRange(getMap().getResult(0)).min >= 1,
+          "needs a loop of one variable, and at least one step that is known "
+          "before that starts")));
 }
 
 LogicalResult CollectOp::verifyRegions() {
@@ -238,6 +252,12 @@ SmallVector<int64_t> StoreOp::getTileGrid() {
                    : (*this)->getParentOfType<ProgramOp>().getResultGrid();
 }
 
+SmallVector<int64_t> getStoredGrid(Operation *op) {
+  auto scatter = dyn_cast<ScatterOp>(op);
+  return scatter ? getTileGrid(getShape(scatter.getView()))
+                 : cast<StoreOp>(op).getTileGrid();
+}
+
 static LogicalResult checkTransfer(Indexed op, Thread thread,
                                    ArrayRef<int64_t> grid,
                                    ArrayRef<int64_t> own, LaneType lane,
@@ -284,6 +304,47 @@ LogicalResult StoreOp::verify() {
   return checkTransfer(*this, getThread(), getTileGrid(),
                        program.getResultGrid(), type.getLane(),
                        getElementType(program));
+}
+
+LogicalResult ResultOp::verify() {
+  auto program = cast<ProgramOp>((*this)->getParentOp());
+  return expect(*this,
+                getType() == program.getType().dropEncoding() &&
+                    hasTiledLayout(program.getType()),
+                "needs the type of the program's result, in the usual layout");
+}
+
+LogicalResult ScatterOp::verify() {
+  auto program = (*this)->getParentOfType<ProgramOp>();
+  auto remap = getView().getDefiningOp<core::RemapOp>();
+  Value first = remap ? remap->getOperand(0) : Value();
+  if (!program || !remap || getRank(remap) < 2 ||
+      getPages().getType().getCount() != 1 ||
+      !(isa<BlockArgument>(first) || first.getDefiningOp<ResultOp>()) ||
+      first.getType() != program.getType().dropEncoding() ||
+      !llvm::all_of(remap.getSources().drop_front(), getSplat) ||
+      !llvm::all_of(remap.getIndices(), llvm::IsaPred<BlockArgument>)) {
+    return emitOpError("writes one tile to a matrix that is a remap of the "
+                       "program's result, or of an input of that type");
+  }
+  Shape grid = getStoredGrid(*this);
+  return checkTransfer(*this, Thread::Writer, grid, grid,
+                       getPages().getType().getLane(), getElementType(remap));
+}
+
+LogicalResult GatherOp::verify() {
+  auto parallel = (*this)->getParentOfType<ParallelOp>();
+  if (!parallel || !parallel.getCores() || parallel.getIvs().size() != 3 ||
+      !getPages().getDefiningOp() || !getPages().hasOneUse() ||
+      getThread(getPages().getDefiningOp()) != Thread::Compute) {
+    return emitOpError("must be the one use of what was packed, within a team");
+  }
+  PagesType own = getPages().getType();
+  int64_t cores = parallel.getCounts()[getAlong() == Line::Rows ? 2 : 1];
+  return expect(*this,
+                getType().getLane() == own.getLane() &&
+                    getType().getCount() == cores * own.getCount(),
+                "gives the tiles of " + Twine(cores) + " cores");
 }
 
 LogicalResult MulticastOp::verify() {
@@ -386,10 +447,34 @@ LogicalResult ApplyOp::verify() {
                     "needs as many tiles of each operand as it gives")) ||
       failed(expect(
           *this,
-          !getPlain() || (isFloat(getType().getLane()) &&
-                          llvm::is_contained(
-                              {Fn::Add, Fn::Subtract, Fn::Multiply}, getFn())),
-          "can be plain only as a sum, difference or product of floats")));
+          !getPlain() ||
+              (getFn() == Fn::Maximum
+                   ? getType().getLane() == LaneType::F32
+                   : isFloat(getType().getLane()) &&
+                         llvm::is_contained(
+                             {Fn::Add, Fn::Subtract, Fn::Multiply}, getFn())),
+          "can be plain only as a sum, difference or product of floats, or as "
+          "a maximum of f32")));
+}
+
+static LogicalResult checkF32(Operation *op) {
+  return expect(op, getDstType(op->getResult(0)).getLane() == LaneType::F32,
+                "takes f32");
+}
+
+LogicalResult BandOp::verify() {
+  auto fits = [](uint64_t bound) {
+    return llvm::isInt<30>(static_cast<int64_t>(bound));
+  };
+  return failure(failed(checkIndexSize(*this, 2)) || failed(checkF32(*this)) ||
+                 failed(expect(*this, fits(getLeast()) && fits(getMost()),
+                               "needs bounds of at most 30 bits")));
+}
+
+LogicalResult ExpBelowOp::verify() {
+  return failure(failed(checkF32(*this)) ||
+                 failed(expect(*this, getScale().convertToFloat() > 0,
+                               "needs a positive scale")));
 }
 
 LogicalResult MaskOp::verify() {
@@ -467,6 +552,7 @@ std::optional<Thread> getThread(Operation *op) {
   return TypeSwitch<Operation *, std::optional<Thread>>(op)
       .Case<LoadOp, StoreOp, SyncOp>(
           [](auto known) { return known.getThread(); })
+      .Case<ScatterOp, GatherOp>([](auto) { return Thread::Writer; })
       .Case([](CollectOp block) { return getThread(block.getPiece()); })
       .Case([](MulticastOp shared) {
         return getThread(shared.getPages().getDefiningOp());

@@ -36,6 +36,9 @@ inline PagesType getPagesType(Value value) {
 /// The values that the variables of an op's index take.
 IndexDomain getDomain(Indexed op);
 
+/// The tiles that the index of a store or a scatter counts.
+SmallVector<int64_t> getStoredGrid(Operation *op);
+
 /// The first slot of a value in DST, if it has been given one.
 std::optional<int64_t> getSlot(Value value);
 
@@ -68,6 +71,10 @@ using ReadKey = std::tuple<Value, Thread, unsigned>;
 inline ReadKey getReadKey(LoadOp load) {
   return {load.getSource(), load.getThread(),
           2 * load.getFirstRow() + load.getFirstColumn()};
+}
+
+inline ReadKey getReadKey(ScatterOp scatter) {
+  return {scatter.getView(), Thread::Writer, 4};
 }
 
 /// Calls `action` on each program of a module, until it fails.

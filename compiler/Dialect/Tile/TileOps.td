@@ -18,6 +18,10 @@ defvar kIndexSyntax = " `` custom<Index>($ivs, $map) ";
 class Tile_On<string thread>
     : DefaultValuedAttr<Tile_ThreadAttr, "::mlir::tt::tile::Thread::" # thread>;
 
+// No more than a tile's first `rows` need be right.
+defvar kRows = (ins DefaultValuedAttr<
+    ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<32>]>, "32">:$rows);
+
 //===----------------------------------------------------------------------===//
 // Structure
 //===----------------------------------------------------------------------===//
@@ -116,6 +120,16 @@ def Tile_ForOp : Tile_LoopOp<"for", "Steps in order, which may carry values",
   }];
 }
 
+def Tile_LimitOp : Tile_Op<"limit", "Ends the loop around it early", kIndex,
+    [Pure, Tile_Indexed, HasParent<"ForOp">]> {
+  let description = [{
+    The loop has one variable, and takes no more steps than the index says. That
+    is at least 1, and in the variables of the loops further out.
+  }];
+  let assemblyFormat = !strconcat(kIndexSyntax, "attr-dict");
+  let hasVerifier = 1;
+}
+
 def Tile_CollectOp : Tile_LoopOp<"collect", "Joins what each step loads or packs",
     (ins Optional<Tile_Pages>:$onto)> {
   let description = [{
@@ -200,6 +214,48 @@ def Tile_StoreOp : Tile_Op<"store", "Writes tiles of the result",
   }];
 }
 
+def Tile_ResultOp : Tile_Op<"result", "The program's result, to scatter to",
+    (ins), [Pure, HasParent<"ProgramOp">]> {
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_ScatterOp : Tile_Op<"scatter", "Writes a tile through a remap",
+    !con((ins Tile_Pages:$pages, AnyStaticShapeTensor:$view), kIndex),
+    [Tile_Indexed]> {
+  let description = [{
+    Each element goes to where `view` would read it, and is dropped where that
+    gives a constant. So are tiles past the end. The view is a remap of
+    `tile.result`, or of an input, which the program then updates in place and
+    gives as its result. The NoC must be able to deliver its runs.
+  }];
+  let assemblyFormat = !strconcat("$pages `to` $view", kIndexSyntax, [{
+    attr-dict `:` qualified(type($pages)) `,` type($view)
+  }]);
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Access getAccess() { return Access::ofRemap(getView().getDefiningOp()); }
+    /// The input that it updates, if any.
+    BlockArgument getUpdated() {
+      return dyn_cast<BlockArgument>(getView().getDefiningOp()->getOperand(0));
+    }
+  }];
+}
+
+def Tile_GatherOp : Tile_Op<"gather", "Joins what the cores of a team packed",
+    !con((ins Tile_Pages:$pages, Tile_LineAttr:$along), kRows), [Pure]> {
+  let description = [{
+    Each core of a row or a column of the team gets the pages of all, in order.
+  }];
+  let results = (outs Tile_Pages:$result);
+  let assemblyFormat = [{
+    $pages `along` `` $along attr-dict `:` qualified(type($pages)) `->`
+    qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_MulticastOp : Tile_Op<"multicast", "Shares a block within a team",
     (ins Tile_Pages:$pages, Tile_LineAttr:$along),
     [Pure, AllTypesMatch<["pages", "result"]>]> {
@@ -244,7 +300,7 @@ def Tile_PackOp : Tile_Op<"pack", "Writes tiles from DST to L1",
 
 // The result takes the slots of the first operand in DST, if there is one.
 class Tile_DstOp<string mnemonic, string text, dag inputs, list<Trait> traits = []>
-    : Tile_Op<mnemonic, text, !con(inputs, (ins OptionalAttr<I64Attr>:$slot)),
+    : Tile_Op<mnemonic, text, !con(inputs, (ins OptionalAttr<I64Attr>:$slot), kRows),
               [Pure] # traits> {
   let results = (outs Tile_Dst:$result);
 }
@@ -285,7 +341,8 @@ def Tile_CopyOp : Tile_InPlaceOp<"copy", "The same tiles, in other slots",
 def Tile_ApplyOp : Tile_DstOp<"apply", "A primitive of `core.elementwise`",
     (ins Core_FnAttr:$fn, Variadic<Tile_Dst>:$inputs, UnitAttr:$plain)> {
   let description = [{
-    `plain` arithmetic need not keep the sign of zero. Types that differ are all
+    `plain` arithmetic need not keep the sign of zero, nor a plain maximum a
+    negative NaN. Types that differ are all
     spelt out: `tile.apply typecast %x : (!tile.dst<f32>) -> !tile.dst<bf16>`.
   }];
   let assemblyFormat = [{
@@ -313,13 +370,36 @@ def Tile_MaskOp : Tile_InPlaceOp<"mask", "Gives a tile's padding a value",
     !con(kIndex, (ins DenseI64ArrayAttr:$size, TypedAttrInterface:$value)),
     !strconcat("$input `at`", kIndexSyntax, "`of` $size `with` `(` $value `)`"),
     [Tile_Indexed]> {
-  let description = [{ The index is the tile's, in a matrix of `size` elements. }];
+  let description = [{
+    The index is the tile's, in a matrix of `size` elements. A tile past the end
+    is all padding.
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_BandOp : Tile_InPlaceOp<"band", "Keeps some diagonals of a matrix",
+    !con(kIndex, (ins I64Attr:$least, I64Attr:$most, F32Attr:$value)),
+    !strconcat("$input `at`", kIndexSyntax, "`from` $least `to` $most `with` $value"),
+    [Tile_Indexed]> {
+  let description = [{
+    The index is the tile's. An element whose column less its row is outside
+    `least` to `most` becomes `value`.
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ExpBelowOp : Tile_DstOp<"exp_below",
+    "`exp((input - top) * scale)` to 13 bits, where `top` is the greater",
+    (ins Tile_Dst:$input, Tile_Dst:$top, F32Attr:$scale),
+    [AllTypesMatch<["input", "top", "result"]>]> {
+  let assemblyFormat =
+    "$input `,` $top `times` $scale attr-dict `:` qualified(type($input))";
   let hasVerifier = 1;
 }
 
 def Tile_ProductOp : Tile_DstOp<"product", "Adds a matrix product to tiles in DST",
     !con((ins Tile_Dst:$input, Tile_Pages:$lhs, Tile_Pages:$rhs), kIndex,
-         (ins UnitAttr:$transposed,
+         (ins UnitAttr:$transposed, UnitAttr:$unchecked_rhs,
               DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$columns,
               DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$stride)),
     [Tile_Indexed, AllTypesMatch<["input", "result"]>]> {
@@ -327,6 +407,7 @@ def Tile_ProductOp : Tile_DstOp<"product", "Adds a matrix product to tiles in DS
     On the matrix unit. The index picks a tile of `lhs` and one of `rhs`, which
     may be `transposed`. Several slots are a block with that many `columns`. Its
     tiles of `rhs` are adjacent, and those of `lhs` are `stride` apart.
+    `unchecked_rhs` is as for `core.contract`.
   }];
   let assemblyFormat = !strconcat("$input `+` $lhs `*` $rhs", kIndexSyntax, [{
     (`transposed` $transposed^)? attr-dict `:` qualified(type($input)) `,`

@@ -2,14 +2,17 @@ tilewright_compiler_sources(
   DescribeInputs.cpp
   ExpandFunctions.cpp
   ExpandSequential.cpp
+  FormAttention.cpp
   Fuse.cpp
   GradeProducts.cpp
   Optimize.cpp
   OutlineInitializers.cpp
   Place.cpp
+  Products.cpp
   Reshaping.cpp
   Softmax.cpp
   SplitWideTypes.cpp
+  StageGathers.cpp
   ThinShapes.cpp
   WidenNarrowTypes.cpp
   WordPairs.cpp)

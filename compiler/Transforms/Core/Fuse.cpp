@@ -1,5 +1,6 @@
 #include "compiler/Analysis/CostModel.h"
 #include "compiler/Analysis/DeviceSupport.h"
+#include "compiler/Analysis/FixedValues.h"
 #include "compiler/Analysis/Narrowness.h"
 #include "compiler/Dialect/Core/CoreOps.h"
 #include "compiler/Dialect/TT/Programs.h"
@@ -29,13 +30,111 @@ Operation *findProducer(Value operand, Operation *user) {
                                                                    : nullptr;
 }
 
+std::optional<double> estimate(const OpSet &group, const Target &target) {
+  std::optional<IndexSpace> space = IndexSpace::find(
+      group.front()->getResult(0),
+      [&](Operation *op) { return group.contains(op); }, target);
+  return space ? std::optional(estimateDispatch(*space, target)) : std::nullopt;
+}
+
+bool isBroadcast(Operation *op) {
+  return isa<core::RemapOp>(op) && op->getNumOperands() == 1 &&
+         countElements(getShape(op->getOperand(0))) <
+             countElements(getShape(op->getResult(0)));
+}
+
+bool mayJoin(Operation *op, const OpSet &group) {
+  if (!mayFuse(op, group.front())) {
+    return false;
+  }
+  // A dispatch has one compute configuration, which remaps do not use.
+  return isa<core::RemapOp>(op) || llvm::all_of(group, [&](Operation *other) {
+           return isa<core::RemapOp>(other) || computeAlike(op, other);
+         });
+}
+
+/// A product, with what must not part from it. That is the transpose of its
+/// rhs, on which products that share their lhs must agree; and where `op`
+/// rounds it, that and any scale and bias, or else the product would be stored
+/// unrounded.
+OpSet findProductOps(Operation *op, const Target &target) {
+  OpSet ops;
+  ops.insert(op);
+  auto add = [&](Value operand, auto isWanted) {
+    Operation *from = findProducer(operand, op);
+    return from && from->hasOneUse() && isWanted(from) && ops.insert(from);
+  };
+  if (applies(op, Fn::Typecast) && getElementType(op->getResult(0)).isBF16()) {
+    add(op->getOperand(0),
+        [](Operation *sum) { return applies(sum, Fn::Add); });
+    add(ops.back()->getOperand(0),
+        [](Operation *scaled) { return applies(scaled, Fn::Multiply); });
+    add(ops.back()->getOperand(0), llvm::IsaPred<core::ContractOp>);
+  }
+  auto product = dyn_cast<core::ContractOp>(ops.back());
+  if (!product) {
+    return {};
+  }
+  add(product.getRhs(), [&](Operation *remap) {
+    return isa<core::RemapOp>(remap) &&
+           findTransposed(Access::ofRemap(remap), target);
+  });
+  return ops;
+}
+
+/// What fusion knows of a program before it starts.
+class Survey {
+public:
+  Survey(func::FuncOp program, const Target &target)
+      : fixed(findFixedValues(program)) {
+    DenseSet<Operation *> attending;
+    // Several attentions may share the remaps that make their mask.
+    auto isAttending = [&](Operation *op) {
+      return !isa<core::RemapOp>(op) && attending.contains(op);
+    };
+    for (Operation *op : getOpsInOrder(program)) {
+      OpSet unit;
+      std::optional<Attention> attention = Attention::match(op);
+      if (attention) {
+        unit.insert_range(llvm::reverse(attention->ops));
+      } else {
+        unit = findProductOps(op, target);
+      }
+      if (unit.size() > 1 && llvm::none_of(unit, isAttending) &&
+          llvm::all_of(unit,
+                       [&](Operation *each) { return mayJoin(each, unit); }) &&
+          estimate(unit, target)) {
+        units[unit.front()] = unit;
+        if (attention) {
+          attending.insert_range(unit);
+        }
+      }
+    }
+  }
+
+  /// An op, and those before it that would fit no dispatch one by one.
+  OpSet getUnit(Operation *op) const {
+    OpSet unit = units.lookup(op);
+    unit.insert(op);
+    return unit;
+  }
+
+  bool isFixed(Operation *op) const { return fixed.contains(op->getResult(0)); }
+
+private:
+  DenseSet<Value> fixed;
+  DenseMap<Operation *, OpSet> units;
+};
+
 class RegionGrower {
 public:
-  RegionGrower(Operation *root, const Target &target) : target(target) {
-    state.group.insert(root);
-    state.absorbed.insert(root);
-    state.cost = *estimate(state.group);
-    offerProducers(root);
+  RegionGrower(Operation *root, const Survey &survey, const Target &target)
+      : survey(survey), target(target) {
+    OpSet unit = survey.getUnit(root);
+    state.group = unit;
+    absorb(unit, state);
+    state.cost = *estimate(unit, target);
+    offerProducers(unit);
   }
 
   /// Returns the ops to group with the root, users before their producers.
@@ -66,67 +165,71 @@ private:
     }
   };
 
-  void offerProducers(Operation *op) {
-    for (Value operand : op->getOperands()) {
-      if (Operation *producer = findProducer(operand, op)) {
-        candidates.insert(producer);
+  /// The unit's first op is known to have no user outside the group.
+  static void absorb(const OpSet &unit, State &state) {
+    for (Operation *op : unit) {
+      if (op == unit.front() || isDying(op, state)) {
+        state.absorbed.insert(op);
+      }
+    }
+  }
+
+  static bool isDying(Operation *op, const State &state) {
+    return llvm::all_of(op->getUsers(), [&](Operation *user) {
+      return state.absorbed.contains(user);
+    });
+  }
+
+  void offerProducers(const OpSet &unit) {
+    for (Operation *op : unit) {
+      for (Value operand : op->getOperands()) {
+        if (Operation *producer = findProducer(operand, op)) {
+          candidates.insert(producer);
+        }
       }
     }
   }
 
   /// Adds `op` if that pays. Work on a broadcast value pays only once the
   /// reduction that it follows has joined, so this looks ahead along producers.
+  /// So it does for a broadcast, which may make a gather unnecessary.
   bool tryAdding(Operation *op, State next, int depth) {
     constexpr int kLookahead = 6;
-    bool dies = llvm::all_of(op->getUsers(), [&](Operation *user) {
-      return next.absorbed.contains(user);
-    });
-    if (!(dies || isRemapOrCast(op)) || isLastingUpdate(op) ||
-        !mayJoin(op, next.group) || !next.group.insert(op)) {
+    OpSet unit = survey.getUnit(op);
+    bool dies = isDying(op, next);
+    if (!(dies || (isRemapOrCast(op) && unit.size() == 1)) ||
+        isLastingUpdate(op) || !mayJoin(op, next.group) ||
+        next.group.contains(op)) {
       return false;
     }
-    OpSet alone;
-    alone.insert(op);
-    next.cost += *estimate(alone) / (dies ? 1 : op->getResult(0).getNumUses());
-    if (dies) {
-      next.absorbed.insert(op);
+    next.group.insert_range(unit);
+    // What an initializer can do costs a run nothing, but a broadcast would
+    // fill memory.
+    if (!survey.isFixed(op) || isBroadcast(op) ||
+        survey.isFixed(next.group.front())) {
+      next.cost +=
+          *estimate(unit, target) / (dies ? 1 : op->getResult(0).getNumUses());
     }
-    std::optional<double> cost = estimate(next.group);
+    if (dies) {
+      absorb(unit, next);
+    }
+    std::optional<double> cost = estimate(next.group, target);
     if (cost && *cost <= next.cost) {
       next.cost = *cost;
       state = std::move(next);
-    } else if (!cost || depth == kLookahead ||
+    } else if (depth == kLookahead ||
                llvm::none_of(op->getOperands(), [&](Value operand) {
                  Operation *producer = findProducer(operand, op);
-                 return producer && tryAdding(producer, next, depth + 1);
+                 return producer && (cost || isBroadcast(producer)) &&
+                        tryAdding(producer, next, depth + 1);
                })) {
       return false;
     }
-    offerProducers(op);
+    offerProducers(unit);
     return true;
   }
 
-  std::optional<double> estimate(const OpSet &group) const {
-    std::optional<IndexSpace> space = IndexSpace::find(
-        group.front()->getResult(0),
-        [&](Operation *op) { return group.contains(op); }, target);
-    return space ? std::optional(estimateDispatch(*space, target))
-                 : std::nullopt;
-  }
-
-  static bool mayJoin(Operation *op, const OpSet &group) {
-    if (!mayFuse(op, group.front())) {
-      return false;
-    }
-    // A dispatch has one compute configuration, which remaps do not use.
-    return isa<core::RemapOp>(op) || llvm::all_of(group, [&](Operation *other) {
-             return isa<core::RemapOp>(other) ||
-                    llvm::all_of(kComputeAttrNames, [&](StringRef name) {
-                      return op->getAttr(name) == other->getAttr(name);
-                    });
-           });
-  }
-
+  const Survey &survey;
   const Target &target;
   State state;
   /// Latest first, so that all of an op's users are decided before it is.
@@ -210,12 +313,13 @@ LogicalResult formRegions(func::FuncOp program, const Target &target) {
   if (llvm::any_of(ops, [](Operation *op) { return failed(checkInput(op)); })) {
     return failure();
   }
+  Survey survey(program, target);
   for (Operation *op : llvm::reverse(ops)) {
     // A tensor reaches the host by a transfer.
     bool leavesDevice =
         isa<core::ToLayoutOp>(op) && !isOnDevice(op->getResult(0).getType());
     if (!op->use_empty() && !isa<core::ConstantOp>(op) && !leavesDevice) {
-      outline(isFusible(op) ? RegionGrower(op, target).grow()
+      outline(isFusible(op) ? RegionGrower(op, survey, target).grow()
                             : SmallVector<Operation *>{op});
     }
     if (op->use_empty()) {

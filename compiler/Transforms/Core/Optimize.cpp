@@ -1,10 +1,15 @@
 #include "compiler/Analysis/CostModel.h"
 #include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Passes.h"
+#include "compiler/Transforms/Core/FormAttention.h"
+#include "compiler/Transforms/Core/Products.h"
 #include "compiler/Transforms/Core/Reshaping.h"
 #include "compiler/Transforms/Core/Softmax.h"
+#include "compiler/Transforms/Core/StageGathers.h"
 #include "compiler/Transforms/Core/ThinShapes.h"
 
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::tt {
@@ -77,6 +82,8 @@ struct Optimize final : impl::OptimizeBase<Optimize> {
     core::ElementwiseOp::getCanonicalizationPatterns(patterns, &getContext());
     FrozenRewritePatternSet frozen(std::move(patterns));
     auto optimize = [&](func::FuncOp program) {
+      IRRewriter rewriter(program);
+      DominanceInfo dominance;
       flattenPaddedInputs(program);
       // Stopping short of a fixed point leaves valid, slower code.
       auto simplify = [&] {
@@ -89,9 +96,20 @@ struct Optimize final : impl::OptimizeBase<Optimize> {
                     GreedySimplifyRegionLevel::Disabled));
       };
       simplify();
+      if (formAttention(program)) {
+        simplify();
+      }
+      if (stageGathers(program, *target)) {
+        simplify();
+      }
       if (foldThinShapes(program)) {
         simplify();
       }
+      eliminateCommonSubExpressions(rewriter, dominance, program);
+      foldNorms(program);
+      mergeSiblingProducts(program, *target);
+      checkWeightsOnce(program, *target);
+      simplify();
       return success();
     };
     if (failed(forEachProgram(getOperation(), optimize))) {

@@ -1,5 +1,5 @@
+#include "compiler/Analysis/FixedValues.h"
 #include "compiler/Dialect/Core/CoreOps.h"
-#include "compiler/Dialect/TT/DeviceLayout.h"
 #include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Passes.h"
 
@@ -15,33 +15,21 @@ namespace mlir::tt {
 
 namespace {
 
-/// Whether a value is a parameter or a constant, in some form.
-bool isGiven(Value value) {
-  if (auto repack = value.getDefiningOp<RepackOp>()) {
-    return llvm::all_of(repack->getOperands(), isGiven);
-  }
-  auto argument = dyn_cast<BlockArgument>(value);
-  return argument ? isParameter(argument) && !isOnDevice(value.getType())
-                  : isa<core::ConstantOp>(value.getDefiningOp());
-}
-
-/// The regions that depend on those alone, in sets that feed one another. Small
-/// sets are the likelier to be the same in another program.
+/// The regions that depend on parameters and constants alone, in sets that feed
+/// one another. Small sets are the likelier to be the same in another program.
 SmallVector<SmallVector<RegionOp>> findFixedSets(func::FuncOp program) {
-  SetVector<Operation *> fixed;
+  DenseSet<Value> values = findFixedValues(program);
+  auto fixed =
+      llvm::filter_to_vector(getOpsInOrder(program), [&](Operation *op) {
+        return isa<RegionOp>(op) && values.contains(op->getResult(0));
+      });
   llvm::EquivalenceClasses<Operation *> sets;
-  for (Operation *op : getOpsInOrder(program)) {
-    if (!isa<RegionOp>(op) || isOnDevice(op->getResult(0).getType()) ||
-        !llvm::all_of(op->getOperands(), [&](Value input) {
-          return isGiven(input) || fixed.contains(input.getDefiningOp());
-        })) {
-      continue;
-    }
-    fixed.insert(op);
+  for (Operation *op : fixed) {
     sets.insert(op);
-    for (Value input :
-         llvm::make_filter_range(op->getOperands(), std::not_fn(isGiven))) {
-      sets.unionSets(input.getDefiningOp(), op);
+    for (Value input : op->getOperands()) {
+      if (auto producer = input.getDefiningOp<RegionOp>()) {
+        sets.unionSets(producer, op);
+      }
     }
   }
   llvm::MapVector<Operation *, SmallVector<RegionOp>> members;

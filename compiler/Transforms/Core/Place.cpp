@@ -36,15 +36,53 @@ bool wouldBounce(Operation *op) {
 
 using Reasons = llvm::MapVector<Operation *, std::string>;
 
+/// The ops on the scores of an attention, where those are too large to store.
+/// They need not be, as it takes one dispatch.
+DenseSet<Operation *> findScoring(func::FuncOp program) {
+  DenseSet<Operation *> found;
+  for (Operation *op : getOpsInOrder(program)) {
+    if (!applies(op, Fn::Exp) || !isTooLargeToStore(op->getResult(0))) {
+      continue;
+    }
+    SetVector<Operation *> ops;
+    ops.insert(op);
+    bool isEnclosed = true;
+    for (size_t next = 0; next < ops.size() && isEnclosed; ++next) {
+      Operation *each = ops[next];
+      isEnclosed = each && isCore(each) && mayFuse(each, op);
+      if (isEnclosed && isTooLargeToStore(each->getResult(0))) {
+        ops.insert_range(each->getUsers());
+      }
+      for (Value operand :
+           isEnclosed ? ValueRange(each->getOperands()) : ValueRange()) {
+        if (isTooLargeToStore(operand)) {
+          ops.insert(operand.getDefiningOp());
+        }
+      }
+    }
+    auto isCoarseProduct = [](Operation *each) {
+      auto product = dyn_cast<core::ContractOp>(each);
+      return product && !product.isExact();
+    };
+    if (isEnclosed && llvm::count_if(ops, isCoarseProduct) == 2) {
+      found.insert_range(ops);
+    }
+  }
+  return found;
+}
+
 /// The core ops that the device cannot run, and why.
 Reasons explainCore(func::FuncOp program, bool narrowTypes) {
   Reasons reasons;
   Narrowness facts;
+  DenseSet<Operation *> scoring = findScoring(program);
   for (Operation *op : getOpsInOrder(program)) {
     if (!isCore(op) || isOnCpu(op) || isa<core::ToLayoutOp>(op)) {
       continue;
     }
-    if (std::optional<std::string> reason = explainUnsupported(op)) {
+    std::optional<std::string> reason = explainUnsupported(op);
+    reason = reason || scoring.contains(op) ? reason : explainTooLarge(op);
+    if (reason) {
       reasons[op] = *reason;
       continue;
     }

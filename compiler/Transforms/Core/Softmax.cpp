@@ -12,15 +12,9 @@ using namespace core;
 ReduceOp getSpreadReduction(Value value, Fn combiner) {
   ArrayRef<int64_t> shape = getShape(value);
   SmallVector<AffineExpr> dims = tt::getDims(value.getContext(), shape.size());
-  Access access = Access::of(value, shape, dims);
-  while (auto remap = access.pieces[0].source.getDefiningOp<RemapOp>()) {
-    std::optional<Access> next = access.inlineSource(0, Access::ofRemap(remap));
-    if (!next || !next->isPlain() || next->isTooIntricate()) {
-      return nullptr;
-    }
-    access = *next;
-  }
-  auto op = access.pieces[0].source.getDefiningOp<ReduceOp>();
+  Access access = Access::of(value, shape, dims).composePlainly();
+  auto op = access.isPlain() ? access.pieces[0].source.getDefiningOp<ReduceOp>()
+                             : nullptr;
   if (!reduces(op, combiner) || getShape(op.getInput()) != shape) {
     return nullptr;
   }

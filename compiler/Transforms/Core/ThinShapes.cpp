@@ -50,6 +50,10 @@ public:
           weights[result] = weight;
         }
       }
+      // A model's weights say nothing of how large its activations should be.
+      if (auto product = dyn_cast<core::ContractOp>(op)) {
+        weights[product] = countElements(getShape(product.getLhs()));
+      }
       if (isCore(op) && !isa<core::ConstantOp, core::ToLayoutOp>(op)) {
         rewrite(op);
       } else {

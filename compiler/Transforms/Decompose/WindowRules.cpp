@@ -1,5 +1,6 @@
 // The device moves runs along the last axis fastest, so channels stay last.
 
+#include "compiler/Dialect/TT/DeviceLayout.h"
 #include "compiler/Dialect/TTIR/Windows.h"
 #include "compiler/Transforms/Decompose/Rules.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -25,13 +26,19 @@ public:
 
   /// With the channels last; `type` is that of the products' sum.
   Value convolve(Type type) {
-    return inputsPerGroup == 1 && conv.groups > 1 ? sumTaps(widen(type))
-                                                  : multiplyPatches(type);
+    return isDepthwise() ? sumTaps(widen(type)) : multiplyPatches(type);
   }
 
-  const Convolution &getGeometry() const { return conv; }
+  /// The axes of the op's result, in the order that `convolve` gives them.
+  Axes getResultOrder() const {
+    return isDepthwise() ? conv.outputOrder
+                         : pick(conv.outputOrder,
+                                join(getRowOrder(), Axes{std::ssize(pixels)}));
+  }
 
 private:
+  bool isDepthwise() const { return inputsPerGroup == 1 && conv.groups > 1; }
+
   void padWithEdges() {
     for (auto [window, axis] :
          llvm::zip(conv.window, ArrayRef(conv.inputOrder).drop_front())) {
@@ -48,9 +55,11 @@ private:
     }
   }
 
-  Value readInput(ArrayRef<int64_t> shape, ArrayRef<AffineExpr> pixel,
-                  AffineExpr tap, AffineExpr channel) {
-    Source source = readWindows(input, conv.window, pixel.drop_front(), tap);
+  /// It is zero outside `guard`, as the weight is.
+  Value readInput(ArrayRef<int64_t> shape, const Window &window,
+                  ArrayRef<AffineExpr> pixel, AffineExpr tap,
+                  AffineExpr channel, const Guard &guard = {}) {
+    Source source = readWindows(input, window, pixel.drop_front(), tap, guard);
     source.index.insert(source.index.begin(), pixel.front());
     source.index.push_back(channel);
     source.index = applyPermutation(source.index,
@@ -60,7 +69,7 @@ private:
 
   /// `in` and `out` count channels within the group.
   Value readWeight(ArrayRef<int64_t> shape, AffineExpr tap, AffineExpr group,
-                   AffineExpr in, AffineExpr out) {
+                   AffineExpr in, AffineExpr out, const Guard &guard = {}) {
     SmallVector<AffineExpr> index{group * outputsPerGroup + out, in};
     if (conv.transposed) {
       index = {group * inputsPerGroup + in, out};
@@ -69,9 +78,56 @@ private:
          llvm::zip(splitIndex(tap, sizes), sizes, conv.reversed)) {
       index.push_back(reversed ? size - 1 - offset : offset);
     }
+    index = applyPermutation(index, invertPermutationVector(conv.weightOrder));
     return b.remap(
-        shape, Source{weight, applyPermutation(index, invertPermutationVector(
-                                                          conv.weightOrder))});
+        shape, {{weight, index, guard}, {b.scalar(0, getElementType(weight))}});
+  }
+
+  /// The pixels in the order of the rows of a product: by the first spatial
+  /// axis, then the batch. A step along that axis can then be one of whole
+  /// tiles.
+  Axes getRowOrder() const {
+    Axes order = getOtherAxes(pixels.size(), {});
+    if (order.size() > 2) {
+      std::swap(order[0], order[1]);
+    }
+    return order;
+  }
+
+  /// The pixels that share a position on the first spatial axis, if it pays to
+  /// gather for them only the taps along the other axes.
+  std::optional<int64_t> findLineLength() const {
+    if (sizes.size() < 2 || conv.groups > 1 || countElements(pixels) == 0 ||
+        conv.window[0].size <= conv.window[0].stride) {
+      return std::nullopt;
+    }
+    int64_t length = countElements(pixels) / pixels[1];
+    return length % kTileSide == 0 ? std::optional(length) : std::nullopt;
+  }
+
+  /// The patches of an image, with `width` columns for each row of the window.
+  /// Each line of the padded input is gathered once, for all windows that see
+  /// it.
+  Value readByLines(int64_t length, int64_t width) {
+    WindowAxis down = conv.window[0];
+    Window across = conv.window;
+    across[0].size = across[0].stride = across[0].dilation = 1;
+    Shape patch{countElements(getSizes(across)), inputsPerGroup};
+    Shape line = pick(pixels, getOtherAxes(pixels.size(), 1));
+
+    SmallVector<AffineExpr> d = b.getDims(3);
+    SmallVector<AffineExpr> pixel = splitIndex(d[1], line);
+    pixel.insert(pixel.begin() + 1, d[0]);
+    SmallVector<AffineExpr> at = splitIndex(d[2], patch);
+    Guard inPatch;
+    inPatch.requireWithin(d[2], width, 0, countElements(patch));
+    Value lines = readInput({across[0].getOutputLength(), length, width},
+                            across, pixel, at[0], at[1], inPatch);
+    return b.remap({countElements(pixels), down.size * width},
+                   Source{lines,
+                          {d[0].floorDiv(length) * down.stride +
+                               d[1].floorDiv(width) * down.dilation,
+                           d[0] % length, d[1] % width}});
   }
 
   /// A matmul with a row for each pixel's patch, and a batch for each group.
@@ -83,14 +139,28 @@ private:
     AffineExpr column = d.back();
     Shape patch{countElements(sizes), inputsPerGroup};
 
-    SmallVector<AffineExpr> at = splitIndex(column, patch);
-    Value patches = readInput(
-        join(batch, Shape{countElements(pixels), countElements(patch)}),
-        splitIndex(row, pixels), at[0], group * inputsPerGroup + at[1]);
-    at = splitIndex(row, patch);
-    Value filters =
-        readWeight(join(batch, Shape{countElements(patch), outputsPerGroup}),
-                   at[0], group, at[1], column);
+    Value patches;
+    AffineExpr term = row;
+    Guard isTerm;
+    if (std::optional<int64_t> length = findLineLength()) {
+      int64_t used = countElements(patch) / sizes[0];
+      int64_t width = countTiles(used) * kTileSide;
+      patches = readByLines(*length, width);
+      term = row.floorDiv(width) * used + row % width;
+      isTerm.requireWithin(row % width, width, 0, used);
+    } else {
+      SmallVector<AffineExpr> at = splitIndex(column, patch);
+      Axes order = getRowOrder();
+      patches = readInput(
+          join(batch, Shape{countElements(pixels), countElements(patch)}),
+          conv.window,
+          applyPermutation(splitIndex(row, pick(pixels, order)), order), at[0],
+          group * inputsPerGroup + at[1]);
+    }
+    SmallVector<AffineExpr> at = splitIndex(term, patch);
+    Value filters = readWeight(
+        join(batch, Shape{getShape(patches).back(), outputsPerGroup}), at[0],
+        group, at[1], column, isTerm);
     Value product = b.matmul(patches, filters, /*transposeA=*/false,
                              /*transposeB=*/false, type);
     if (batch.empty()) {
@@ -109,8 +179,9 @@ private:
     SmallVector<AffineExpr> d = b.getDims(shape.size());
     SmallVector<AffineExpr> channel =
         splitIndex(d.back(), {conv.groups, outputsPerGroup});
-    Value taps = readInput(shape, ArrayRef(d).drop_front().drop_back(),
-                           d.front(), channel[0]);
+    Value taps =
+        readInput(shape, conv.window, ArrayRef(d).drop_front().drop_back(),
+                  d.front(), channel[0]);
     Shape filterShape = inferReduction(
         shape, getOtherAxes(shape.size(), {0, std::ssize(shape) - 1}),
         /*keepAxes=*/true);
@@ -146,7 +217,7 @@ static Value rewriteConvolution(GraphBuilder &b, Operation *op) {
     x = b.apply(Fn::Add, x,
                 b.cast(b.along(op->getOperand(2), 0, 1), getElementType(x)));
   }
-  const Axes &order = reader.getGeometry().outputOrder;
+  Axes order = reader.getResultOrder();
   View channelsLast =
       reshapeView(b.getContext(), getShape(x), pick(getShape(declared), order));
   View moved = permuteView(b.getContext(), channelsLast.shape,

@@ -10,12 +10,29 @@ namespace mlir::tt {
 
 namespace {
 
+/// Whether a view's sources are all to be stored alike. Several are the weights
+/// of merged products.
+bool hasOneFormat(core::RemapOp view) {
+  auto program = cast<tile::ProgramOp>(view->getParentOp());
+  auto getFormat = [&](Value inside) -> Attribute {
+    auto own = dyn_cast<BlockArgument>(inside);
+    auto weight = dyn_cast_if_present<BlockArgument>(
+        own ? program.getInputs()[own.getArgNumber()] : nullptr);
+    return weight && weight.hasOneUse() && own.hasOneUse()
+               ? getWeightDtype(weight)
+               : nullptr;
+  };
+  auto formats = llvm::map_to_vector(view.getSources(), getFormat);
+  return formats.size() == 1 || (formats[0] && llvm::all_equal(formats));
+}
+
 /// Whether products are all that read a tensor in a program, as their rhs and
 /// with no padding to clear.
 bool feedsOnlyRhs(Value tensor) {
   return llvm::all_of(tensor.getUsers(), [](Operation *user) {
     if (auto view = dyn_cast<core::RemapOp>(user)) {
-      return view->getNumOperands() == 1 && feedsOnlyRhs(view);
+      return view.getIndices().empty() && hasOneFormat(view) &&
+             feedsOnlyRhs(view);
     }
     auto load = dyn_cast<tile::LoadOp>(user);
     return load && !load.getZero() &&
@@ -26,12 +43,14 @@ bool feedsOnlyRhs(Value tensor) {
   });
 }
 
+bool isWeight(OpOperand &use) {
+  auto program = dyn_cast<tile::ProgramOp>(use.getOwner());
+  return program && use.getOperandNumber() < program.getInputs().size() &&
+         feedsOnlyRhs(program.getBody()->getArgument(use.getOperandNumber()));
+}
+
 bool isOnlyAWeight(Value tensor) {
-  return llvm::all_of(tensor.getUses(), [](OpOperand &use) {
-    auto program = dyn_cast<tile::ProgramOp>(use.getOwner());
-    return program && use.getOperandNumber() < program.getInputs().size() &&
-           feedsOnlyRhs(program.getBody()->getArgument(use.getOperandNumber()));
-  });
+  return llvm::all_of(tensor.getUses(), isWeight);
 }
 
 bool holdsBlockFloats(Value tensor) {
@@ -39,39 +58,38 @@ bool holdsBlockFloats(Value tensor) {
          isBlockFloat(DeviceLayout(getTensorType(tensor)).format);
 }
 
-/// Warns where the weights are not stored as `weight-dtype` led one to expect.
-void report(func::FuncOp function) {
-  auto compressed =
-      llvm::filter_to_vector(function.getArguments(), holdsBlockFloats);
-  if (compressed.empty() &&
-      llvm::any_of(function.getArguments(), asksForBlockFloats)) {
-    emitWarning(function.getLoc())
-        << "weight-dtype changes nothing in @" << function.getName()
-        << ": it applies to weights that only a matmul reads, as its right "
-           "operand with K a multiple of 32, in bf16 or f32";
+/// Gives whether anything reads it as block floats.
+bool compress(BlockArgument argument) {
+  RankedTensorType type = getTensorType(argument);
+  if (isOnDevice(type) || !asksForBlockFloats(argument)) {
+    return holdsBlockFloats(argument);
   }
-  if (auto count = llvm::count_if(compressed, [&](BlockArgument argument) {
-        auto tag = function.getArgAttrOfType<StringAttr>(
-            argument.getArgNumber(), kWeightDtypeAttr);
-        return tag && tag == "bfp_bf4";
-      })) {
-    emitWarning(function.getLoc())
-        << "4-bit block floats are not supported, so " << count
-        << " weight(s) tagged bfp_bf4 are stored as bfp_bf8";
+  type = getTiledType(type, MemorySpace::DRAM,
+                      symbolizeDataType(getWeightDtype(argument)));
+  if (isOnlyAWeight(argument)) {
+    argument.setType(type);
+    return true;
   }
+  if (llvm::none_of(argument.getUses(), isWeight)) {
+    return false;
+  }
+  // Its other readers keep a plain copy, as the embedding of tied weights does.
+  auto builder = OpBuilder::atBlockBegin(argument.getOwner());
+  argument.replaceUsesWithIf(
+      RepackOp::create(builder, argument.getLoc(), type, argument), isWeight);
+  return true;
 }
 
 LogicalResult chooseLayouts(func::FuncOp function) {
-  for (BlockArgument argument : function.getArguments()) {
-    RankedTensorType type = getTensorType(argument);
-    if (!isOnDevice(type) && asksForBlockFloats(argument) &&
-        isOnlyAWeight(argument)) {
-      argument.setType(getTiledType(type, MemorySpace::DRAM, DataType::Bfp8B));
-    }
+  if (llvm::count_if(function.getArguments(), compress) == 0 &&
+      llvm::any_of(function.getArguments(), asksForBlockFloats)) {
+    emitWarning(function.getLoc())
+        << "weight-dtype changes nothing in @" << function.getName()
+        << ": it applies to weights that a matmul reads as its right operand, "
+           "with K a multiple of 32, in bf16 or f32";
   }
   function.setType(function.getFunctionType().clone(
       function.front().getArgumentTypes(), function.getResultTypes()));
-  report(function);
   for (Operation *op : llvm::filter_to_vector(getOpsInOrder(function),
                                               llvm::IsaPred<tile::ProgramOp>)) {
     for (Value value :

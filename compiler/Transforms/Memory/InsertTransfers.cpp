@@ -14,7 +14,8 @@ namespace {
 
 using namespace ttmetal;
 
-/// The layouts in which a function's arguments are to be on the device.
+/// The layouts in which a function's arguments, and their repacked copies, are
+/// to be on the device.
 using Uploads = DenseMap<Value, RankedTensorType>;
 
 /// Gives the tile programs of one block their buffers, and each tensor that
@@ -205,11 +206,13 @@ LogicalResult insertTransfers(func::FuncOp function, const Target &target) {
     }
   }
   Uploads uploads;
-  for (BlockArgument argument : function.getArguments()) {
-    if (isOnDevice(argument.getType())) {
-      uploads[argument] = getTensorType(argument);
+  auto inputs = llvm::to_vector_of<Value>(function.getArguments());
+  llvm::append_range(inputs, function.getOps<RepackOp>());
+  for (Value input : inputs) {
+    if (isOnDevice(input.getType())) {
+      uploads[input] = getTensorType(input);
     }
-    argument.setType(getTensorType(argument).dropEncoding());
+    input.setType(getTensorType(input).dropEncoding());
   }
   BlockConverter(function.front(), uploads, target).run();
   eraseUnusedOps(function);

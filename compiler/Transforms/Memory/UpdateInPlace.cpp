@@ -43,15 +43,8 @@ ProgramOp createCopy(ProgramOp update, Value tensor) {
   return copy;
 }
 
-LogicalResult updateInPlace(ProgramOp program, const Target &target) {
-  LoadOp load = program.getOutput() || isOnDevice(program.getType())
-                    ? nullptr
-                    : findMove(program);
-  BlockArgument inside =
-      load && !load.getGrid() ? findUpdated(program, load) : nullptr;
-  if (!inside) {
-    return success();
-  }
+/// Makes one of a program's inputs its output, or a copy if others need it.
+void takeOver(ProgramOp program, BlockArgument inside, const Target &target) {
   OpOperand &input = program.getInputsMutable()[inside.getArgNumber()];
   auto producer = input.get().getDefiningOp<ProgramOp>();
   if (!producer || producer->getBlock() != program->getBlock() ||
@@ -59,6 +52,24 @@ LogicalResult updateInPlace(ProgramOp program, const Target &target) {
     input.set(createCopy(program, input.get()));
   }
   program.getOutputMutable().assign(input.get());
+}
+
+LogicalResult updateInPlace(ProgramOp program, const Target &target) {
+  if (program.getOutput() || isOnDevice(program.getType())) {
+    return success();
+  }
+  BlockArgument inside;
+  program.walk([&](ScatterOp scatter) { inside = scatter.getUpdated(); });
+  if (inside) {
+    takeOver(program, inside, target);
+    return success();
+  }
+  LoadOp load = findMove(program);
+  inside = load && !load.getGrid() ? findUpdated(program, load) : nullptr;
+  if (!inside) {
+    return success();
+  }
+  takeOver(program, inside, target);
 
   auto store = cast<StoreOp>(load->getNextNode());
   store.setThread(load.getThread());

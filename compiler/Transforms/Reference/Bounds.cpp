@@ -80,14 +80,15 @@ public:
 private:
   Value getResult() const { return op->getResult(0); }
 
-  /// A dispatch reads indices, and the operands of a product, from memory.
+  /// A dispatch reads indices, and a product's rhs, from memory.
   bool isBoundable() const {
     if (auto remap = dyn_cast<RemapOp>(op)) {
       return llvm::none_of(
           ArrayRef(radii).drop_front(remap.getSources().size()),
           [](Term radius) { return !!radius; });
     }
-    return isa<ToLayoutOp>(op) || isa<ElementwiseOp>(op) || isa<ReduceOp>(op);
+    return isa<ToLayoutOp>(op) || isa<ElementwiseOp>(op) || isa<ReduceOp>(op) ||
+           (isa<ContractOp>(op) && !radii[1]);
   }
 
   Term evaluate(ArrayRef<Term> operands) {
@@ -132,6 +133,10 @@ private:
       moved->getResult(0).setType(
           remap.getType().clone(b.getBuilder().getF64Type()));
       return {&b, moved->getResult(0)};
+    }
+    if (isa<ContractOp>(op)) {
+      return {&b, retype(b, op, {radii[0].value, values[1].abs().value},
+                         b.getBuilder().getF64Type())[0]};
     }
     if (applies(op, Fn::Where)) {
       return inheritChoice();

@@ -63,7 +63,9 @@ static OpError getProductError(ContractOp op) {
   error.ofTerms += getRounding(op) * countRoundings(4 * std::ceil(depth / 16)) +
                    0x1p-24 * depth;
   // A block float is rounded by the largest of 16 weights.
-  error.ofTerms += op.readsBlockFloats() ? 0x1p-4 : 0;
+  if (std::optional<DataType> format = op.getBlockFloats()) {
+    error.ofTerms += format == DataType::Bfp4B ? 0x1p-1 : 0x1p-4;
+  }
   error.truncated = getTruncation(op);
   return error;
 }

@@ -29,6 +29,7 @@ struct Buffer {
     int64_t tiles = 0;
     bool feedsProduct = false;
     bool isAddedTo = false;
+    bool isGathered = false;
 
     bool operator==(const Kind &) const = default;
   };
@@ -117,16 +118,17 @@ private:
       kind.tiles = std::max(kind.tiles, getPagesType(value).getCount());
       kind.isAddedTo |=
           isa_and_present<CollectOp>(op) && cast<CollectOp>(op).getOnto();
-      if (isa_and_present<LoadOp, PackOp>(op)) {
+      if (isa_and_present<LoadOp, PackOp, GatherOp>(op)) {
         producers.insert(op);
       }
       cover(buffer, op ? op : value.getParentBlock()->getParentOp());
       for (Operation *user : value.getUsers()) {
         cover(buffer, value.getParentBlock()->findAncestorOpInBlock(*user));
-        if (isa<StoreOp, UnpackOp, ProductOp>(user)) {
+        if (isa<StoreOp, ScatterOp, GatherOp, UnpackOp, ProductOp>(user)) {
           consumers.insert(*getThread(user));
         }
         kind.feedsProduct |= isa<ProductOp>(user);
+        kind.isGathered |= isa<GatherOp>(user);
         isTransposed |=
             isa<UnpackOp>(user) && cast<UnpackOp>(user).getTransposed();
       }
@@ -148,7 +150,8 @@ private:
     }
     // A step makes the next value while it still reads the last.
     buffer.copies = buffer.leastCopies = isCarried && !kind.isAddedTo ? 2 : 1;
-    if (kind.producer != kind.consumer && !kind.isAddedTo) {
+    if (kind.producer != kind.consumer && !kind.isAddedTo && !kind.isGathered &&
+        !isa<GatherOp>(producer)) {
       buffer.copies = std::max<int64_t>(2, kStreamTiles / kind.tiles);
     }
     buffer.values = std::move(values);
@@ -163,6 +166,9 @@ private:
   DataType getFormat(Operation *producer, const Buffer::Kind &kind) {
     if (auto load = dyn_cast<LoadOp>(producer)) {
       return getRead(load).format;
+    }
+    if (isa<GatherOp>(producer) || kind.isGathered) {
+      return program.getNarrowDst() ? DataType::BFloat16 : DataType::Float32;
     }
     auto pack = cast<PackOp>(producer);
     LaneType lane = pack.getType().getLane();
@@ -211,6 +217,9 @@ private:
     // The emitter adds the caches, and may add one more page.
     int64_t fixed = getTileBytes(DataType::Float32);
     size_t count = buffers.size() + program.getNarrowDst();
+    program.walk([&](ScatterOp scatter) {
+      reads[getReadKey(scatter)] = planWrite(scatter, target);
+    });
     for (const TileRead &read : llvm::make_second_range(reads)) {
       fixed += read.getCacheBytes();
       count += read.getCaches().size();

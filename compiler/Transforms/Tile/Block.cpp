@@ -3,6 +3,7 @@
 #include "compiler/Transforms/Tile/BlockMatmul.h"
 #include "compiler/Transforms/Tile/Mistakes.h"
 #include "compiler/Transforms/Tile/ProductGuard.h"
+#include "compiler/Transforms/Tile/SplitRows.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -37,9 +38,11 @@ void keepRows(ProgramOp program, TileBuilder &b, const Target &target) {
   // What the other buffers may come to need is set aside first.
   int64_t spare = program.getL1Bytes(target);
   program.walk([&](Operation *op) {
-    spare -= isa<LoadOp, StoreOp, ForOp>(op)
-                 ? 4 * getTileBytes(DataType::Float32)
-                 : 0;
+    auto gather = dyn_cast<GatherOp>(op);
+    int64_t tiles = gather ? 4 + gather.getType().getCount()
+                    : isa<LoadOp, StoreOp, ScatterOp, ForOp>(op) ? 4
+                                                                 : 0;
+    spare -= tiles * getTileBytes(DataType::Float32);
   });
   SmallVector<SmallVector<LoadOp>> rows;
   for (auto loop : program.getParallel().getOps<ForOp>()) {
@@ -150,7 +153,7 @@ struct BlockTiles final : impl::BlockTilesBase<BlockTiles> {
       if (program.getParallel().getCores()) {
         return success();
       }
-      if (failed(refuseMistakes(program))) {
+      if (failed(refuseMistakes(program, target))) {
         return failure();
       }
       if (FailureOr<bool> isMatmul = blockMatmul(program, target, plans);
@@ -166,8 +169,11 @@ struct BlockTiles final : impl::BlockTilesBase<BlockTiles> {
           guard.guard(product);
         }
       }
+      bool hasTeams = splitRows(program, target);
       keepRows(program, b, target);
-      distribute(program, b, target);
+      if (!hasTeams) {
+        distribute(program, b, target);
+      }
       return success();
     };
     if (failed(forEachTileProgram(getOperation(), block))) {

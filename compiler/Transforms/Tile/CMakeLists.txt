@@ -5,4 +5,6 @@ tilewright_compiler_sources(
   BlockMatmul.cpp
   Mistakes.cpp
   ProductGuard.cpp
-  Synchronize.cpp)
+  SplitRows.cpp
+  Synchronize.cpp
+  TrimRows.cpp)

@@ -1,5 +1,7 @@
 #include "compiler/Transforms/Tile/Mistakes.h"
 
+#include "compiler/Analysis/TileRead.h"
+
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tt {
@@ -22,15 +24,15 @@ LogicalResult checkBounds(Indexed op, ArrayRef<int64_t> grid) {
   return success();
 }
 
-LogicalResult checkStore(StoreOp store, ParallelOp parallel) {
+LogicalResult checkStore(Indexed store, ParallelOp parallel) {
   for (auto [iv, count] : llvm::zip(parallel.getIvs(), parallel.getCounts())) {
-    if (count > 1 && !llvm::is_contained(store.getIvs(), iv)) {
+    if (count > 1 && !llvm::is_contained(store->getOperands(), iv)) {
       return store.emitOpError("has an index that leaves out variable ")
              << iv.getArgNumber()
              << " of tile.parallel, so several cores would write one tile";
     }
   }
-  return checkBounds(store, store.getTileGrid());
+  return checkBounds(store, getStoredGrid(store));
 }
 
 /// The padding of `lines` would be summed with the rest.
@@ -52,12 +54,19 @@ LogicalResult checkFactor(Value pages, Line lines) {
 
 } // namespace
 
-LogicalResult refuseMistakes(ProgramOp program) {
+LogicalResult refuseMistakes(ProgramOp program, const Target &target) {
   auto check = [&](Operation *op) -> WalkResult {
     return TypeSwitch<Operation *, LogicalResult>(op)
         .Case([](LoadOp load) { return checkBounds(load, load.getTileGrid()); })
         .Case([&](StoreOp store) {
           return checkStore(store, program.getParallel());
+        })
+        .Case([&](ScatterOp scatter) -> LogicalResult {
+          if (planWrite(scatter, target).needsCache()) {
+            return scatter.emitOpError(
+                "has runs that are too short or not aligned for the NoC");
+          }
+          return checkStore(scatter, program.getParallel());
         })
         .Case([](ProductOp product) {
           Line depth = product.getTransposed() ? Line::Columns : Line::Rows;

@@ -2,10 +2,6 @@
 
 namespace mlir::tt::tile {
 
-/// Enough to outweigh any sum. Past 2^28, the later fidelity phases would align
-/// the overflowed sum to their own exponent, and shift it away to zero.
-constexpr float kLarge = 0x1p8F;
-
 Value ProductGuard::getLarge() {
   if (!large) {
     OpBuilder::InsertionGuard guard(b);
@@ -32,6 +28,23 @@ Value ProductGuard::flag(
   });
 }
 
+Value ProductGuard::flagRhs(Value block, bool transposed, int64_t columns,
+                            int64_t depth, Value earlier) {
+  return flag(
+      block, transposed ? Line::Rows : Line::Columns, columns, depth, earlier,
+      [&](AffineExpr line, AffineExpr k) { return k * columns + line; });
+}
+
+Value ProductGuard::share(Value flags, Line along, int64_t count) {
+  auto repack = [&](Value pages, int64_t tiles, LaneType lane) {
+    return b.collect(tiles, [&](const Exprs &at) {
+      return b.pack(b.unpack(pages, at[0], LaneType::F32), lane);
+    });
+  };
+  Value own = repack(flags, getPagesType(flags).getCount(), LaneType::F32);
+  return repack(b.gather(own, along), count, LaneType::BF16);
+}
+
 Value ProductGuard::spoil(Value sums, ProductOp like, Value lhsFlags,
                           AffineExpr row, Value rhsFlags, AffineExpr column) {
   auto add = [&](ProductOp product) {
@@ -39,7 +52,9 @@ Value ProductGuard::spoil(Value sums, ProductOp like, Value lhsFlags,
     product.setColumns(like.getColumns());
     sums = product;
   };
-  add(b.product(sums, lhsFlags, row, getLarge(), b.constant(0)));
+  if (lhsFlags) {
+    add(b.product(sums, lhsFlags, row, getLarge(), b.constant(0)));
+  }
   if (rhsFlags) {
     add(b.product(sums, getLarge(), b.constant(0), rhsFlags, column));
   }

@@ -19,17 +19,28 @@ public:
              Value earlier,
              function_ref<AffineExpr(AffineExpr line, AffineExpr k)> tileAt);
 
+  /// The same for a block of a product's rhs, whose tiles are stored by K.
+  Value flagRhs(Value block, bool transposed, int64_t columns, int64_t depth,
+                Value earlier);
+
+  /// The first `count` of the flags of all cores `along` a line of the team.
+  Value share(Value flags, Line along, int64_t count);
+
   /// Spoils `sums`, whose first tile is at `row` and `column` of the flags, and
-  /// which are laid out as those of `like`. The rhs may have no flags.
+  /// which are laid out as those of `like`. Either side may have no flags.
   Value spoil(Value sums, ProductOp like, Value lhsFlags, AffineExpr row,
               Value rhsFlags, AffineExpr column);
+
+  /// Enough to outweigh any sum. Past 2^28, the later fidelity phases would
+  /// align the overflowed sum to their own exponent, and shift it away to zero.
+  static constexpr float kLarge = 0x1p8F;
+  /// A row of tiles of that.
+  Value getLarge();
 
   /// Guards one product by itself.
   void guard(ProductOp product);
 
 private:
-  Value getLarge();
-
   TileBuilder &b;
   ProgramOp program;
   Value large;

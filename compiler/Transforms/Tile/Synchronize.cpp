@@ -73,7 +73,8 @@ LogicalResult consume(Value pages) {
   if (!users.empty() && takers.empty()) {
     Inserter end = Inserter::after(users.back());
     if (thread != Thread::Compute) {
-      end.add(*thread, Sync::FlushWrites);
+      end.add(*thread, isa<GatherOp>(users.back()) ? Sync::AwaitPeers
+                                                   : Sync::FlushWrites);
     }
     end.add(*thread, Sync::Pop, pages.getType());
   }
@@ -131,6 +132,7 @@ bool mayJoin(const Reads &reads, Operation *read) {
 LogicalResult synchronize(ProgramOp program) {
   SmallVector<Value> pages;
   SmallVector<Reads> reads;
+  SmallVector<GatherOp> gathers;
   SmallVector<std::pair<PackOp, Operation *>> sections;
   std::array<bool, getMaxEnumValForThread() + 1> writes = {};
   program.getBody()->walk([&](Operation *op) {
@@ -144,7 +146,9 @@ LogicalResult synchronize(ProgramOp program) {
         op = op->getPrevNode();
       }
       sections.emplace_back(pack, op);
-    } else if (isa<StoreOp, MulticastOp>(op)) {
+    } else if (auto gather = dyn_cast<GatherOp>(op)) {
+      gathers.push_back(gather);
+    } else if (isa<StoreOp, ScatterOp, MulticastOp>(op)) {
       writes[static_cast<size_t>(*getThread(op))] = true;
     } else if (auto block = dyn_cast<CollectOp>(op);
                block ? isa<LoadOp>(block.getPiece())
@@ -164,6 +168,9 @@ LogicalResult synchronize(ProgramOp program) {
   }
   for (const Reads &together : reads) {
     produce(together);
+  }
+  for (GatherOp gather : gathers) {
+    produce(Reads{gather});
   }
   for (Thread thread : {Thread::Reader, Thread::Writer}) {
     if (writes[static_cast<size_t>(thread)]) {

@@ -112,8 +112,7 @@ def test_the_report_groups_all_runs_by_module(on_device, tmp_path):
     )
     record.report(tmp_path / "report.html")
     assert (
-        len(re.findall(r'"runs":\[[^],]+,[^],]+,[^],]+\]', (tmp_path / "report.html").read_text()))
-        == 1
+        len(re.findall(r'"runs":\[(?:{[^}]+},?){3}\]', (tmp_path / "report.html").read_text())) == 1
     )
 
 

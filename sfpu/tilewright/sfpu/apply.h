@@ -15,10 +15,16 @@
 namespace tw::detail {
 
 sfpi_inline vFloat floatRelu(vFloat x) {
-  vFloat result = x;
-  v_if(hasSign(x)) { result = 0.0f; }
+  // The sum carries out of a negative NaN's sign.
+  v_if(((asInt(x) + 0x7fffff) & asInt(x)) < 0) { x = 0.0f; }
   v_endif;
-  return passNan(result, x);
+  return x;
+}
+
+/// By the hardware's order, in which only a positive NaN wins.
+sfpi_inline vFloat plainMax(vFloat x, vFloat y) {
+  vec_min_max(x, y);
+  return y;
 }
 
 sfpi_inline vFloat floatSign(vFloat x) {
@@ -67,6 +73,7 @@ template <Op O> sfpi_inline vFloat floatFunction(Operand a, Operand b) {
   TW_CASE(plain_add, x + b.value());
   TW_CASE(plain_sub, x - b.value());
   TW_CASE(plain_mul, x * b.value());
+  TW_CASE(plain_max, plainMax(x, b.value()));
 }
 
 template <Type T> sfpi_inline vInt integerSign(vInt x) {
@@ -126,40 +133,38 @@ sfpi_inline vInt elementwise(Operand a, Operand b, Operand c) {
   }
 }
 
-sfpi_inline void fillTile(uint32_t slot, vInt value) {
-  TW_NO_UNROLL
-  for (int i = 0; i < kVectorsPerTile; i++) {
-    store(slot * kVectorsPerTile + i, value);
-  }
-}
-
 /// Takes the arguments of the public function, padded with zeros.
 template <Op O, Type T, int Variant>
-sfpi_inline void apply(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+sfpi_inline void apply(uint32_t a, uint32_t b, uint32_t c, uint32_t d,
+                       Part part) {
   if constexpr (O == Op::fill) {
-    fillTile(a, roundTo<T>(vInt(b)));
+    vInt value = roundTo<T>(vInt(b));
+    TW_EACH_VECTOR(part) { store(a * kVectorsPerTile, value); }
   } else if constexpr (O == Op::encode) {
-    TW_NO_UNROLL
-    for (int i = 0; i < kVectorsPerTile; i++) {
+    TW_EACH_VECTOR(part) {
       store<kUpperHalfMode>(a * kVectorsPerTile, Operand{a}.bits());
-      dst_reg++;
+    }
+  } else if constexpr (O == Op::exp_below) {
+    vFloat factor = asFloat(vInt(c));
+    TW_EACH_VECTOR(part) {
+      vFloat gap = Operand{b}.value() - Operand{a}.value();
+      store(a * kVectorsPerTile, asInt(halveTimes(absolute(gap * factor))));
     }
   } else if constexpr (O >= Op::mask) {
-    TW_CASE(flag_rows, flagLines<true>(a, b));
-    TW_CASE(flag_columns, flagLines<false>(a, b));
+    TW_CASE(flag_rows, flagRows(a, b, part));
+    TW_CASE(flag_columns, flagColumns(a, b));
     TW_CASE(matmul, multiplyTiles(a, b, c));
-    TW_CASE(mask, maskTile<T>(a, b < 32 ? b : 32, c < 32 ? c : 32, d));
-    TW_CASE(broadcast_row, broadcastRow(a));
-    TW_CASE(broadcast_column, broadcastColumn(a));
+    TW_CASE(mask, maskTile<T>(a, b < 32 ? b : 32, c < 32 ? c : 32, d, part));
+    TW_CASE(mask_band, maskBand(a, b, c, d, part));
+    TW_CASE(broadcast_row, broadcastRow(a, part));
+    TW_CASE(broadcast_column, broadcastColumn(a, part));
     TW_CASE(reduce_rows, reduceRows<T, Reduce(Variant)>(a));
-    TW_CASE(reduce_columns, reduceColumns<T, Reduce(Variant)>(a));
+    TW_CASE(reduce_columns, reduceColumns<T, Reduce(Variant)>(a, part));
   } else {
     constexpr Type kResult = Function{O, T, Variant}.resultType();
-    TW_NO_UNROLL
-    for (int i = 0; i < kVectorsPerTile; i++) {
+    TW_EACH_VECTOR(part) {
       vInt result = elementwise<O, T, Variant>({a}, {b}, {c});
       store(a * kVectorsPerTile, roundTo<kResult>(result));
-      dst_reg++;
     }
   }
 }

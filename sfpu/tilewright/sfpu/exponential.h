@@ -46,6 +46,22 @@ sfpi_inline vFloat scaledExp(vFloat x, int shift = 0) {
   return scale(expm1Small(parts.rest) + 1.0f, parts.k + shift);
 }
 
+/// 2^-n to 13 bits, for an `n` without a sign.
+sfpi_inline vFloat halveTimes(vFloat n) {
+  vFloat whole = n + kRounder;
+  // 2^f on [-0.5, 0.5].
+  vFloat power = polynomial((whole - kRounder) - n, 0.05500893f, 0.24221096f,
+                            0.69328293f, 1.0f);
+  power = asFloat(asInt(power) - (asInt(whole) << 23));
+  v_if(asInt(n) >= pattern(126.0f)) {
+    power = 0.0f;
+    v_and(vInt(kInfinity) - asInt(n) < 0);
+    power = n;
+  }
+  v_endif;
+  return power;
+}
+
 /// The caller deals with NaN.
 sfpi_inline vFloat expMinusOne(vFloat x) {
   ExpParts parts = splitForExp(x);

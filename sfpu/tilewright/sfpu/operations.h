@@ -38,6 +38,7 @@
   X(plain_add, kFloats)                                                        \
   X(plain_sub, kFloats)                                                        \
   X(plain_mul, kFloats)                                                        \
+  X(plain_max, 1 << F32)                                                       \
   X(div, kNumbers)                                                             \
   X(pow, kNumbers)                                                             \
   X(remainder, kNumbers)                                                       \
@@ -63,7 +64,9 @@
   X(move, kAny)                                                                \
   X(encode, 1 << BF16)                                                         \
   X(finish_product, kFloats)                                                   \
+  X(exp_below, 1 << F32)                                                       \
   X(mask, kAny)                                                                \
+  X(mask_band, 1 << F32)                                                       \
   X(flag_rows, 1 << F32)                                                       \
   X(flag_columns, 1 << F32)                                                    \
   X(matmul, 1 << F32)                                                          \
@@ -105,6 +108,11 @@ constexpr bool isComparison(Op op) { return op >= Op::eq && op <= Op::ge; }
 constexpr bool isFlag(Op op) {
   return op == Op::flag_rows || op == Op::flag_columns;
 }
+/// Whether each result is a bf16 if the operands are.
+constexpr bool roundsNothing(Op op) {
+  return (op >= Op::floor && op <= Op::sign && op != Op::round_to_f16) ||
+         op == Op::max || op == Op::min;
+}
 constexpr bool isReduction(Op op) { return op >= Op::reduce_rows; }
 
 constexpr const char *nameOf(Op op) {
@@ -113,6 +121,21 @@ constexpr const char *nameOf(Op op) {
 #undef TW_NAME
   return names[int(op)];
 }
+
+/// The first rows of a tile, which the SFPU takes in groups of four.
+struct Part {
+  uint32_t rowGroups;
+  /// A bit for each vector that has some of them.
+  uint32_t vectors;
+
+  /// Each face has two vectors for each of its groups.
+  static constexpr Part of(uint32_t rows) {
+    uint32_t groups = (rows + 3) / 4;
+    uint32_t upper = groups < 4 ? groups : 4;
+    return {groups, ((1U << 2 * upper) - 1) * 0x101 |
+                        ((1U << 2 * (groups - upper)) - 1) * 0x1010000};
+  }
+};
 
 /// One instance of a function. `variant` is the result type of a typecast, the
 /// Reduce of a reduction, and otherwise 0.
@@ -166,6 +189,9 @@ struct Function {
       // On 0 and 1, a sum is an "or" and a product an "and".
       bool any = variant == Sum || variant == Max;
       return {op, I32, !isReduction(op) ? 0 : any ? int(Max) : int(Min)};
+    }
+    if (isFloat(type) && (roundsNothing(op) || !accepts(op, BF16))) {
+      return {op, F32, 0};
     }
     return {op, wideDst ? type : BF16, variant};
   }

@@ -73,18 +73,34 @@ sfpi_inline void multiplyTiles(uint32_t slot, uint32_t rows, uint32_t depth) {
 }
 
 /// Zero times a number is zero, and times anything else NaN.
-template <bool Rows> sfpi_inline void flagLines(uint32_t flags, uint32_t data) {
-  TW_NO_UNROLL
-  for (int line = 0; line < (Rows ? kRowGroups : kColumnGroups); line++) {
-    uint32_t home = Rows ? vectorAt(flags, line, 0) : vectorAt(flags, 0, line);
-    vFloat found = asFloat(load(home));
-    for (int i = 0; i < (Rows ? kColumnGroups : kRowGroups); i++) {
-      vInt bits =
-          load(Rows ? vectorAt(data, line, i) : vectorAt(data, i, line));
-      found = asFloat(bits) * vFloat(vConst0) + found;
-    }
-    store(home, magnitude(found));
+sfpi_inline vFloat flagged(vFloat found, uint32_t vector) {
+  return asFloat(load(vector)) * vFloat(vConst0) + found;
+}
+
+sfpi_inline void flagRows(uint32_t flags, uint32_t data, Part part) {
+  TW_EACH_ROW_GROUP(part) {
+    vFloat found = asFloat(load(here(flags, 0)));
+    TW_EACH_COLUMN_GROUP { found = flagged(found, here(data, columnGroup)); }
+    store(here(flags, 0), magnitude(found));
   }
+}
+
+sfpi_inline void addFlags(uint32_t vector, vFloat found) {
+  store(vector, magnitude(asFloat(load(vector)) + found));
+}
+
+sfpi_inline void flagColumns(uint32_t flags, uint32_t data) {
+  vFloat f0 = 0.0f, f1 = 0.0f, f2 = 0.0f, f3 = 0.0f;
+  TW_EACH_ROW_GROUP(Part::of(32)) {
+    f0 = flagged(f0, here(data, 0));
+    f1 = flagged(f1, here(data, 1));
+    f2 = flagged(f2, here(data, 2));
+    f3 = flagged(f3, here(data, 3));
+  }
+  addFlags(here(flags, 0), f0);
+  addFlags(here(flags, 1), f1);
+  addFlags(here(flags, 2), f2);
+  addFlags(here(flags, 3), f3);
 }
 
 sfpi_inline vInt infinityToNan(vInt x) {

@@ -17,12 +17,13 @@ namespace tw::detail {
 /// Out of line, since all the math thread's code must fit 24 KiB. The compiler
 /// must learn nothing from the callers either: it crashes on loading a value
 /// whose bits it partly knows.
-template <Op O, Type T, int Variant>
+template <Op O, Type T, int Variant, uint32_t Rows>
 __attribute__((noipa)) void run(uint32_t a, uint32_t b, uint32_t c,
                                 uint32_t d) {
   // Addresses count from slot 0, so that operands may lie in any order.
   llk_math_eltwise_unary_sfpu_params<false>(apply<O, T, Variant>, 0,
-                                            int(VectorMode::None), a, b, c, d);
+                                            int(VectorMode::None), a, b, c, d,
+                                            Part::of(Rows));
 }
 #endif
 
@@ -37,15 +38,16 @@ inline void init() {
   MATH((llk_math_eltwise_unary_sfpu_init<SfpuType::unused, false>()));
 }
 
-template <Op O, Type T, int Variant = 0>
+template <Op O, Type T, int Variant = 0, uint32_t Rows = 32>
 inline void call(uint32_t a, uint32_t b = 0, uint32_t c = 0, uint32_t d = 0) {
   static_assert(accepts(O, T), "this function does not take this type");
+  static_assert(Rows >= 1 && Rows <= 32, "a tile has 1 to 32 rows");
 #ifdef TRISC_MATH
   constexpr Function asked{O, T, Variant};
   static_assert(DST_ACCUM_MODE || !asked.needsWideDst(),
                 "this function needs fp32_dest_acc_en");
   constexpr Function used = asked.canonical(DST_ACCUM_MODE);
-  run<O, used.type, used.variant>(a, b, c, d);
+  run<O, used.type, used.variant, Rows>(a, b, c, d);
 #endif
 }
 

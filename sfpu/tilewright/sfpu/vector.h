@@ -18,6 +18,13 @@
 #endif
 
 #define TW_NO_UNROLL _Pragma("GCC unroll 1")
+#define TW_UNROLL _Pragma("GCC unroll 8")
+
+/// Runs a statement for each vector of a Part, with DST's counter at it.
+#define TW_EACH_VECTOR(part)                                                   \
+  TW_NO_UNROLL                                                                 \
+  for (uint32_t left = (part).vectors; left != 0; left >>= 1, dst_reg++)       \
+    if ((part).rowGroups == 8 || left & 1)
 
 namespace tw::detail {
 

@@ -4,8 +4,7 @@
 !t = tensor<32x32xbf16>
 
 // CHECK-LABEL: func.func @four_bits
-// CHECK:         ttmetal.host_write %arg1 {{.*}}!tt.tile<32x32, bfp_bf8>
-// expected-warning @+1 {{1 weight(s) tagged bfp_bf4 are stored as bfp_bf8}}
+// CHECK:         ttmetal.host_write %arg1 {{.*}}!tt.tile<32x32, bfp_bf4>
 func.func @four_bits(%x: !t, %w: !t {ttcore.weight_dtype = "bfp_bf4"}) -> !t {
   %0 = ttir.matmul %x, %w : !t
   return %0 : !t

@@ -22,10 +22,13 @@ func.func @tiles_are_shared_out(%x: !t) -> !t {
 }
 
 // CHECK-LABEL: func.func @a_row_is_loaded_once
-// CHECK:         %[[ROW:.+]] = tile.collect (%{{.+}} < 4) -> !tile.pages<f32, 4>
+// With fewer rows than cores, two share each.
+// CHECK:         tile.parallel (%{{.+}} < 2, %{{.+}} < 1, %{{.+}} < 2)
+// CHECK:         %[[ROW:.+]] = tile.collect (%{{.+}} < 2) -> !tile.pages<f32, 2>
 // CHECK-NEXT:      tile.load
 // CHECK-NOT:     tile.load
 // CHECK:         tile.unpack %[[ROW]][%arg
+// CHECK:         tile.gather %{{.+}} along rows
 // CHECK-NOT:     tile.load
 // CHECK:         tile.unpack %[[ROW]][%arg
 func.func @a_row_is_loaded_once(%x: !t) -> !t {

@@ -54,14 +54,19 @@ constexpr bool belongsHere(Function f) {
   }
 }
 
-template <int Index> void run(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+template <int Index>
+void run(uint32_t a, uint32_t b, uint32_t c, uint32_t d, uint32_t rows) {
   constexpr Function f = Function::numbered(Index);
   // True already, but the optimiser needs to see it.
   sfpi::host::enabled() = ~0u;
   if constexpr (f.op == Op::matmul) {
     multiplyRows(a, b, c);
   } else {
-    tw::detail::apply<f.op, f.type, f.variant>(a, b, c, d);
+    auto part = tw::detail::Part::of(rows);
+    // Where lanes do not matter, each of the host's vectors is a row.
+    part.vectors =
+        kCrossesLanes ? part.vectors : ~0U >> (32 - 4 * part.rowGroups);
+    tw::detail::apply<f.op, f.type, f.variant>(a, b, c, d, part);
   }
 }
 

@@ -5,7 +5,8 @@
 
 namespace tilewright::sim {
 
-using TileFunction = void (*)(uint32_t, uint32_t, uint32_t, uint32_t);
+/// Takes four arguments, and the rows to compute.
+using TileFunction = void (*)(uint32_t, uint32_t, uint32_t, uint32_t, uint32_t);
 
 enum class SimdTarget { Baseline, Avx2, Avx512 };
 

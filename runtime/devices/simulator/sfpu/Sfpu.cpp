@@ -89,23 +89,25 @@ void twSfpuRun(const TwDst *dst, void (*body)(void *), void *data) {
   runOn(*dst, body, data);
 }
 
-void twSfpuLibrary(const TwDst *dst, int op, int type, int variant, uint32_t a,
-                   uint32_t b, uint32_t c, uint32_t d) {
+void twSfpuLibrary(const TwDst *dst, int op, int type, int variant,
+                   uint32_t rows, uint32_t a, uint32_t b, uint32_t c,
+                   uint32_t d) {
   using tw::detail::Op;
   tw::detail::Function asked{Op(op), tw::Type(type), variant};
   auto find = Op(op) >= Op::mask ? finders().crossLane : finders().elementwise;
-  runOn(*dst, find(asked.canonical(dst->is32Bit)), a, b, c, d);
+  runOn(*dst, find(asked.canonical(dst->is32Bit)), a, b, c, d, rows);
 }
 
 uint32_t twSfpuLibraryCycles(const TwDst *dst, int op, int type, int variant,
-                             uint32_t b, uint32_t c) {
+                             uint32_t rows, uint32_t b, uint32_t c) {
   using namespace tilewright::perf;
   return Op(op) == Op::matmul
              ? getSfpuMatmulCycles(std::min(b, 32U), std::min(c, 32U))
-             : getSfpuCycles({Op(op), tw::Type(type), variant}, dst->is32Bit);
+             : getSfpuCycles({Op(op), tw::Type(type), variant}, rows,
+                             dst->is32Bit);
 }
 
 void twSfpuVendor(const TwDst *dst, int function, uint32_t slot,
                   uint32_t argument) {
-  runOn(*dst, finders().vendor(function), slot, argument, 0, 0);
+  runOn(*dst, finders().vendor(function), slot, argument, 0, 0, 32);
 }

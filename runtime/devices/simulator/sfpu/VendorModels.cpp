@@ -248,7 +248,7 @@ template <Model M> sfpi_inline vInt integerModel(vInt x, vInt y) {
 }
 
 template <Model M>
-void run(uint32_t slot, uint32_t argument, uint32_t, uint32_t) {
+void run(uint32_t slot, uint32_t argument, uint32_t, uint32_t, uint32_t) {
   host::enabled() = ~0u;
   TW_NO_UNROLL
   for (int i = 0; i < kVectorsPerTile; i++) {

@@ -41,8 +41,10 @@ Tiles decode(Format format, const Words &stored) {
     uint32_t &word = tiles.words[i];
     if (format == Format::Bfp8_b) {
       if (i % 1024 == 0) {
-        decodeBfp8(reinterpret_cast<const std::byte *>(&stored[i / 1024 * 272]),
-                   values);
+        decodeBlockFloats(
+            format,
+            reinterpret_cast<const std::byte *>(&stored[i / 1024 * 272]),
+            values);
       }
       word = std::bit_cast<uint32_t>(values[inFaces(i % 1024)]);
     } else if (tileBytes(format) == 4096) {

@@ -216,6 +216,15 @@ Expectations moves(bool wide) {
               return i / 32 % 32 < rows && i % 32 < cols ? x[i] : 0xff800000;
             });
   }
+  for (auto [least, most] : {std::pair(-99, 0), {-3, 20}, {31, 31}, {40, 50}}) {
+    all.add({fmt::format("tw::mask_band_tile<tw::F32>(a, {}, {}, 0xff800000)",
+                         least, most),
+             x},
+            [&](size_t i) {
+              const int diagonal = int(i % 32) - int(i / 32 % 32);
+              return diagonal >= least && diagonal <= most ? x[i] : 0xff800000;
+            });
+  }
   if (wide) {
     Words condition = lowBits(x);
     all.add({"tw::where_tile<tw::F32>(a, b, c)", condition, x, y},

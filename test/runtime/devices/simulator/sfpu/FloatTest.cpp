@@ -216,6 +216,30 @@ TEST_P(Floats, BinaryInBf16) {
   check(kBinary, data, run(callsOf(kBinary, "BF16", data)), Format::Bf16);
 }
 
+TEST_P(Floats, ExpBelowHas13Bits) {
+  const Words x = uniform(kTile, -260, 3, 1);
+  const Words top(kTile, bitsOf(3));
+  const Words got =
+      run({{"tw::exp_below_tile<tw::F32>(a, b, 0x3f000000)", x, top}})[0];
+  for (size_t i = 0; i < kTile; ++i) {
+    const double expected = std::exp2((floatOf(x[i]) - 3) / 2.0);
+    ASSERT_NEAR(floatOf(got[i]), expected, expected * 0x1p-13 + 0x1p-125) << i;
+  }
+}
+
+TEST_P(Floats, TheFirstRowsAreAsInAWholeTile) {
+  const Words x = uniform(kTile, -9, 9, 1);
+  for (const char *function :
+       {"tanh_tile<tw::F32", "broadcast_column_tile<tw::F32",
+        "reduce_columns_tile<tw::F32, tw::Max"}) {
+    const auto results = run({{fmt::format("tw::{}>(a)", function), x},
+                              {fmt::format("tw::{}, 18>(a)", function), x}});
+    EXPECT_TRUE(std::equal(results[0].begin(), results[0].begin() + 18 * 32L,
+                           results[1].begin()))
+        << function;
+  }
+}
+
 TEST_P(Floats, ExactResultsAreExact) {
   Words n, squares, products, factors, powers, exponents;
   for (int i = 1; i <= 4096; i++) {

@@ -16,24 +16,26 @@ constexpr const char *callOf(Op op) {
   return names[int(op)];
 }
 
-template <Op O, Type T, int Variant = 0>
+template <Op O, Type T, int Variant = 0, uint32_t Rows = 32>
 [[gnu::always_inline]] inline void call(uint32_t a, uint32_t b = 0,
                                         uint32_t c = 0, uint32_t d = 0) {
   static_assert(accepts(O, T), "this function does not take this type");
+  static_assert(Rows >= 1 && Rows <= 32, "a tile has 1 to 32 rows");
   constexpr const char *name = callOf(O);
   const TwDst *dst = twSfpuBegin(name, "tw::sfpu_init");
   if (Function{O, T, Variant}.needsWideDst() && !dst->is32Bit) {
     twFail("this function needs a 32-bit DST; set fp32_dest_acc_en");
   }
   uint64_t reads = O == Op::fill || O == Op::move ? 0 : twSlot(a);
-  reads |= isBinary(O) || isFlag(O) || O == Op::move || O == Op::where
+  reads |= isBinary(O) || isFlag(O) || O == Op::move || O == Op::where ||
+                   O == Op::exp_below
                ? twSlot(b)
                : 0;
   reads |= O == Op::where ? twSlot(c) : 0;
   reads |= O == Op::matmul ? twSlot(a + 1) | twSlot(a + 2) : 0;
   twSfpuAccess(reads, twSlot(a) | (O == Op::matmul ? twSlot(a + 3) : 0),
-               twSfpuLibraryCycles(dst, int(O), T, Variant, b, c));
-  twSfpuLibrary(dst, int(O), T, Variant, a, b, c, d);
+               twSfpuLibraryCycles(dst, int(O), T, Variant, Rows, b, c));
+  twSfpuLibrary(dst, int(O), T, Variant, Rows, a, b, c, d);
 }
 
 } // namespace tw::detail

@@ -28,10 +28,12 @@ TW_SIM_API void twSfpuRun(const TwDst *dst, void (*body)(void *), void *data);
 
 /// Runs the precompiled copy of a function of tilewright/sfpu.h.
 TW_SIM_API void twSfpuLibrary(const TwDst *dst, int op, int type, int variant,
-                              uint32_t a, uint32_t b, uint32_t c, uint32_t d);
+                              uint32_t rows, uint32_t a, uint32_t b, uint32_t c,
+                              uint32_t d);
 
 TW_SIM_API uint32_t twSfpuLibraryCycles(const TwDst *dst, int op, int type,
-                                        int variant, uint32_t b, uint32_t c);
+                                        int variant, uint32_t rows, uint32_t b,
+                                        uint32_t c);
 
 /// Runs the model of a function of tilewright/sim/vendor_sfpu.h.
 TW_SIM_API void twSfpuVendor(const TwDst *dst, int function, uint32_t slot,
