@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 from . import __doc__ as summary
-from . import device, host
+from . import device, host, models
 from .measure import Bench, Unavailable, describe_host
 
-GROUPS = {group.__name__: group for group in (*host.GROUPS, *device.GROUPS)}
+GROUPS = {group.__name__: group for group in (*host.GROUPS, *device.GROUPS, *models.GROUPS)}
 
 
 def main() -> int:

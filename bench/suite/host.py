@@ -6,7 +6,6 @@ import statistics
 import sys
 import time
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,7 @@ from .measure import (
     argument,
     matmul_model,
     one_processor,
+    shared_model,
     speedup,
     versus,
 )
@@ -41,16 +41,10 @@ def _sgemm_seconds(bench: Bench, size: int) -> float:
     return bench.best(lambda: np.matmul(a, b, out=out))
 
 
-def _shared_model(name: str) -> Path:
-    if not (path := SHARED / f"models/{name}.mlir").exists():
-        raise Unavailable("the exported models are not beside the checkout")
-    return path
-
-
 def matmul(bench: Bench) -> Rows:
     ours = bench.seconds(bench.compile(matmul_model(2048, 2048, 2048)))
     work = "Simulated bf16 matmul, 2048³"
-    yield speedup(work, ours, "OpenBLAS sgemm", _sgemm_seconds(bench, 2048), 0.6)
+    yield speedup(work, ours, "OpenBLAS sgemm", _sgemm_seconds(bench, 2048), 0.7)
 
 
 def elementwise(bench: Bench) -> Rows:
@@ -74,7 +68,7 @@ def ttsim(bench: Bench) -> Rows:
 
 
 def models(bench: Bench) -> Rows:
-    folder = _shared_model("mnist").parent
+    folder = shared_model("mnist").parent
     sys.dont_write_bytecode = True
     sys.path.append(str(SHARED / "reference"))
     reference, cost = map(importlib.import_module, ("ttir_oracle", "ttir_oracle.cost"))
@@ -103,7 +97,7 @@ def cpu(bench: Bench) -> Rows:
     options = ["cpu-fallback=all"]
     ours = bench.seconds(bench.compile(matmul_model(1024, 1024, 1024, "f32"), options))
     work = "CPU path, f32 matmul, 1024³"
-    yield speedup(work, ours, "OpenBLAS sgemm", _sgemm_seconds(bench, 1024), 0.5)
+    yield speedup(work, ours, "OpenBLAS sgemm", _sgemm_seconds(bench, 1024), 0.8)
 
     g = Graph()
     a, b, c = (argument(g, (4096, 4096), "f32") for _ in range(3))
@@ -124,7 +118,7 @@ def threads(bench: Bench) -> Rows:
         return speedup(f"Two threads on {work}", two, "one", one, 1.7)
 
     yield row("the 2048³ matmul", matmul_model(2048, 2048, 2048))
-    yield row("ResNet-50", _shared_model("resnet50_xla").read_text())
+    yield row("ResNet-50", shared_model("resnet50_xla").read_text())
 
 
 def kernels(bench: Bench) -> Rows:

@@ -17,7 +17,7 @@ import numpy as np
 from harness.estimate import Estimate
 from harness.graph import Graph, Value, to_mlir
 from harness.runner import Runner
-from harness.tools import BIN
+from harness.tools import BIN, SHARED
 
 Rows = Iterator["Row"]
 
@@ -76,6 +76,12 @@ def one_processor() -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+def shared_model(name: str) -> Path:
+    if not (path := SHARED / f"models/{name}.mlir").exists():
+        raise Unavailable("the exported models are not beside the checkout")
+    return path
 
 
 def argument(g: Graph, shape: Sequence[int], dtype: str = "bf16") -> Value:
