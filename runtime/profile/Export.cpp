@@ -78,7 +78,6 @@ Json describeDispatch(const ProgramProfile &profile,
                {"time", microseconds(estimate.cycles)},
                {"bound", estimate.bound()},
                {"matmul", profile.matmulUtilisation(dispatch)},
-               {"kind", kindOf(command)},
                {"roofline", microseconds(profile.roofline(dispatch))},
                {"sources", Json::array()}};
   for (double cycles : estimate.busyCycles) {

@@ -30,9 +30,12 @@ bool DispatchBuilder::unpacksExactly(CBType buffer) const {
          unpacked.contains(buffer) && !factors.contains(buffer);
 }
 
-int64_t DispatchBuilder::addSemaphore() {
+Semaphore DispatchBuilder::addSemaphore(KernelBuilder &kernel,
+                                        const Twine &name) {
+  Int address = kernel.callInt<GetSemaphoreOp>(std::ssize(semaphores))
+                    .named(name + "_address");
   semaphores.push_back(0);
-  return std::ssize(semaphores) - 1;
+  return {address, kernel.pointer(address, 32, name)};
 }
 
 Attribute

@@ -6,6 +6,12 @@
 
 namespace mlir::tt {
 
+/// A word that every core has at one address, and this core's own.
+struct Semaphore {
+  Int address;
+  Value word;
+};
+
 /// What the three kernels of one tile program share.
 class DispatchBuilder {
 public:
@@ -19,7 +25,8 @@ public:
   ttkernel::CBType addScratch(DataType format, int64_t tiles) {
     return buffers.add(ttkernel::CBPort::Intermed0, format, tiles);
   }
-  int64_t addSemaphore();
+  /// One that starts at zero, for `kernel` to use from here on.
+  Semaphore addSemaphore(KernelBuilder &kernel, const Twine &name);
 
   /// A runtime argument, from each core's place in the grid.
   Attribute perCore(function_ref<int64_t(int64_t row, int64_t col)> fn) const;

@@ -7,12 +7,8 @@ using namespace ttkernel;
 Exchange::Exchange(DispatchBuilder &dispatch, tile::Line along)
     : dispatch(dispatch), kernel(dispatch.getKernel(tile::Thread::Writer)),
       alongRow(along == tile::Line::Rows), cores(dispatch.team[alongRow]) {
-  readyAddress = kernel.callInt<GetSemaphoreOp>(dispatch.addSemaphore())
-                     .named("packed_address");
-  doneAddress = kernel.callInt<GetSemaphoreOp>(dispatch.addSemaphore())
-                    .named("gathered_address");
-  ready = kernel.pointer(readyAddress, 32, "packed");
-  done = kernel.pointer(doneAddress, 32, "gathered");
+  ready = dispatch.addSemaphore(kernel, "packed");
+  done = dispatch.addSemaphore(kernel, "gathered");
 }
 
 void Exchange::forEachPeer(
@@ -33,13 +29,13 @@ void Exchange::forEachPeer(
   });
 }
 
-void Exchange::meet(Int address, Value count) {
+void Exchange::meet(Semaphore count) {
   forEachPeer([&](Int, function_ref<Value(Int)> inPeer) {
-    kernel.call<NocSemaphoreIncOp>(inPeer(address), 1);
+    kernel.call<NocSemaphoreIncOp>(inPeer(count.address), 1);
   });
-  kernel.call<NocSemaphoreWaitOp>(count, cores);
+  kernel.call<NocSemaphoreWaitOp>(count.word, cores);
   // No core adds to it again until this one has added to the other semaphore.
-  kernel.call<NocSemaphoreSetOp>(count, 0);
+  kernel.call<NocSemaphoreSetOp>(count.word, 0);
 }
 
 void Exchange::gather(tile::GatherOp op) {
@@ -54,7 +50,7 @@ void Exchange::gather(tile::GatherOp op) {
   int64_t bytes = rows > kFaceSide ? pageBytes
                                    : (kFaceSide + rows) * kFaceSide *
                                          getElementBytes(buffer.getFormat());
-  meet(readyAddress, ready);
+  meet(ready);
   forEachPeer([&](Int peer, function_ref<Value(Int)> inPeer) {
     kernel.loop("tile", tiles, [&](Int tile) {
       kernel.call<NocAsyncReadOp>(inPeer(from + tile * pageBytes),

@@ -16,21 +16,19 @@ public:
   /// Starts the reads, once all are ready.
   void gather(tile::GatherOp op);
   /// After the reads have landed: waits until all the others' have.
-  void awaitPeers() { meet(doneAddress, done); }
+  void awaitPeers() { meet(done); }
 
 private:
   /// Calls `body` with each core's number, and a way to address its L1.
   void forEachPeer(function_ref<void(Int, function_ref<Value(Int)>)> body);
-  void meet(Int address, Value count);
+  void meet(Semaphore count);
 
   DispatchBuilder &dispatch;
   KernelBuilder &kernel;
   bool alongRow;
   int64_t cores;
-  Int readyAddress;
-  Int doneAddress;
-  Value ready;
-  Value done;
+  Semaphore ready;
+  Semaphore done;
 };
 
 } // namespace mlir::tt

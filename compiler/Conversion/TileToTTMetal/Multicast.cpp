@@ -12,14 +12,10 @@ Multicast::Multicast(DispatchBuilder &dispatch, tile::Thread thread,
   isFirst = kernel.compare(arith::CmpIPredicate::eq,
                            dispatch.getPlaceInTeam(kernel, alongRow), 0);
   kernel.setName(isFirst, "is_sender");
-  readyAddress = kernel.callInt<GetSemaphoreOp>(dispatch.addSemaphore())
-                     .named("ready_address");
-  landedAddress = kernel.callInt<GetSemaphoreOp>(dispatch.addSemaphore())
-                      .named("landed_address");
-  ready = kernel.pointer(readyAddress, 32, "ready");
-  landed = kernel.pointer(landedAddress, 32, "landed");
+  ready = dispatch.addSemaphore(kernel, "ready");
+  landed = dispatch.addSemaphore(kernel, "landed");
   // The sender's own flag is the word that it multicasts.
-  kernel.when(isFirst, [&] { kernel.call<NocSemaphoreSetOp>(landed, 1); });
+  kernel.when(isFirst, [&] { kernel.call<NocSemaphoreSetOp>(landed.word, 1); });
 }
 
 Int Multicast::getCoordinate(const Twine &name, bool isX, int64_t position) {
@@ -46,23 +42,23 @@ void Multicast::send(tile::PagesType pages) {
     return kernel.callNoc<GetNocMulticastAddrOp>(corners[0], corners[1],
                                                  corners[2], corners[3], local);
   };
-  kernel.call<NocSemaphoreWaitOp>(ready, receivers);
-  kernel.call<NocSemaphoreSetOp>(ready, 0);
+  kernel.call<NocSemaphoreWaitOp>(ready.word, receivers);
+  kernel.call<NocSemaphoreSetOp>(ready.word, 0);
   kernel.call<NocAsyncWriteMulticastOp>(
       address, inReceivers(address),
       pages.getCount() * pages.getBuffer().getPageSize(), receivers);
   kernel.call<NocAsyncWriteBarrierOp>();
   kernel.call<NocSemaphoreSetMulticastOp>(
-      landedAddress, inReceivers(landedAddress), receivers);
+      landed.address, inReceivers(landed.address), receivers);
 }
 
 void Multicast::receive() {
   Int x = getCoordinate("sender", true, 0);
   Int y = getCoordinate("sender", false, 0);
-  kernel.call<NocSemaphoreSetOp>(landed, 0);
+  kernel.call<NocSemaphoreSetOp>(landed.word, 0);
   kernel.call<NocSemaphoreIncOp>(
-      kernel.callNoc<GetNocAddrXYOp>(x, y, readyAddress), 1);
-  kernel.call<NocSemaphoreWaitOp>(landed, 1);
+      kernel.callNoc<GetNocAddrXYOp>(x, y, ready.address), 1);
+  kernel.call<NocSemaphoreWaitOp>(landed.word, 1);
 }
 
 void Multicast::emit(tile::PagesType pages) {

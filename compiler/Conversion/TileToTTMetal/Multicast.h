@@ -28,11 +28,9 @@ private:
   bool alongRow;
   int64_t cores;
   Value isFirst;
-  /// Semaphores: the receivers that have room, and whether the block landed.
-  Int readyAddress;
-  Int landedAddress;
-  Value ready;
-  Value landed;
+  /// The receivers that have room, and whether the block landed.
+  Semaphore ready;
+  Semaphore landed;
 };
 
 } // namespace mlir::tt

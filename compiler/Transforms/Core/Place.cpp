@@ -36,36 +36,41 @@ bool wouldBounce(Operation *op) {
 
 using Reasons = llvm::MapVector<Operation *, std::string>;
 
+/// The ops that tensors too large to store link to `op`. None, unless they are
+/// all core ops that may share a dispatch.
+SetVector<Operation *> findLinkedOps(Operation *op) {
+  SetVector<Operation *> ops;
+  ops.insert(op);
+  for (size_t next = 0; next < ops.size(); ++next) {
+    Operation *each = ops[next];
+    if (!each || !isCore(each) || !mayFuse(each, op)) {
+      return {};
+    }
+    if (isTooLargeToStore(each->getResult(0))) {
+      ops.insert_range(each->getUsers());
+    }
+    for (Value operand :
+         llvm::make_filter_range(each->getOperands(), isTooLargeToStore)) {
+      ops.insert(operand.getDefiningOp());
+    }
+  }
+  return ops;
+}
+
 /// The ops on the scores of an attention, where those are too large to store.
 /// They need not be, as it takes one dispatch.
 DenseSet<Operation *> findScoring(func::FuncOp program) {
+  auto isCoarseProduct = [](Operation *op) {
+    auto product = dyn_cast<core::ContractOp>(op);
+    return product && !product.isExact();
+  };
   DenseSet<Operation *> found;
   for (Operation *op : getOpsInOrder(program)) {
-    if (!applies(op, Fn::Exp) || !isTooLargeToStore(op->getResult(0))) {
-      continue;
-    }
-    SetVector<Operation *> ops;
-    ops.insert(op);
-    bool isEnclosed = true;
-    for (size_t next = 0; next < ops.size() && isEnclosed; ++next) {
-      Operation *each = ops[next];
-      isEnclosed = each && isCore(each) && mayFuse(each, op);
-      if (isEnclosed && isTooLargeToStore(each->getResult(0))) {
-        ops.insert_range(each->getUsers());
+    if (applies(op, Fn::Exp) && isTooLargeToStore(op->getResult(0))) {
+      SetVector<Operation *> ops = findLinkedOps(op);
+      if (llvm::count_if(ops, isCoarseProduct) == 2) {
+        found.insert_range(ops);
       }
-      for (Value operand :
-           isEnclosed ? ValueRange(each->getOperands()) : ValueRange()) {
-        if (isTooLargeToStore(operand)) {
-          ops.insert(operand.getDefiningOp());
-        }
-      }
-    }
-    auto isCoarseProduct = [](Operation *each) {
-      auto product = dyn_cast<core::ContractOp>(each);
-      return product && !product.isExact();
-    };
-    if (isEnclosed && llvm::count_if(ops, isCoarseProduct) == 2) {
-      found.insert_range(ops);
     }
   }
   return found;
