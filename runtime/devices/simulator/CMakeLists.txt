@@ -61,6 +61,7 @@ tilewright_runtime_part(Simulator
   math/Packing.cpp
   math/PairedProduct.cpp
   math/Reduction.cpp
+  math/ThinProduct.cpp
   math/TileMath.cpp)
 set_target_properties(TilewrightSimulator PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_compile_options(TilewrightSimulator PRIVATE -ffp-contract=off)
@@ -71,7 +72,8 @@ target_compile_definitions(TilewrightSimulator PRIVATE
 target_link_libraries(TilewrightSimulator PUBLIC Boost::context hwy::hwy)
 # These are compiled for particular CPUs; Highway does so by including them again.
 set_source_files_properties(math/FastProduct.cpp math/MatrixUnit.cpp
-  math/Packing.cpp math/PairedProduct.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  math/Packing.cpp math/PairedProduct.cpp math/ThinProduct.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 tilewright_runtime_part(CostModel perf/Estimate.cpp perf/Network.cpp)
 add_subdirectory(sfpu)

@@ -1,6 +1,7 @@
 // The calls that unpack tiles and run them through the matrix unit into DST.
 #include "runtime/devices/simulator/api/Compute.h"
 #include "runtime/devices/simulator/math/PairedProduct.h"
+#include "runtime/devices/simulator/math/ThinProduct.h"
 
 namespace tilewright::sim {
 namespace {
@@ -83,6 +84,12 @@ public:
   uint32_t pair(uint64_t tile, Side side, PairedTile &to) {
     return pairTile(thread.core->l1.data + locate(tile), kept, side, to);
   }
+
+  /// A tile as it is stored, and the bits of each element that count.
+  const std::byte *find(uint64_t tile) {
+    return thread.core->l1.data + locate(tile);
+  }
+  uint32_t keptBits() const { return kept; }
 
   void note() { record(thread, EventKind::Unpack, cb.index, format.tileBytes); }
 
@@ -221,6 +228,32 @@ bool multiplyInPairs(const ProductBlock &block, Unpacker &in0, Unpacker &in1,
           left[row], right[col],
           takeSlot(section, block.slot + row * block.cols + col, true, false));
     }
+  }
+  return true;
+}
+
+/// Does nothing, and says so, unless the left is one bf16 tile of few rows.
+bool multiplyFewRows(const ProductBlock &block, Unpacker &in0, Unpacker &in1,
+                     DstSection &section) {
+  if (block.rows != 1 || in0.format.encoding != Encoding::Bf16 ||
+      in1.format.encoding != Encoding::Bf16) {
+    return false;
+  }
+  const std::optional<ThinTile> left =
+      ThinTile::of(in0.find(block.firstLeft), in0.keptBits());
+  const std::byte *right[ComputeEngine::kSlots];
+  for (uint32_t col = 0; col < block.cols; ++col) {
+    // A blank tile is poison, which does not fit.
+    if (!left || !fitsThin(*left, right[col] = in1.find(
+                                      uint64_t{block.firstRight} + col))) {
+      return false;
+    }
+  }
+  in0.note();
+  for (uint32_t col = 0; left && col < block.cols; ++col) {
+    in1.note();
+    multiplyThin(*left, right[col], in1.keptBits(), block.isTransposed,
+                 takeSlot(section, block.slot + col, true, in0.blank));
   }
   return true;
 }
@@ -437,7 +470,8 @@ void twMatmul(uint32_t cb0, uint32_t cb1, uint32_t tile0, uint32_t tile1,
 
   const ProductBlock block = {
       tile0, tile1, slot, rows, cols, inner, bool(mode.flags & kTwTransposed)};
-  if (!fast || !multiplyInPairs(block, in0, in1, section)) {
+  if (!fast || !(multiplyFewRows(block, in0, in1, section) ||
+                 multiplyInPairs(block, in0, in1, section))) {
     multiplyUnpacked(block, in0, in1, section);
   }
   section.unfinished |= fast ? ((1U << rows * cols) - 1) << slot : 0;

@@ -24,14 +24,13 @@ void Mapping::Unmap::operator()(std::byte *bytes) const { munmap(bytes, size); }
 void fillPoison(std::byte *bytes, uint64_t address, uint64_t size) {
   constexpr uint16_t kPoison = 0x7fc1;
   const uint16_t pair = address % 2 ? __builtin_bswap16(kPoison) : kPoison;
-  std::array<uint16_t, kGranule / 2> pattern;
+  std::array<uint16_t, 64> pattern;
   pattern.fill(pair);
-  for (; size >= kGranule; size -= kGranule, bytes += kGranule) {
-    std::memcpy(bytes, pattern.data(), kGranule);
+  for (; size >= sizeof pattern;
+       size -= sizeof pattern, bytes += sizeof pattern) {
+    std::memcpy(bytes, pattern.data(), sizeof pattern);
   }
-  if (size != 0) {
-    std::memcpy(bytes, pattern.data(), size);
-  }
+  std::memcpy(bytes, pattern.data(), size);
 }
 
 void Memory::poisonGaps(uint64_t address, uint64_t bytes,

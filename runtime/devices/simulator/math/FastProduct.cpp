@@ -71,15 +71,6 @@ HWY_INLINE void multiplyInFloats(const float *left, const float *right,
   }
 }
 
-/// A word's value to the matrix unit, even where its exponent is 255.
-HWY_INLINE double widen(uint32_t word) {
-  const uint64_t size =
-      (uint64_t{word & ~kSign} << 29) + (uint64_t{1023 - 127} << 52);
-  return word & kInfinity
-             ? std::bit_cast<double>(uint64_t{word & kSign} << 32 | size)
-             : 0;
-}
-
 /// Nothing overflows until the sums are stored, so no infinities meet.
 void multiplyInDoubles(const Tile &left, const Tile &right, Tile &dst) {
   constexpr size_t kRowBytes = kTileSide * sizeof(uint32_t);

@@ -37,6 +37,15 @@ HWY_INLINE auto isBelow(Words magnitudes, uint32_t limit) {
   return RebindMask(du, Lt(asInts(magnitudes), asInts(splat(limit))));
 }
 
+/// A word's value to the matrix unit, even where its exponent is 255.
+HWY_INLINE double widen(uint32_t word) {
+  const uint64_t size =
+      (uint64_t{word & ~kSign} << 29) + (uint64_t{1023 - 127} << 52);
+  return word & kInfinity
+             ? std::bit_cast<double>(uint64_t{word & kSign} << 32 | size)
+             : 0;
+}
+
 /// Makes NaN into infinity, and denormals and -0 into +0.
 HWY_INLINE Words clampAndFlush(Words words) {
   const Words size = magnitude(words);

@@ -160,6 +160,40 @@ TEST(FastProducts, HaveTheSameBitsFromEitherFormat) {
   }
 }
 
+// Rows of NaN, as padding is, send a tile another way through the simulator.
+TEST(FastProducts, OfFewRowsAreAsInAFullTile) {
+  constexpr uint32_t kRows = 3;
+  std::vector<Pipeline> pipelines;
+  const Tiles full = draw(kBf16, 1, 3);
+  const Tiles thin = Tiles::of(kBf16, kDepth, [&](uint32_t i) {
+    return i % 1024 < kRows * 32 ? full[i] : NAN;
+  });
+  // Small enough that the NaN, read as 1.5 * 2^128, gives finite sums.
+  const Tiles drawn = draw(kBf16, 2, 0);
+  const Tiles right = Tiles::of(
+      kBf16, kDepth, [&](uint32_t i) { return std::abs(drawn[i]) * 0x1p-20F; });
+  for (const bool isTransposed : {false, true}) {
+    const KernelLaunch kernel =
+        kernelOf(fmt::format("mm_init(0, 1, 16, {})", isTransposed),
+                 fmt::format("matmul_tiles(0, 1, k, k, 0, {})", isTransposed),
+                 true, configOf(true, fb::MathFidelity::HiFi3));
+    pipelines.push_back(
+        {.kernel = kernel, .inputs = {thin, right}, .generatesOnlyBf16 = true});
+    pipelines.push_back(
+        {.kernel = kernel, .inputs = {full, right}, .generatesOnlyBf16 = true});
+    pipelines.push_back({.kernel = kernel, .inputs = {thin, right}});
+  }
+  const std::vector<Tiles> results = Rig().run(pipelines);
+  for (size_t n = 0; n < results.size(); n += 3) {
+    for (uint32_t i = 0; i < 1024; ++i) {
+      const float expected = results[n + (i < kRows * 32 ? 1 : 2)][i];
+      ASSERT_NEAR(results[n][i], expected,
+                  i < kRows * 32 ? 0 : expected * 0x1p-8)
+          << i;
+    }
+  }
+}
+
 TEST_F(MatrixUnit, FastProductsStayWithinTheirBound) {
   for (const int binades : {0, 3, 12}) {
     pipelines.push_back(
