@@ -265,9 +265,10 @@ def Deallocate : ModulePass<"ttmetal-deallocate"> {
 def PlaceBuffers : ModulePass<"ttmetal-place-buffers"> {
   let summary = "Gives buffers a memory and an address";
   let description = [{
-    Placement is first-fit. Intermediates stay in L1, interleaved over the cores,
-    while they fit a quarter of it. They grow down from its top, and each tile
-    program learns how far its circular buffers may grow up.
+    Placement is first-fit. Intermediates stay in L1 while they leave each
+    program what it needs: in runs if all use them in order, and else interleaved.
+    They grow down from its top, and each tile program learns how far its
+    circular buffers may grow up.
   }];
 }
 
@@ -280,6 +281,14 @@ def BlockTiles : ModulePass<"tile-block"> {
     long. A row that several loops read stays in L1. Products get their guard
     against NaN, unless `fast_math`. It refuses an index out of range, a store that
     cores would race for, and a product that would sum padding.
+  }];
+}
+
+def SimplifyMath : ModulePass<"tile-simplify-math"> {
+  let summary = "Picks the cheapest SFPU functions that are as right";
+  let description = [{
+    Some quotients and powers become products, and arithmetic becomes `plain` where no zero can be negative, or nothing can tell
+    that it is. With `fast_math` it all does, and so do casts to bf16.
   }];
 }
 

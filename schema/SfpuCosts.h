@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace tilewright::perf {
 
@@ -36,6 +37,21 @@ constexpr uint32_t getSfpuCycles(tw::detail::Function function,
                                  uint32_t rows = 32, bool wideDst = true) {
   auto [few, all] = kSfpuCyclesByNumber[function.canonical(wideDst).number()];
   return interpolateRows(few, all, rows);
+}
+
+/// The steps share one loop, which costs what a cast that does nothing does.
+/// Handing a vector from step to step may take a move between registers.
+constexpr uint32_t getSfpuChainCycles(std::span<const int> steps, uint32_t rows,
+                                      bool wideDst) {
+  const uint32_t loop = getSfpuCycles({Op::typecast, tw::F32, tw::F32}, rows);
+  const uint32_t moves = interpolateRows(4, 32, rows);
+  uint32_t cycles = loop - moves;
+  for (int step : steps) {
+    cycles +=
+        getSfpuCycles(tw::detail::Function::numbered(step), rows, wideDst) +
+        moves - loop;
+  }
+  return cycles;
 }
 
 constexpr uint32_t getSfpuMatmulCycles(uint32_t rows, uint32_t depth) {

@@ -10,11 +10,13 @@ namespace {
 
 int64_t countBlockBytes(const AttentionProblem &p, const AttentionPlan &plan) {
   int64_t wide = getTileBytes(DataType::Float32);
-  // Scores, logits and weights; the sums, as they are carried and gathered; and
-  // what each query and each key has one tile of.
-  int64_t own =
-      3 * plan.blockKeys + (4 + plan.team.countCores()) * p.valueDepth + 10;
-  return plan.blockQueries * own * wide + plan.blockKeys * p.tileBytes +
+  // Scores and logits; the sums, as they are carried and gathered; and what
+  // each query has one tile of. Then the weights, the keys' flags, and the
+  // operands.
+  int64_t own = (1 + p.hasScoring) * plan.blockKeys +
+                (4 + plan.team.countCores()) * p.valueDepth + 10;
+  return plan.blockQueries * (own * wide + plan.blockKeys * p.tileBytes) +
+         plan.blockKeys * p.tileBytes +
          2 * p.tileBytes *
              (plan.blockQueries * p.keyDepth +
               plan.blockKeys * (p.keyDepth + p.valueDepth));
@@ -54,6 +56,10 @@ std::pair<int64_t, int64_t> countWork(const AttentionProblem &p,
 
 } // namespace
 
+int64_t findRun(int64_t count, int64_t slots) {
+  return count % slots == 0 ? slots : findRun(count, slots - 1);
+}
+
 int64_t AttentionProblem::countSteps(int64_t queryBlock, int64_t blockQueries,
                                      int64_t blockKeys) const {
   int64_t lastKey = (queryBlock + 1) * blockQueries * kTileSide - 1 + *reach;
@@ -62,7 +68,8 @@ int64_t AttentionProblem::countSteps(int64_t queryBlock, int64_t blockQueries,
 
 AttentionPlan AttentionPlan::choose(const AttentionProblem &problem,
                                     const Target &target) {
-  constexpr int64_t kMostKeys = 16;
+  constexpr int64_t kMostQueries = 8;
+  constexpr int64_t kMostKeys = 24;
   constexpr int64_t kMostStride = 128;
   // Tensors may take a quarter of L1, and the other buffers need some.
   int64_t room =
@@ -86,7 +93,7 @@ AttentionPlan AttentionPlan::choose(const AttentionProblem &problem,
       }
     }
   };
-  for (int64_t queries = 1; queries <= std::min<int64_t>(problem.queries, 4);
+  for (int64_t queries = 1; queries <= std::min(problem.queries, kMostQueries);
        ++queries) {
     for (int64_t keys = 1; keys <= std::min(problem.keys, kMostKeys); ++keys) {
       for (int64_t cores = 1; cores <= target.cols; ++cores) {

@@ -4,6 +4,9 @@
 
 namespace mlir::tt {
 
+/// The most tiles of a row of `count` that divide it, and fit `slots`.
+int64_t findRun(int64_t count, int64_t slots = 4);
+
 /// A batch of attentions, counted in tiles.
 struct AttentionProblem {
   /// The blocks of keys that a block of queries must look at.
@@ -19,6 +22,8 @@ struct AttentionProblem {
   int64_t rows;
   int64_t tileBytes;
   bool isGuarded;
+  /// Whether the scores are more than a product.
+  bool hasScoring;
   /// In elements: how far past its own position a query can see, if that is
   /// known and not negative.
   std::optional<int64_t> reach;
@@ -33,6 +38,14 @@ struct AttentionPlan {
 
   static AttentionPlan choose(const AttentionProblem &problem,
                               const Target &target);
+
+  /// The tiles that DST takes together: of scores, of weights beside their
+  /// shift, and down the sums that have so many columns.
+  int64_t getScoreRun() const { return findRun(blockKeys); }
+  int64_t getWeightRun() const { return findRun(blockKeys, 3); }
+  int64_t getSumRows(int64_t columns) const {
+    return findRun(blockQueries, std::max<int64_t>(4 / columns, 1));
+  }
 
   int64_t blockQueries = 1;
   int64_t blockKeys = 1;

@@ -6,8 +6,10 @@ tilewright_compiler_sources(
   DeviceSupport.cpp
   FixedValues.cpp
   IndexSpace.cpp
+  Locality.cpp
   MatmulPlan.cpp
   Narrowness.cpp
   RowSpans.cpp
+  SfpuChain.cpp
   Team.cpp
   TileRead.cpp)

@@ -1,6 +1,7 @@
 #include "compiler/Analysis/CostModel.h"
 
 #include "compiler/Analysis/RowSpans.h"
+#include "compiler/Analysis/SfpuChain.h"
 #include "schema/Costs.h"
 #include "schema/SfpuCosts.h"
 
@@ -17,14 +18,20 @@ constexpr double kAddressCycles = 40;
 constexpr double kSubblockCycles = 4 * kFitted.callCycles;
 constexpr double kHandshakeCycles = 12 * kFitted.callCycles;
 constexpr double kGuardStepCycles = 11 * kFitted.callCycles;
-constexpr double kGuardTileCycles =
-    3 * kFitted.callCycles + getSfpuCycles({SfpuOp::flag_rows, tw::F32, 0});
+constexpr double kUnpackCycles = 64;
+constexpr double kRoundTripCycles = 600;
 /// NoC 1 reads DRAM this many times slower than NoC 0.
 constexpr double kNoc1Slowdown =
     kDramReadBytesPerCycle[0] / kDramReadBytesPerCycle[1];
 
 static double multiplyOut(ArrayRef<int64_t> grid) {
   return static_cast<double>(countElements(grid));
+}
+
+/// To look through a tile for NaN and infinity.
+static double estimateCheck(int64_t height = kTileSide) {
+  return kUnpackCycles +
+         getSfpuCycles({SfpuOp::flag_rows, tw::F32, 1}, height) / 2.0;
 }
 
 static double estimateLaunch(const Target &target) {
@@ -112,6 +119,23 @@ static double estimateStep(const IndexSpace &space, unsigned root,
   return cycles;
 }
 
+/// How much longer a row of cores takes over the lhs than the whole grid would,
+/// less what passes while the weights arrive.
+static double estimatePrologue(const IndexSpace::Factors &factors,
+                               const Target &target) {
+  int64_t height = factors.lhs.shape.end()[-2];
+  int64_t steps = countTiles(factors.lhs.shape.back());
+  auto estimate = [&](Team team) {
+    return estimateRows(1, steps, height, team, target);
+  };
+  double weights =
+      double(factors.rhs.size()) * multiplyOut(factors.rhs[0].shape);
+  return std::max(0.0, estimate({1, target.cols}) -
+                           estimate(Team::forRows(1, steps, height, target)) -
+                           weights / kDramReadBytesPerCycle[0]) *
+         double(target.getCoreCount());
+}
+
 /// Without the launch.
 static double estimateWork(const IndexSpace &space, const Target &target) {
   double steps = multiplyOut(space.getStepGrid());
@@ -158,6 +182,10 @@ static double estimateWork(const IndexSpace &space, const Target &target) {
 }
 
 double estimateDispatch(const IndexSpace &space, const Target &target) {
+  if (space.factors && space.factors->computedLhs) {
+    return estimateLaunch(target) + estimateWork(space, target) +
+           estimatePrologue(*space.factors, target);
+  }
   return space.isMove() && !space.transposes && !space.destination &&
                  isView(space.nodes[0].access, target)
              ? 0
@@ -166,7 +194,7 @@ double estimateDispatch(const IndexSpace &space, const Target &target) {
 
 /// For a team to combine a value, at a cost for each core's part.
 static double estimateGather(Team team, double perCore) {
-  constexpr double kMeetingCycles = 2000;
+  constexpr double kMeetingCycles = 1000;
   double cycles = 0;
   for (int64_t cores : {team.rows, team.cols}) {
     cycles += cores > 1 ? kMeetingCycles + double(cores) * perCore : 0;
@@ -195,14 +223,25 @@ double estimateCycles(const AttentionProblem &p, const AttentionPlan &plan,
   auto queries = static_cast<double>(plan.blockQueries);
   auto sums = static_cast<double>(p.valueDepth + 1);
   auto depth = static_cast<double>(p.keyDepth + p.valueDepth);
-  double product = 2 * double(p.tileBytes) / kFitted.matmulUnpackBytesPerCycle;
-  double score = sfpu(SfpuOp::plain_max) + sfpu(SfpuOp::exp_below) +
-                 (depth + 1 + 2 * p.isGuarded) * product;
+  // A block of products unpacks a tile for each of its rows and columns.
+  auto product = [&](int64_t rows, int64_t cols) {
+    return double((rows + cols) * p.tileBytes) / double(rows * cols) /
+           kFitted.matmulUnpackBytesPerCycle;
+  };
+  double score =
+      double(p.keyDepth + p.isGuarded) * product(1, plan.getScoreRun()) +
+      2 * kUnpackCycles +
+      getSfpuCycles({SfpuOp::plain_max, tw::F32, 0}, p.rows) / 2.0 +
+      getSfpuCycles({SfpuOp::exp_below, tw::F32, 0}, p.rows) +
+      2 * kSubblockCycles / double(plan.getWeightRun()) +
+      product(plan.getSumRows(1), 1) +
+      double(p.valueDepth) *
+          product(plan.getSumRows(p.valueDepth), findRun(p.valueDepth));
   double rescale = sfpu(SfpuOp::exp_below) + sums * sfpu(SfpuOp::plain_mul);
   double math =
       queries * (keys * score + sfpu(SfpuOp::reduce_columns, tw::Max) +
                  3 * sfpu(SfpuOp::plain_max) + rescale) +
-      p.isGuarded * keys * depth * kGuardTileCycles;
+      p.isGuarded * keys * depth * estimateCheck();
   int64_t cores = countElements(plan.team.getCores(
       p.batch * llvm::divideCeilSigned(p.queries, plan.blockQueries), target));
   double input = keys * depth * double(p.tileBytes) /
@@ -223,51 +262,118 @@ static double estimateMulticast(double bytes, int64_t cores) {
          bytes / kPacketBytes * 2 * kHopCycles * static_cast<double>(cores);
 }
 
+double estimateMath(ArrayRef<Operation *> ops, int64_t height) {
+  constexpr double kLoopCycles =
+      getSfpuCycles({SfpuOp::typecast, tw::F32, tw::F32});
+  double unpacks = 1;
+  double vectors = kLoopCycles;
+  for (Operation *op : ops) {
+    unpacks += isa<tile::UnpackOp>(op);
+    if (auto apply = dyn_cast<tile::ApplyOp>(op); apply && !isFreeCast(op)) {
+      vectors += getPrimitive(apply.getFn())
+                     .sfpu->getCycles(apply.getType().getLane()) -
+                 kLoopCycles;
+    }
+  }
+  return kSubblockCycles + unpacks * kUnpackCycles +
+         std::max(vectors, kLoopCycles) *
+             double(llvm::alignTo(std::min(height, kTileSide), 4)) / kTileSide;
+}
+
 double estimateTileProduct(std::optional<int64_t> phases) {
   return phases ? kMatmulPhaseCycles * static_cast<double>(*phases)
                 : getSfpuMatmulCycles(kTileSide, kTileSide);
 }
 
-double estimateGuard(int64_t lines, int64_t own, int64_t cores, int64_t depth) {
+double estimateGuard(int64_t lines, int64_t own, int64_t cores, int64_t depth,
+                     int64_t height) {
   constexpr double kFlagCycles = 400;
-  return double(own * depth) * kGuardTileCycles +
+  return double(own * depth) * estimateCheck(height) +
          (own < lines ? estimateGather({1, cores}, double(own) * kFlagCycles)
                       : 0);
 }
 
+/// What the traffic of an operand, with that `band`, weighs against as much of
+/// DRAM's. A row of cores that keeps to its own pages disturbs no other.
+static double weighTraffic(const MatmulProblem &p, const MatmulPlan &plan,
+                           double band, const Target &target) {
+  // In bands, by the last row of cores.
+  auto findDrift = [&](double own) {
+    return std::abs(own -
+                    double(plan.panelRows * plan.blockRows) / double(p.rows)) *
+           double(target.rows * target.rows);
+  };
+  if (band == 0 || p.batch > 1 || 2 * plan.groupRows <= target.rows ||
+      findDrift(band) > 1) {
+    return 1;
+  }
+  // An lhs with a halo is a little longer than the result.
+  bool isOwn =
+      plan.groupCols == 1 && plan.panelCols == 1 &&
+      plan.panelRows % target.cols == 0 &&
+      std::min(findDrift(band), findDrift(p.resultBand)) * double(target.cols) <
+          0.5;
+  return isOwn ? 0.2 : 0.7;
+}
+
+/// The cores of a thin product take their steps together, and so may all ask a
+/// few of DRAM's banks. This is how much longer that takes.
+static double estimateCrowding(const MatmulProblem &p, const MatmulPlan &plan,
+                               const Target &target) {
+  int64_t banks = target.getBankCount(MemorySpace::DRAM);
+  if (!p.isTransposed || p.rows > 1) {
+    return 1;
+  }
+  Shape loads(banks);
+  for (int64_t col = 0; col < banks; ++col) {
+    for (int64_t part = 0; part < plan.parts; ++part) {
+      for (int64_t k = 0; k < plan.blockDepth; ++k) {
+        ++loads[(col * p.depth + part * plan.getDepth(p) + k) % banks];
+      }
+    }
+  }
+  double share = double(*llvm::max_element(loads)) /
+                 double(banks * plan.parts * plan.blockDepth);
+  return std::max(1.0,
+                  share * kDramReadBytesPerCycle[0] / kDramBankBytesPerCycle);
+}
+
 double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
                       const Target &target) {
-  int64_t groups =
-      (target.rows / plan.groupRows) * (target.cols / plan.groupCols);
+  Team team = plan.getTeam();
+  int64_t depth = plan.getDepth(p);
+  int64_t groups = team.countTeams(target);
   int64_t items = p.batch * plan.panelRows * plan.panelCols;
   auto steps =
-      static_cast<double>(llvm::divideCeilSigned(p.depth, plan.blockDepth));
+      static_cast<double>(llvm::divideCeilSigned(depth, plan.blockDepth));
   auto tiles = static_cast<double>(plan.blockRows * plan.blockCols);
-  auto lhsBytes =
-      static_cast<double>(plan.blockRows * p.depth * p.lhsTileBytes);
-  auto rhsBytes =
-      static_cast<double>(plan.blockCols * p.depth * p.rhsTileBytes);
+  auto lhsBytes = static_cast<double>(!p.computesLhs * plan.blockRows * depth *
+                                      p.lhsTileBytes);
+  auto rhsBytes = static_cast<double>(plan.blockCols * depth * p.rhsTileBytes);
   double resultBytes = tiles * p.resultTileBytes;
 
   double unpack = double(p.lhsTileBytes) / plan.subblockCols +
                   double(p.rhsTileBytes) / plan.subblockRows;
   double products =
-      p.depth *
+      depth *
       std::max(p.productCycles, unpack / kFitted.matmulUnpackBytesPerCycle);
   double calls =
       (steps - 1) * kSubblockCycles / (plan.subblockRows * plan.subblockCols);
   // The packer reads and writes the partial sums of each step, beside the math.
   double spills = (steps - 1) * 2 * p.partialTileBytes / kPackBytesPerCycle;
-  auto check = [&](int64_t lines, int64_t own, int64_t cores) {
-    return estimateGuard(lines, own, cores, p.depth) +
+  auto check = [&](int64_t lines, int64_t own, int64_t cores, int64_t height) {
+    return estimateGuard(lines, own, cores, depth, height) +
            double(own) * steps * kGuardStepCycles;
   };
   double guard =
-      check(plan.blockRows, plan.countCheckedRows(p), plan.groupCols) +
-      double(p.guardedRhs) *
-          check(plan.blockCols, plan.countCheckedCols(p), plan.groupRows);
-  double math =
-      tiles * std::max(products + calls, spills) + (p.isGuarded ? guard : 0);
+      check(plan.blockRows, plan.countCheckedRows(p), plan.groupCols,
+            p.height) +
+      double(p.guardedRhs) * check(plan.blockCols, plan.countCheckedCols(p),
+                                   plan.groupRows, kTileSide);
+  double prologue =
+      p.computesLhs ? estimateRows(1, depth, p.height, team, target) : 0;
+  double math = tiles * std::max(products + calls, spills) +
+                (p.isGuarded ? guard : 0) + prologue;
   auto feed = [&](double bytes, int64_t cores) {
     return bytes / kPortBytesPerCycle +
            (cores > 1
@@ -276,23 +382,47 @@ double estimateCycles(const MatmulProblem &p, const MatmulPlan &plan,
   };
   double input =
       std::max(feed(lhsBytes, plan.groupCols), feed(rhsBytes, plan.groupRows));
-  // Only the first step's operands, and the results, move while math waits.
-  double perCore = llvm::divideCeilSigned(items, groups) *
-                   (std::max(math, input) + std::min(math, input) / steps +
-                    resultBytes / kPortBytesPerCycle);
-  double lhsRead = lhsBytes * plan.groupRows;
-  double rhsRead = rhsBytes * plan.groupCols;
-  double dram = (items * std::max(lhsRead + rhsRead,
-                                  std::min(lhsRead, rhsRead) * kNoc1Slowdown) +
-                 double(p.batch * p.rows * p.cols * p.resultTileBytes)) /
-                kDramReadBytesPerCycle[0];
+  double lhsShare = movesByRows(DataType::BFloat16, p.height)
+                        ? double(p.height) / kTileSide
+                        : 1;
+  double lhsRead = lhsShare * lhsBytes * team.rows *
+                   weighTraffic(p, plan, p.lhsBand, target);
+  double rhsRead = rhsBytes * plan.groupCols * plan.parts;
+  double reads =
+      estimateCrowding(p, plan, target) * items *
+      std::max(lhsRead + rhsRead, std::min(lhsRead, rhsRead) * kNoc1Slowdown) /
+      kDramReadBytesPerCycle[0];
+  auto turns = static_cast<double>(llvm::divideCeilSigned(items, groups));
+  // A reader asks for nothing more until its block has landed.
+  double dram = turns * steps * kRoundTripCycles + reads +
+                double(p.batch * p.rows * p.cols * p.resultTileBytes) *
+                    weighTraffic(p, plan, p.resultBand, target) /
+                    kDramReadBytesPerCycle[0];
+  double merge = double(p.sums) * tiles /
+                 double(plan.subblockRows * plan.subblockCols) *
+                 estimateGather({plan.parts, 1},
+                                plan.subblockCols *
+                                    (100 + 400 * double(p.height) / kTileSide));
+  double finish = merge + std::max(tiles * p.epilogueCycles,
+                                   resultBytes / kPortBytesPerCycle);
+  // Only the first step's operands move while the math waits.
+  double wait = std::min(math, std::max(input, reads / turns)) / steps;
+  double perCore =
+      turns * (std::max(math, input) + finish + std::max(0.0, wait - prologue));
+  if (p.rows == 1) {
+    // The weights set the pace, but only two blocks of them can pass a
+    // prologue, and the last is followed by its math.
+    dram += std::max(0.0, prologue - 2 * reads / turns / steps) *
+                double(steps > 2) +
+            (math - prologue) / steps + finish;
+  }
   // Between plans of one speed, prefer less traffic and less wasted work.
-  double work = items * plan.groupRows * plan.groupCols * math /
+  double work = items * team.countCores() * math /
                 static_cast<double>(target.getCoreCount());
   // DRAM reaches its rate only with requests from all over the grid.
-  double busy = static_cast<double>(std::min(items, groups) * plan.groupRows *
-                                    plan.groupCols) /
-                static_cast<double>(target.getCoreCount());
+  double busy =
+      static_cast<double>(std::min(items, groups) * team.countCores()) /
+      static_cast<double>(target.getCoreCount());
   return std::max(perCore, dram * (1.25 - 0.25 * busy)) +
          0.25 * (perCore + dram + work);
 }

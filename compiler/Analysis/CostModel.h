@@ -19,12 +19,15 @@ double estimateDispatch(const IndexSpace &space, const Target &target);
 /// The same for an access, were it a dispatch of its own.
 double estimateMove(const Access &access, const Target &target);
 
+/// For a tile program's ops on one tile, with `height` rows in use.
+double estimateMath(ArrayRef<Operation *> ops, int64_t height);
 /// For one product of two tiles: on the matrix unit, or without `phases` on the
 /// SFPU.
 double estimateTileProduct(std::optional<int64_t> phases);
 /// For a core to check its `own` share of the lines of an operand for NaN and
 /// infinity, and to get the others' flags from a line of `cores`.
-double estimateGuard(int64_t lines, int64_t own, int64_t cores, int64_t depth);
+double estimateGuard(int64_t lines, int64_t own, int64_t cores, int64_t depth,
+                     int64_t height = kTileSide);
 /// A figure by which to rank the plans for a matmul.
 double estimateCycles(const MatmulProblem &problem, const MatmulPlan &plan,
                       const Target &target);

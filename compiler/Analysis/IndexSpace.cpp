@@ -68,8 +68,9 @@ bool fitsBuffers(const IndexSpace &space) {
 
 class Finder {
 public:
-  /// What the space is of: a dispatch's result, or a part of an attention.
-  enum class Role : uint8_t { Result, Scores, Queries };
+  /// What the space is of: a dispatch's result, the lhs of its products, or a
+  /// part of an attention.
+  enum class Role : uint8_t { Result, Lhs, Scores, Queries };
 
   Finder(function_ref<bool(Operation *)> isFused, const Target &target,
          Role role = Role::Result)
@@ -128,7 +129,7 @@ private:
         !!space.factors + !!space.attention + !space.reducedDims.empty();
     if (!result || kinds > (role != Role::Queries) ||
         (kept != 0 && kept != std::ssize(space.reducedDims)) || !planLoads() ||
-        (role == Role::Result && !fitsBuffers(space))) {
+        ((role == Role::Result || role == Role::Lhs) && !fitsBuffers(space))) {
       return std::nullopt;
     }
     return std::move(space);
@@ -340,7 +341,7 @@ private:
   std::optional<unsigned> addProduct(core::ContractOp op, const Index &index) {
     std::optional<Access> rhs = findFactor(op.getRhs());
     Access place = Access::of(op, space.shape, index);
-    if (!rhs || !isView(place, target) ||
+    if (!rhs || role == Role::Lhs || !isView(place, target) ||
         (role == Role::Scores && (op.isExact() || !place.isIdentity()))) {
       return std::nullopt;
     }
@@ -365,10 +366,17 @@ private:
       factors.lhs = *lhs;
       return true;
     }
-    std::optional<IndexSpace> computed =
-        role == Role::Scores
-            ? Finder(isFused, target, Role::Queries).build(op.getLhs())
-            : std::nullopt;
+    std::optional<IndexSpace> computed;
+    if (role == Role::Scores) {
+      computed = Finder(isFused, target, Role::Queries).build(op.getLhs());
+    } else if (role == Role::Result && canHavePrologue(op)) {
+      computed = Finder(isFused, target, Role::Lhs).build(op.getLhs());
+      // Other work belongs in the epilogue of what came before.
+      if (computed && (!computed->resultHasSteps ||
+                       computed->reducedDims != Axes{getRank(op) - 1})) {
+        return false;
+      }
+    }
     if (computed) {
       factors.lhs.shape = computed->shape;
       factors.computedLhs = std::make_shared<IndexSpace>(*computed);
@@ -385,6 +393,7 @@ private:
                                })->op);
     return role == Role::Result && known.rhs.size() < kMaxProducts &&
            !op.isExact() && !first.isExact() && known.lhs == own.lhs &&
+           (!own.computedLhs || first.getLhs() == op.getLhs()) &&
            known.transposed == own.transposed &&
            known.rhs[0].shape == own.rhs[0].shape;
   }
@@ -400,6 +409,9 @@ private:
           return space.nodes[operand].varies;
         });
       }
+      if (node.kind == Node::Kind::Attended) {
+        node.varies = node.op == space.attention->ops.mixed;
+      }
       // A tensor of one value needs no compute kernel either.
       if (isMove && node.kind == Node::Kind::Fill) {
         node.kind = Node::Kind::Load;
@@ -409,9 +421,10 @@ private:
       }
       // A reduction may have lengthened the index space since.
       node.access.shape = space.shape;
-      node.varies = llvm::any_of(space.reducedDims, [&](unsigned dim) {
-        return node.access.dependsOn(dim);
-      });
+      Axes along = space.attention ? Axes{std::ssize(space.shape) - 1}
+                                   : space.reducedDims;
+      node.varies = llvm::any_of(
+          along, [&](unsigned dim) { return node.access.dependsOn(dim); });
       // A move keeps every bit: DST would not, and only 16-bit tiles transpose.
       if (isMove && node.type == LaneType::BF16) {
         space.transposes = transposeIfWhole(node.access);
@@ -425,7 +438,9 @@ private:
     }
     // A product's reader has little L1 and code to spare.
     return loads <= kMaxLoads &&
-           gathers <= (space.factors || space.attention ? 0 : kMaxGathers);
+           gathers <= (space.factors || space.attention || role == Role::Lhs
+                           ? 0
+                           : kMaxGathers);
   }
 
   function_ref<bool(Operation *)> isFused;
@@ -438,6 +453,13 @@ private:
 };
 
 } // namespace
+
+bool canHavePrologue(core::ContractOp op) {
+  constexpr int64_t kMostTiles = 128;
+  Shape grid = getTileGrid(getShape(op.getLhs()));
+  return !op.isExact() && getElementType(op.getLhs()).isBF16() &&
+         countElements(grid) == grid.back() && grid.back() <= kMostTiles;
+}
 
 std::optional<IndexSpace>
 IndexSpace::find(Value root, function_ref<bool(Operation *)> isFused,

@@ -26,7 +26,7 @@ struct IndexSpace {
     /// Of a load or a fill.
     Access access = {};
     TileRead read = {};
-    /// Whether it changes along a row.
+    /// Whether it changes along a row, or across an attention's result.
     bool varies = false;
   };
 
@@ -37,7 +37,8 @@ struct IndexSpace {
     SmallVector<Access, 1> rhs;
     /// Whether those are over [batch..., N, K].
     bool transposed;
-    /// In place of `lhs`, for the queries of an attention.
+    /// In place of `lhs`, for the queries of an attention, or a norm of few
+    /// rows.
     std::shared_ptr<const IndexSpace> computedLhs = nullptr;
   };
 
@@ -78,5 +79,9 @@ struct IndexSpace {
   /// Where the tiles go, if the space is not that of the result.
   std::optional<Destination> destination;
 };
+
+/// Whether each core has room for all of a product's lhs, so that the product's
+/// own dispatch could compute that.
+bool canHavePrologue(core::ContractOp op);
 
 } // namespace mlir::tt

@@ -1,6 +1,7 @@
 #include "compiler/Analysis/MatmulPlan.h"
 
 #include "compiler/Analysis/CostModel.h"
+#include "schema/Costs.h"
 
 namespace mlir::tt {
 namespace {
@@ -31,16 +32,19 @@ void chooseSubblock(MatmulPlan &plan, int64_t slots) {
 
 int64_t getL1Bytes(const MatmulProblem &p, const MatmulPlan &plan) {
   int64_t lines = plan.blockRows + plan.blockCols * p.guardedRhs;
-  bool hasSteps = plan.blockDepth < p.depth;
-  // Shared flags are gathered in f32, and then packed for the matrix unit.
+  bool hasSteps = plan.blockDepth < plan.getDepth(p);
   auto gathered = [](int64_t all, int64_t own, int64_t cores) {
-    return own < all ? own * (3 * cores + 2) * kFlagBytes : 0;
+    return own < all ? own * (cores + 1) * kFlagBytes : 0;
   };
-  return gathered(plan.blockRows, plan.countCheckedRows(p), plan.groupCols) +
+  int64_t shares =
+      plan.parts > 1 ? (plan.parts + 1) * p.dstSlots * p.partialTileBytes : 0;
+  return shares +
+         gathered(plan.blockRows, plan.countCheckedRows(p), plan.groupCols) +
          gathered(plan.blockCols, plan.countCheckedCols(p), plan.groupRows) +
          2 * plan.blockDepth *
-             (plan.blockRows * p.lhsTileBytes +
+             (!p.computesLhs * plan.blockRows * p.lhsTileBytes +
               plan.blockCols * p.rhsTileBytes) +
+         plan.blockCols * p.columnBytes +
          (hasSteps ? plan.blockRows * plan.blockCols * p.partialTileBytes : 0) +
          (p.isGuarded ? lines * kFlagBytes * (hasSteps ? 3 : 1) : 0);
 }
@@ -66,6 +70,34 @@ int64_t MatmulPlan::countCheckedCols(const MatmulProblem &problem) const {
       problem.depth);
 }
 
+bool MatmulPlan::readsMoreLhs(const MatmulProblem &problem) const {
+  return !problem.computesLhs &&
+         groupRows * blockRows * problem.lhsTileBytes >
+             groupCols * blockCols * problem.rhsTileBytes;
+}
+
+int64_t MatmulPlan::countSwappedColumns(const MatmulProblem &problem,
+                                        const Target &target) const {
+  using tilewright::perf::kDramReadBytesPerCycle;
+  int64_t columns =
+      getTeam().getCores(problem.batch * panelRows * panelCols, target)[1];
+  // On NoC 1 a reply ends along its reader's row, and the first row reads all
+  // of the rhs.
+  if (readsMoreLhs(problem)) {
+    return problem.isInL1 && groupRows > 1 ? columns : 0;
+  }
+  // Where each core streams weights of its own, DRAM can give more than one NoC
+  // carries. The slower takes no more than it can in the same time.
+  double share = kDramReadBytesPerCycle[1] /
+                 (kDramReadBytesPerCycle[0] + kDramReadBytesPerCycle[1]);
+  // A short stream would lose more by holding up the lhs.
+  constexpr int64_t kLongStream = 4 << 20;
+  bool streams =
+      problem.rows == 1 && problem.batch == 1 &&
+      problem.depth * problem.cols * problem.rhsTileBytes > kLongStream;
+  return streams ? static_cast<int64_t>(double(columns) * share) : 0;
+}
+
 std::optional<MatmulPlan> MatmulPlan::choose(const MatmulProblem &problem,
                                              const Target &target) {
   std::optional<MatmulPlan> best;
@@ -81,24 +113,31 @@ std::optional<MatmulPlan> MatmulPlan::choose(const MatmulProblem &problem,
     }
     return cuts;
   };
+  auto consider = [&](MatmulPlan plan) {
+    chooseSubblock(plan, problem.dstSlots);
+    int64_t depth = plan.getDepth(problem);
+    for (int64_t limit = kMaxBlockDepth; limit >= 1; limit /= 2) {
+      plan.blockDepth = divideUp(depth, divideUp(depth, limit));
+      if (getL1Bytes(problem, plan) > problem.l1Bytes) {
+        continue;
+      }
+      double cycles = estimateCycles(problem, plan, target);
+      if (!best || cycles < bestCycles) {
+        best = plan;
+        bestCycles = cycles;
+      }
+    }
+  };
+  int64_t mostParts = problem.rows == 1 && !problem.computesLhs
+                          ? std::min(target.rows, problem.depth)
+                          : 1;
   auto colCuts = getCuts(problem.cols, target.cols);
   for (auto [groupRows, blockRows, panelRows] :
        getCuts(problem.rows, target.rows)) {
     for (auto [groupCols, blockCols, panelCols] : colCuts) {
-      MatmulPlan plan{groupRows, groupCols, blockRows, blockCols, 1,
-                      1,         1,         panelRows, panelCols};
-      chooseSubblock(plan, problem.dstSlots);
-      for (int64_t limit = kMaxBlockDepth; limit >= 1; limit /= 2) {
-        plan.blockDepth =
-            divideUp(problem.depth, divideUp(problem.depth, limit));
-        if (getL1Bytes(problem, plan) > problem.l1Bytes) {
-          continue;
-        }
-        double cycles = estimateCycles(problem, plan, target);
-        if (!best || cycles < bestCycles) {
-          best = plan;
-          bestCycles = cycles;
-        }
+      for (int64_t parts = 1; parts <= mostParts; ++parts) {
+        consider({groupRows, groupCols, blockRows, blockCols, 1, 1, 1,
+                  panelRows, panelCols, parts});
       }
     }
   }

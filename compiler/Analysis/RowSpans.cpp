@@ -108,6 +108,14 @@ std::optional<RowSpans> RowSpans::find(const TileRead &read) {
     spans.count +=
         (rows - 1) * double(std::abs(end.slope)) / double(end.period);
   }
+  if (auto [value, period, slope] = spans.ends[0];
+      spans.ends.size() == 1 && slope == 1 &&
+      read.domain.simplify(
+          (value - getAffineDimExpr(finder.row, value.getContext())) %
+          period) == 0) {
+    spans.length = period;
+    spans.count = std::ceil(rows / double(period));
+  }
   return 2 * spans.count <= rows ? std::optional(spans) : std::nullopt;
 }
 

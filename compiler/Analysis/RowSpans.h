@@ -21,6 +21,8 @@ struct RowSpans {
   /// In a tile, on average.
   double count = 1;
   SmallVector<End, 4> ends;
+  /// Of each, if they are all alike, and otherwise 0.
+  int64_t length = 0;
 };
 
 } // namespace mlir::tt

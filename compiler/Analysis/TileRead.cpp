@@ -250,7 +250,18 @@ SmallVector<std::pair<DataType, int64_t>> TileRead::getCaches() const {
     caches.emplace_back(format,
                         std::min(lines * std::ssize(pieces), kMostLines));
   }
+  if (getPatternFill()) {
+    caches.emplace_back(format, 0);
+  }
   return caches;
+}
+
+TypedAttr TileRead::getPatternFill() const {
+  TypedAttr fill = pieces.back().fill;
+  return fill && getLaneBits(fill) != 0 && runLength % kFaceSide == 0 &&
+                 rows > kTileSide
+             ? fill
+             : nullptr;
 }
 
 int64_t TileRead::getCacheBytes() const {

@@ -4,6 +4,12 @@
 
 namespace mlir::tt {
 
+/// Whether a tile has so few rows in use that they are moved alone, in a
+/// transfer for each of its first two faces.
+inline bool movesByRows(DataType format, int64_t rows) {
+  return rows <= kFaceSide / 2 && !isBlockFloat(format);
+}
+
 /// How a reader fills one tile of an access's index space, with the longest
 /// transfers that its index function and the NoC's alignment allow.
 ///
@@ -46,16 +52,17 @@ struct TileRead {
     return plan(access, target, {});
   }
 
-  /// Whether a whole tile has so few rows in use that they are fetched alone,
-  /// in a transfer from each of its first two faces.
   bool takesFirstRows() const {
-    return isWholeTile && rows <= kFaceSide / 2 && !isBlockFloat(format);
+    return isWholeTile && movesByRows(format, rows);
   }
 
   /// Whether the core itself reads elements, through a cache in L1.
   bool needsCache() const;
+  /// A fill other than zero of which the core keeps some, for the NoC to copy.
+  TypedAttr getPatternFill() const;
   /// The formats and line counts of the caches that it needs: one for each
-  /// lookup, and last any for the elements. Each takes a page more, for tags.
+  /// lookup, any for the elements, and one of no lines for a pattern fill. Each
+  /// takes a page more, for tags.
   SmallVector<std::pair<DataType, int64_t>> getCaches() const;
   int64_t getCacheBytes() const;
 

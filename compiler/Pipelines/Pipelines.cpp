@@ -23,6 +23,7 @@ static void addPlanningPasses(OpPassManager &manager) {
 /// Tile programs to kernels.
 static void addKernelPasses(OpPassManager &manager) {
   manager.addPass(createBlockTiles());
+  manager.addPass(createSimplifyMath());
   manager.addPass(createAssignDst());
   manager.addPass(createAssignBuffers());
   manager.addPass(createTrimRows());

@@ -44,14 +44,18 @@ void MAIN {
 """
 
 
-def make_table() -> str:
-    headers = {str(path.relative_to(LIBRARY)): path.read_text() for path in LIBRARY.rglob("*.h")}
-    ops = re.findall(r"(?m)^  X\((\w+),", headers["tilewright/sfpu/operations.h"])
-    image, symbols = build_math_thread(
-        Kernel(
-            KERNEL, formats=((0, "Float32"),), fp32_dest_acc_en=True, headers=(*headers.items(),)
-        )
+def build_library_kernel(text: str) -> tuple[bytes, dict[str, int]]:
+    """The image and the symbols of the math thread of a kernel that includes the library."""
+    headers = [(str(path.relative_to(LIBRARY)), path.read_text()) for path in LIBRARY.rglob("*.h")]
+    formats = ((0, "Float32"),)
+    return build_math_thread(
+        Kernel(text, formats=formats, fp32_dest_acc_en=True, headers=(*headers,))
     )
+
+
+def make_table() -> str:
+    ops = re.findall(r"(?m)^  X\((\w+),", (LIBRARY / "tilewright/sfpu/operations.h").read_text())
+    image, symbols = build_library_kernel(KERNEL)
     instances: dict[tuple[int, ...], dict[int, int]] = defaultdict(dict)
     for name, address in symbols.items():
         if found := re.search(r"run<\S+Op\)(\d+), \S+Type\)(\d+), (\d+), (\d+)\w*>", name):

@@ -75,8 +75,9 @@ inline void mask_band_tile(uint32_t slot, int32_t least, int32_t most,
   }
 }
 
-/// 2 to the power of `(slot - top) * factor`, to 13 bits, where `top` is the
-/// greater and `factor` is the bits of a positive f32. A NaN is positive.
+/// 2 to the power of `(slot - top) * factor`, to 13 bits, where `factor` is the
+/// bits of a positive f32. Unless `top` is finite and no less than `slot`, the
+/// result may be anything.
 template <Type T, uint32_t Rows = 32>
 inline void exp_below_tile(uint32_t slot, uint32_t top, uint32_t factor) {
   detail::call<detail::Op::exp_below, T, 0, Rows>(slot, top, factor);
@@ -103,22 +104,59 @@ inline void matmul_f32_tile(uint32_t slot, uint32_t rows, uint32_t depth) {
 // The matrix unit reads NaN and infinity as large numbers. These three find the
 // results that they should have spoilt.
 
-/// Makes some element in a row of `flags` a positive NaN if that row of `data`
-/// is not finite. `flags` starts as zeros.
+/// Makes some element in a row of `flags` a positive NaN if that row of `data`,
+/// or of `more`, is not finite. `flags` starts as zeros.
 template <Type T = F32, uint32_t Rows = 32>
 inline void flag_rows_tile(uint32_t flags, uint32_t data) {
   detail::call<detail::Op::flag_rows, T, 0, Rows>(flags, data);
+}
+template <Type T = F32, uint32_t Rows = 32>
+inline void flag_rows_tile(uint32_t flags, uint32_t data, uint32_t more) {
+  detail::call<detail::Op::flag_rows, T, 1, Rows>(flags, data, more);
 }
 
 template <Type T = F32>
 inline void flag_columns_tile(uint32_t flags, uint32_t data) {
   detail::call<detail::Op::flag_columns, T>(flags, data);
 }
+template <Type T = F32>
+inline void flag_columns_tile(uint32_t flags, uint32_t data, uint32_t more) {
+  detail::call<detail::Op::flag_columns, T, 1>(flags, data, more);
+}
 
 /// Turns infinity, which the flags give when multiplied, into NaN.
 template <Type T, uint32_t Rows = 32>
 inline void finish_product_tile(uint32_t slot) {
   detail::call<detail::Op::finish_product, T, 0, Rows>(slot);
+}
+
+/// The functions of floats that `chain_tile` can join.
+namespace step {
+#define TW_DEFINE(name, types)                                                 \
+  template <Type T> using name##_tile = detail::Step<detail::Op::name, T>;
+TW_SFPU_UNARY(TW_DEFINE)
+TW_SFPU_BINARY(TW_DEFINE)
+TW_DEFINE(move, )
+TW_DEFINE(finish_product, )
+#undef TW_DEFINE
+template <Type T> using encode_bf16_tile = detail::Step<detail::Op::encode, T>;
+template <Type From, Type To>
+using typecast_tile = detail::Step<detail::Op::typecast, From, To>;
+} // namespace step
+
+/// Applies each step to `slot` in turn, and puts the result in `to`. That gives
+/// the bits of separate calls, with one load and one store. Each step of two
+/// slots takes the next of `others`, of which `to` may be one. `move` can only
+/// be first, and `encode_bf16` last. Unless it is `to`, `slot` is spoilt.
+template <uint32_t Rows, class... Steps, class... Slots>
+inline void chain_tile(uint32_t to, uint32_t slot, Slots... others) {
+  static_assert(Rows >= 1 && Rows <= 32, "a tile has 1 to 32 rows");
+  static_assert((detail::countOthers(Steps::kFunction.op) + ...) ==
+                        sizeof...(Slots) &&
+                    sizeof...(Slots) <= detail::kMostOthers,
+                "give a slot for each step that takes one, and three at most");
+  const uint32_t slots[detail::kMostOthers] = {uint32_t(others)...};
+  detail::callChain<Rows, Steps...>(to, slot, slots[0], slots[1], slots[2]);
 }
 
 /// Copies row 0 to every row.

@@ -85,6 +85,18 @@ def test_what_is_not_finite_spoils_only_what_depends_on_it(runner, queries):
     np.testing.assert_array_equal(~np.isfinite(got), spoilt)
 
 
+@pytest.mark.parametrize(("queries", "keys"), [(1, 700), (40, 2000)])
+def test_a_nan_of_either_sign_in_a_mask_spoils_its_row(runner, queries, keys):
+    y = attention(Graph(), queries, keys, 32, heads=(1, 1), batch=4, mask="added")
+    binary = runner.compile(to_mlir(y))
+    q, k, v, mask = inputs_of(y)
+    mask[:3, 0, 0, 99] = np.nan, -np.nan, np.inf
+    spoilt = np.zeros(y.shape, bool)
+    spoilt[:3, 0, 0] = True
+    (got,) = runner.execute(binary, [q, k, v, mask]).outputs
+    np.testing.assert_array_equal(np.isnan(got), spoilt)
+
+
 def test_scores_that_no_memory_could_hold(simulator):
     tensor = "tensor<1x9x32768x64xbf16>"
     simulator.compile(

@@ -1,7 +1,11 @@
 """What fusion saves, and that its results stay right."""
 
+import numpy as np
+import pytest
+
 from harness.graph import Graph, ops_of
 from harness.models import transformer_block
+from harness.runner import inputs_of
 
 
 def test_eight_elementwise_ops_are_one_dispatch(runner):
@@ -35,3 +39,22 @@ def test_products_of_one_row_share_dispatches(runner):
 def test_a_transformer_needs_half_as_many_dispatches_as_ops(simulator):
     results = transformer_block(Graph())
     assert simulator.check(*results).stats["dispatches"] <= len(ops_of(*results)) / 2
+
+
+@pytest.mark.parametrize("kind", ["rms_norm", "layer_norm"])
+@pytest.mark.parametrize(("rows", "depth", "width"), [(1, 576, 900), (3, 70, 33), (30, 500, 5000)])
+def test_a_norm_of_few_rows_joins_the_products_after_it(runner, kind, rows, depth, width):
+    g = Graph()
+    x, scale, bias = g.input((rows, depth), "bf16"), *(g.input([depth], "bf16", 1, 2) for _ in "ab")
+    normed = getattr(g, kind)(x, scale, bias, normalized_shape=[depth], epsilon=1e-5)
+
+    def project():
+        return g.matmul(normed, g.input((width, depth), "bf16", 0, 1 / depth), transpose_b=True)
+
+    y = g.multiply(project(), project())
+    run = runner.check(y)
+    assert run.stats["dispatches"] == 1
+    inputs = inputs_of(y)
+    inputs[0][-1, -1] = np.nan
+    (got,) = runner.execute(run.binary, inputs).outputs
+    assert np.isnan(got[-1]).all() and np.isfinite(got[:-1]).all()

@@ -93,3 +93,33 @@ def test_a_product_scatters_its_heads(runner):
     y = g.matmul(g.input((2, 37, 64), "bf16", 0, 1), g.input((2, 64, 48), "bf16", 0, 1))
     heads = g.permute(g.reshape(y, shape=[2, 37, 3, 16]), permutation=[0, 2, 1, 3])
     assert runner.check(heads).stats["dispatches"] == 1
+
+
+@pytest.mark.parametrize("batch", [1, 3, 8])
+def test_windows_over_a_batch_that_stays_in_l1(runner, batch):
+    """With 8 images, each core holds a run of the pages between the dispatches."""
+    g = Graph()
+    window = {"kernel": [3, 3], "stride": [2, 2], "dilation": [1, 1], "padding": [1] * 4}
+    x = g.relu(convolve(g, g.input((batch, 23, 20, 16), "bf16", 0, 1), 48, (3, 3)))
+    pooled = g.max_pool2d(g.neg(x), ceil_mode=False, **window)
+    averaged = g.avg_pool2d(x, ceil_mode=False, count_include_pad=True, **window)
+    runner.check(convolve(g, pooled, 40, (3, 3), 2), averaged)
+
+
+@pytest.mark.parametrize("side", [2, 4, 16])
+def test_patches_of_planes(runner, side):
+    g = Graph()
+    x = g.input((2, 3, 3 * side + 1, 5 * side + 1), "bf16", 0, 1)
+    runner.check(convolve(g, x, 40, (side, side), side, padding=[0] * 4, **NCHW))
+
+
+def test_a_residual_joins_a_batch_norm(runner):
+    g = Graph()
+
+    def branch(x, name):
+        vectors = [g.parameter(name + each, [40], "bf16", 0.1, 0.4) for each in "abcd"]
+        y = convolve(g, x, 40, (1, 1), padding=[0] * 4)
+        return g.batch_norm_inference(y, *vectors, dimension=3, epsilon=1e-5)
+
+    x = g.input((2, 6, 7, 32), "bf16", 0, 1)
+    runner.check(g.relu(g.add(branch(x, "main"), branch(x, "shortcut"))))

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from harness.cases import Case, tensor, to_function
+from harness.estimate import convert
+from harness.graph import Graph
 
 NAN, INF = np.nan, np.inf
 F32_ROUNDING = 2.0**-24
@@ -157,3 +159,12 @@ def test_a_thin_tensor_moves_no_more_than_twice_its_bytes(simulator, shape):
     got, stats = evaluate(simulator, "neg", [x], shape, "f32")
     np.testing.assert_array_equal(got, -x.data)
     assert stats["dram_read_bytes"] <= 2 * x.data.nbytes
+
+
+def test_each_bf16_over_a_constant_is_rounded_as_a_quotient(runner):
+    g = Graph()
+    x = (np.arange(0x2000, 0x6000, dtype=np.uint32) << 16).view(np.float32).reshape(128, 128)
+    divisors = 3, -5.65625, 255, 0.1015625
+    quotients = [g.div(g.given(x, "bf16"), g.constant(value=d, dtype="bf16")) for d in divisors]
+    for got, divisor in zip(runner.run(*quotients).outputs, divisors, strict=True):
+        np.testing.assert_array_equal(got, convert(x.astype(np.float64) / divisor, "bf16"))

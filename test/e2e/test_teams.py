@@ -5,6 +5,7 @@ import pytest
 
 from harness.graph import Graph, to_mlir
 from harness.runner import inputs_of
+from metalium.kernels import kernels_of
 
 
 @pytest.mark.parametrize("dtype", ["bf16", "f32"])
@@ -62,3 +63,28 @@ def test_a_product_finds_every_nan(runner, is_parameter):
     spoilt[rows], spoilt[:, columns] = True, True
     (got,) = runner.execute(binary, [lhs, rhs]).outputs
     np.testing.assert_array_equal(~np.isfinite(got), spoilt)
+
+
+@pytest.mark.parametrize(
+    ("rows", "depth", "width"), [(1, 1500, 100), (5, 1000, 570), (32, 2000, 33)]
+)
+def test_a_narrow_product_is_split_along_k(runner, rows, depth, width):
+    g = Graph()
+    x, weights = g.input((rows, depth), "bf16", 0, 1), g.input((width, depth), "bf16", 0, 0.01)
+    y = g.add(g.matmul(x, weights, transpose_b=True), g.input((rows, width), "bf16", 0, 1))
+    run = runner.check(y)
+    assert run.stats["cores_used"] > -(-width // 32)
+    lhs, rhs, bias = inputs_of(y)
+    lhs[0, -1], rhs[7, depth // 2] = np.nan, np.inf
+    spoilt = np.zeros(y.shape, bool)
+    spoilt[0], spoilt[:, 7] = True, True
+    (got,) = runner.execute(run.binary, [lhs, rhs, bias]).outputs
+    np.testing.assert_array_equal(~np.isfinite(got), spoilt)
+
+
+@pytest.mark.parametrize("rows", [1, 20])
+def test_long_weights_are_read_on_both_nocs(runner, rows):
+    g = Graph()
+    y = g.matmul(g.input((rows, 500), "bf16", 0, 1), g.input((500, 4500), "bf16", 0, 1))
+    binary = runner.check(y).binary
+    assert sum(kernel.noc is not None for kernel in kernels_of(binary)) == 4

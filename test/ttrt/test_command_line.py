@@ -129,8 +129,8 @@ def test_result_file(ttrt):
     assert (first["name"], first["dispatches"], first["cpu_ops"]) == ("first", 1, [])
     assert (second["dispatches"], second["cpu_ops"]) == (0, ["ttir.add"])
     assert len(first["run_seconds"]) == 3 and first["cores_used"] == 1
-    # One row of a face of f32 in, and a whole tile out.
-    assert (first["dram_read_bytes"], first["dram_write_bytes"]) == (64, 4096)
+    # Two rows of a face of f32, each way.
+    assert (first["dram_read_bytes"], first["dram_write_bytes"]) == (128, 128)
     assert first["dram_peak_bytes"] == 2 * 4096 <= first["l1_peak_bytes"]
 
 

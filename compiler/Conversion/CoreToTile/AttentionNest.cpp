@@ -14,12 +14,6 @@ namespace {
 using namespace tile;
 using Node = IndexSpace::Node;
 
-/// The most tiles of a row of `count` that fit DST, and divide it.
-int64_t findRunLength(int64_t count) {
-  return *llvm::find_if(std::array{4, 3, 2, 1},
-                        [&](int64_t length) { return count % length == 0; });
-}
-
 class AttentionBuilder {
 public:
   AttentionBuilder(TileBuilder &b, ProgramOp program, const IndexSpace &space,
@@ -84,6 +78,7 @@ private:
             .tileBytes =
                 getTileBytes(isWide ? DataType::Float32 : DataType::BFloat16),
             .isGuarded = isGuarded,
+            .hasScoring = scoring.nodes.size() > 1,
             .reach = ops.band && ops.band->most >= 0 &&
                              ops.band->most < scoring.shape.back()
                          ? std::optional(ops.band->most)
@@ -168,34 +163,71 @@ private:
     if (cores > 1) {
       state = combine(state);
     }
-    b.loop({plan.blockQueries, problem.valueDepth}, [&](const Exprs &at) {
-      result.enterRow(locate(origin.back() + at[0], at[1]),
-                      [&](const Node &node) {
-                        return readResult(node.op, state, at[0], at[1]);
-                      });
-      b.leaveToFirst(result.store(result.row), member);
+    b.loop(plan.blockQueries, [&](const Exprs &q) { storeRow(state, q[0]); });
+  }
+
+  /// What is the same along a row of the result is computed once for it.
+  void storeRow(const State &state, AffineExpr q) {
+    // The weights mean nothing where the greatest logit is NaN or +inf.
+    Value poison = b.applyPlain(
+        Fn::Multiply,
+        b.apply(Fn::Relu, {b.unpack(state.top, q)}, LaneType::F32), fill(0));
+    AffineExpr column = b.constant(0);
+    result.enterRow(locate(origin.back() + q, column), [&](const Node &node) {
+      if (node.op == ops.top) {
+        return b.applyPlain(Fn::Multiply, b.unpack(state.top, q),
+                            fill(ops.scale));
+      }
+      Value sum = node.op == ops.mixed
+                      ? finish(readSums(state, q, column))
+                      : b.applyPlain(Fn::Multiply, b.unpack(state.total, q),
+                                     fill(1 / ProductGuard::kLarge));
+      return b.applyPlain(Fn::Add, sum, poison);
+    });
+    b.loop(problem.valueDepth, [&](const Exprs &d) {
+      column = d[0];
+      SpaceWriter::Scope scope(locate(origin.back() + q, column));
+      b.leaveToFirst(result.store(scope), member);
     });
   }
+
+  /// The greatest logit before there is any. A query that is not finite makes
+  /// it infinite, unless the scoring could yet mend that.
+  Value startTop(AffineExpr q) {
+    if (!queryFlags || problem.hasScoring) {
+      return fill(-HUGE_VAL);
+    }
+    return b.applyPlain(Fn::Multiply,
+                        b.applyPlain(Fn::Subtract,
+                                     b.unpack(queryFlags, q, LaneType::F32),
+                                     fill(1)),
+                        fill(HUGE_VAL));
+  }
+
+  /// Whether a maximum may: the matrix unit gives no NaN, but the scoring does.
+  bool mayLoseNan() const { return !problem.hasScoring; }
 
   State start() {
     auto all = [&](int64_t columns, double value) {
       return forQueries(columns, [&](auto, auto) { return fill(value); });
     };
-    return {all(1, -HUGE_VAL), all(1, 0), all(problem.valueDepth, 0),
-            isGuarded ? b.collect(problem.valueDepth,
-                                  [&](const Exprs &) {
-                                    return b.pack(b.zeros(), LaneType::BF16);
-                                  })
-                      : nullptr};
+    return {
+        forQueries(1, [&](AffineExpr q, AffineExpr) { return startTop(q); }),
+        all(1, 0), all(problem.valueDepth, 0),
+        isGuarded ? b.collect(problem.valueDepth,
+                              [&](const Exprs &) {
+                                return b.pack(b.zeros(), LaneType::BF16);
+                              })
+                  : nullptr};
   }
 
   /// The products of the queries with a block of keys.
-  Value score(Value keyBlock) {
+  Value score(Value keyBlock, AffineExpr firstKey) {
     Value keyFlags = isGuarded
                          ? guard.flagRhs(keyBlock, factors.transposed,
                                          plan.blockKeys, problem.keyDepth, {})
                          : nullptr;
-    int64_t run = findRunLength(plan.blockKeys);
+    int64_t run = plan.getScoreRun();
     return forQueries(plan.blockKeys / run, [&](AffineExpr q, AffineExpr t) {
       ProductOp product;
       Value sums = b.accumulate(
@@ -207,25 +239,25 @@ private:
             return product;
           });
       // An infinite logit makes its row NaN, so that need not be finished.
-      return guard.spoil(sums, product, queryFlags, q, keyFlags, t * run);
+      sums =
+          guard.spoil(sums, product, problem.hasScoring ? queryFlags : nullptr,
+                      q, keyFlags, t * run);
+      return problem.hasScoring ? sums : hide(sums, q, firstKey + t * run);
     });
   }
 
-  /// A tile of logits, with -inf for the keys that are hidden or are padding.
-  Value readLogits(Value logits, AffineExpr firstKey, AffineExpr q,
-                   AffineExpr t) {
-    Value tile = b.unpack(logits, q * plan.blockKeys + t);
+  /// Tiles of logits, with -inf for the keys that are hidden or are padding.
+  Value hide(Value tile, AffineExpr q, AffineExpr key) {
     FloatAttr hidden = b.getF32FloatAttr(-HUGE_VALF);
     if (int64_t count = scoring.shape.back();
         steps * plan.team.countCores() * plan.blockKeys * kTileSide > count) {
-      tile = b.mask(tile, {b.constant(0), firstKey + t}, {kTileSide, count},
-                    hidden);
+      tile = b.mask(tile, {b.constant(0), key}, {kTileSide, count}, hidden);
     }
     if (!ops.band) {
       return tile;
     }
-    auto band = b.indexed<BandOp>(tile.getType(), tile,
-                                  {origin.back() + q, firstKey + t});
+    auto band =
+        b.indexed<BandOp>(tile.getType(), tile, {origin.back() + q, key});
     band.setLeast(ops.band->least);
     band.setMost(ops.band->most);
     band.setValueAttr(hidden);
@@ -281,31 +313,39 @@ private:
           load.setZero(Line::Rows);
           return load;
         });
-    Value logits = score(keyBlock);
-    if (scoring.nodes.size() > 1) {
+    Value logits = score(keyBlock, firstKey);
+    if (problem.hasScoring) {
       logits = forQueries(plan.blockKeys, [&](AffineExpr q, AffineExpr t) {
-        return scores.evaluateAt(
+        Value tile = scores.evaluateAt(
             locate(origin.back() + q, firstKey + t), [&](const Node &node) {
               return b.convert(finish(b.unpack(logits, q * plan.blockKeys + t)),
                                node.type);
             });
+        return hide(tile, q, firstKey + t);
       });
     }
     Value top = forQueries(1, [&](AffineExpr q, AffineExpr) {
-      Value peaks = b.accumulate(
-          plan.blockKeys, state.top ? b.unpack(state.top, q) : fill(-HUGE_VAL),
-          [&](const Exprs &t, Value soFar) {
-            return b.applyPlain(Fn::Maximum, soFar,
-                                readLogits(logits, firstKey, q, t[0]));
-          });
+      Value peaks = b.combine(plan.blockKeys,
+                              state.top ? b.unpack(state.top, q) : startTop(q),
+                              Fn::Maximum, mayLoseNan(), [&](AffineExpr t) {
+                                return b.unpack(logits, q * plan.blockKeys + t);
+                              });
       return ReduceOp::create(b, peaks, Fn::Maximum, Line::Columns,
                               IntegerAttr());
     });
+    // With one step, a team can agree on the shift first, and nothing need
+    // fade.
+    if (steps == 1) {
+      top = b.combineInTeam(top, Fn::Maximum, mayLoseNan());
+    }
     Value shift = findShift(top);
+    int64_t run = plan.getWeightRun();
     Value weights = forQueries(
-        plan.blockKeys,
+        plan.blockKeys / run,
         [&](AffineExpr q, AffineExpr t) {
-          return weigh(readLogits(logits, firstKey, q, t), shift, q);
+          return weigh(b.unpack(logits, q * plan.blockKeys + t * run,
+                                LaneType::F32, run),
+                       shift, q);
         },
         getLaneType(values));
     if (state.top) {
@@ -317,34 +357,36 @@ private:
     return mix(state, weights, valueBlock);
   }
 
-  /// Adds a block's weights and weighted values to the sums.
+  /// Adds the weights times `rhs` to any `sums`, which have so many `columns`.
+  /// Its tiles for one key are `stride` after those for the last.
+  Value addWeighted(Value sums, Value weights, Value rhs, int64_t columns,
+                    int64_t stride) {
+    int64_t run = findRun(columns);
+    int64_t rows = plan.getSumRows(columns);
+    return b.collect(
+        {plan.blockQueries / rows, columns / run}, [&](const Exprs &at) {
+          AffineExpr q = at[0] * rows;
+          Value start = sums ? b.unpack(sums, q * columns + at[1] * run,
+                                        LaneType::F32, rows * run)
+                             : b.zeros(rows * run);
+          return b.pack(b.accumulate(
+              plan.blockKeys, start, [&](const Exprs &t, Value soFar) {
+                ProductOp product =
+                    b.product(soFar, weights, q * plan.blockKeys + t[0], rhs,
+                              t[0] * stride + at[1] * run);
+                product.setColumns(run);
+                product.setStride(rows == 1 ? 1 : plan.blockKeys);
+                return product;
+              }));
+        });
+  }
+
+  /// Adds a block's weights and weighted values to the sums. The weights are
+  /// summed as the matrix unit reads them.
   State mix(State state, Value weights, Value valueBlock) {
-    // The weights are summed as the matrix unit reads them. They are made
-    // large, so that a NaN among them overflows.
-    state.total = forQueries(1, [&](AffineExpr q, AffineExpr) {
-      Value sum = b.accumulate(
-          plan.blockKeys, b.zeros(), [&](const Exprs &t, Value soFar) {
-            return b.product(soFar, weights, q * plan.blockKeys + t[0],
-                             guard.getLarge(), b.constant(0));
-          });
-      return state.total ? b.applyPlain(Fn::Add, sum, b.unpack(state.total, q))
-                         : sum;
-    });
     int64_t columns = problem.valueDepth;
-    int64_t run = findRunLength(columns);
-    state.sums = forQueries(columns / run, [&](AffineExpr q, AffineExpr d) {
-      Value start = state.sums ? b.unpack(state.sums, q * columns + d * run,
-                                          LaneType::F32, run)
-                               : b.zeros(run);
-      return b.accumulate(
-          plan.blockKeys, start, [&](const Exprs &t, Value soFar) {
-            ProductOp product =
-                b.product(soFar, weights, q * plan.blockKeys + t[0], valueBlock,
-                          t[0] * columns + d * run);
-            product.setColumns(run);
-            return product;
-          });
-    });
+    state.total = addWeighted(state.total, weights, guard.getLarge(), 1, 0);
+    state.sums = addWeighted(state.sums, weights, valueBlock, columns, columns);
     if (isGuarded) {
       state.valueFlags =
           guard.flagRhs(valueBlock, /*transposed=*/false, columns,
@@ -360,30 +402,23 @@ private:
                             : sums;
   }
 
-  /// What the whole team has found.
+  /// What the whole team has found, for its first core.
   State combine(State state) {
-    Value top = b.combineInTeam(copy(state.top), Fn::Maximum, /*plain=*/true);
     if (state.valueFlags) {
       state.sums =
           forQueries(problem.valueDepth, [&](AffineExpr q, AffineExpr d) {
             return readSums(state, q, d);
           });
     }
-    state = fade(state, findShift(top));
-    return {top, b.combineInTeam(state.total, Fn::Add, /*plain=*/true),
-            b.combineInTeam(state.sums, Fn::Add, /*plain=*/true), nullptr};
-  }
-
-  Value readResult(Operation *op, const State &state, AffineExpr q,
-                   AffineExpr d) {
-    if (op == ops.mixed) {
-      return finish(readSums(state, q, d));
+    Value top = state.top;
+    if (steps > 1) {
+      top = b.combineInTeam(copy(top), Fn::Maximum, mayLoseNan());
+      state = fade(state, findShift(top));
     }
-    return op == ops.total
-               ? b.applyPlain(Fn::Multiply, finish(b.unpack(state.total, q)),
-                              fill(1 / ProductGuard::kLarge))
-               : b.applyPlain(Fn::Multiply, b.unpack(state.top, q),
-                              fill(ops.scale));
+    auto add = [&](Value pages) {
+      return b.combineInTeam(pages, Fn::Add, /*plain=*/true, /*forFirst=*/true);
+    };
+    return {top, add(state.total), add(state.sums), nullptr};
   }
 
   TileBuilder &b;

@@ -27,7 +27,10 @@ public:
         grid = getTileGrid(getShape(products.back()));
       }
     }
-    if (space.factors) {
+    if (space.factors && space.factors->computedLhs) {
+      prologue = std::make_unique<NestBuilder>(b, program,
+                                               *space.factors->computedLhs);
+    } else if (space.factors) {
       lhs = createView(b, space.factors->lhs);
     }
     if (grid != space.getRowGrid()) {
@@ -58,10 +61,27 @@ private:
     });
   }
 
-  void buildRow(const Exprs &tile) {
+  void enterRow(const Exprs &tile) {
     writer.enterRow(tile, [&](const Node &node) {
       return node.kind == Node::Kind::Reduce ? reduce(node) : multiply(node);
     });
+  }
+
+  /// All of a space that is one row, for a product to sum along.
+  Value collectRow() {
+    enterRow(Exprs(space.shape.size(), b.constant(0)));
+    return b.collect(space.getStepGrid(), [&](const Exprs &step) {
+      SpaceWriter::Scope scope = writer.enterStep(step);
+      return b.pack(mask(writer.evaluate(space.nodes.size() - 1, scope),
+                         scope.tile, b.getZeroAttr(b.getBF16Type())));
+    });
+  }
+
+  void buildRow(const Exprs &tile) {
+    if (prologue) {
+      lhs = prologue->collectRow();
+    }
+    enterRow(tile);
     if (!space.resultHasSteps) {
       writer.store(writer.row);
       return;
@@ -83,9 +103,9 @@ private:
           Value term =
               b.convert(writer.evaluate(node.operands[0], scope), wide);
           ApplyOp next =
-              writer.apply(fn, {soFar, mask(term, scope.tile, identity)}, wide);
+              b.apply(fn, {soFar, mask(term, scope.tile, identity)}, wide);
           // A sum starts from +0, so it has no -0 to keep.
-          next.setPlain(next.getPlain() || (fn == Fn::Add && isFloat(wide)));
+          next.setPlain(fn == Fn::Add && isFloat(wide));
           return next;
         });
     // The result fills the reduced axes, so later steps need no broadcast.
@@ -143,7 +163,7 @@ private:
     if (transposed) {
       std::swap(right.end()[-1], right.end()[-2]);
     }
-    LoadOp x = b.load(lhs, left);
+    Value x = prologue ? lhs : b.load(lhs, left);
     AffineExpr first = b.constant(0);
     SmallVector<Value> next;
     for (auto [op, view, sum] : llvm::zip(products, rhs, soFar)) {
@@ -158,10 +178,12 @@ private:
         return {exact};
       }
       if (op.getDepth() % kTileSide != 0) {
-        x.setZero(Line::Columns);
+        if (!prologue) {
+          x.getDefiningOp<LoadOp>().setZero(Line::Columns);
+        }
         y.setZero(transposed ? Line::Columns : Line::Rows);
       }
-      ProductOp product = b.product(sum, x, first, y, first);
+      ProductOp product = b.product(sum, x, prologue ? k : first, y, first);
       product.setTransposed(transposed);
       product.setUncheckedRhs(op.getUncheckedRhs());
       next.push_back(product);
@@ -174,6 +196,8 @@ private:
   const IndexSpace &space;
   SpaceWriter writer;
   SmallVector<core::ContractOp> products;
+  std::unique_ptr<NestBuilder> prologue;
+  /// A tensor, or the pages that the prologue gives.
   Value lhs;
   /// By product.
   SmallVector<Value> rhs;

@@ -110,12 +110,12 @@ Value SpaceWriter::create(unsigned id, Scope &scope) {
     return unpack(pages[id] ? pages[id] : load(id, scope.tile),
                   node.read.extent);
   case Node::Kind::Apply:
-    return apply(cast<core::ElementwiseOp>(node.op).getFn(),
-                 llvm::map_to_vector(node.operands,
-                                     [&](unsigned operand) {
-                                       return evaluate(operand, scope);
-                                     }),
-                 node.type);
+    return b.apply(cast<core::ElementwiseOp>(node.op).getFn(),
+                   llvm::map_to_vector(node.operands,
+                                       [&](unsigned operand) {
+                                         return evaluate(operand, scope);
+                                       }),
+                   node.type);
   default:
     return looper(node);
   }
@@ -128,13 +128,6 @@ Value SpaceWriter::unpack(Value loaded, TileRead::Extent extent) {
     tile = repeats ? BroadcastOp::create(b, tile, lines, IntegerAttr()) : tile;
   }
   return tile;
-}
-
-ApplyOp SpaceWriter::apply(Fn fn, ValueRange operands, LaneType type) {
-  ApplyOp op = b.apply(fn, operands, type);
-  op.setPlain(program.getFastMath() && isFloat(type) &&
-              llvm::is_contained({Fn::Add, Fn::Subtract, Fn::Multiply}, fn));
-  return op;
 }
 
 } // namespace mlir::tt

@@ -37,7 +37,6 @@ public:
   tile::Indexed store(Scope &scope);
   tile::Indexed write(Value pages, const Exprs &tile);
 
-  tile::ApplyOp apply(Fn fn, ValueRange operands, LaneType type);
   /// By node: what a load reads.
   Value getView(unsigned node) const { return views[node]; }
 

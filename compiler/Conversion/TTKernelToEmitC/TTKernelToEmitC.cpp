@@ -146,6 +146,11 @@ void populatePatterns(const TypeConverter &types, RewritePatternSet &patterns,
             op, subscript(rewriter, op->getLoc(), args[1], args[2]), args[0]);
         return success();
       });
+  add(ZerosAddressOp::getOperationName(), [](Operation *op, ValueRange,
+                                             Type type, Rewriter &rewriter) {
+    rewriter.replaceOpWithNewOp<emitc::LiteralOp>(op, type, "MEM_ZEROS_BASE");
+    return success();
+  });
   // It is an aggregate with constant members, which no EmitC op can initialise.
   add(InterleavedAddrGenOp::getOperationName(),
       [&](Operation *op, ValueRange args, Type type, Rewriter &rewriter) {

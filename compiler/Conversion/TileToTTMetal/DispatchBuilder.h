@@ -31,12 +31,25 @@ public:
   /// A runtime argument, from each core's place in the grid.
   Attribute perCore(function_ref<int64_t(int64_t row, int64_t col)> fn) const;
 
+  /// That of the reader or the writer, in a column of the grid.
+  ttkernel::Noc getNoc(tile::Thread thread, int64_t col) const;
+
   /// A core's row (0) or column (1) in its team.
   Int getPlaceInTeam(KernelBuilder &kernel, int axis) const;
 
-  /// The NoC address of a byte in a core's L1.
-  Value getCoreAddress(KernelBuilder &kernel, Int row, Int col,
-                       Int address) const;
+  /// An argument that is a NoC coordinate of one core of the team's row or
+  /// column. Its position there is given for each NoC that the thread may be
+  /// on.
+  Int getCoordinate(tile::Thread thread, tile::Line along, const Twine &name,
+                    bool isX, std::array<int64_t, 2> position);
+  /// From a byte in L1 to its multicast address in such a line, from position
+  /// `first` on.
+  std::function<Value(Int)> addressLine(tile::Thread thread, tile::Line along,
+                                        int64_t first);
+
+  /// From a byte in a core's L1 to its NoC address.
+  std::function<Value(Int)> addressCore(KernelBuilder &kernel, Int row,
+                                        Int col) const;
 
   /// The NoC address of a byte in one page of a block argument of the program,
   /// or of its result.
@@ -57,6 +70,11 @@ public:
   Shape team;
 
 private:
+  /// The columns of the grid before any whose NoCs are swapped.
+  int64_t countPlainColumns() const;
+  /// A kernel's arguments, for the columns from `first` up to `end`.
+  ArrayAttr getArguments(tile::Thread thread, int64_t first, int64_t end);
+
   std::array<KernelBuilder, 3> kernels;
   BufferSpace buffers;
   DenseSet<Type> factors;

@@ -50,11 +50,18 @@ void Emitter::run() {
 }
 
 void Emitter::emit(Block &block) {
+  DenseMap<Operation *, SfpuChain> chains = findChains(block);
   for (Operation &op : block) {
     if (!takesPart(thread, &op)) {
       continue;
     }
     kernel.setLoc(op.getLoc());
+    if (auto found = chains.find(&op); found != chains.end()) {
+      if (&op == found->second.steps.back()) {
+        emit(found->second);
+      }
+      continue;
+    }
     // An op with no overload of `emit` fails the build.
     TypeSwitch<Operation *>(&op)
         .Case<
@@ -163,8 +170,8 @@ void Emitter::emit(SyncOp op) {
     return void(kernel.call<NocAsyncWritesFlushedOp>());
   case Sync::AwaitWrites:
     return void(kernel.call<NocAsyncWriteBarrierOp>());
-  case Sync::AwaitPeers:
-    return exchange ? exchange->awaitPeers() : void();
+  case Sync::MeetPeers:
+    return meetPeers(op);
   case Sync::AcquireDst:
     return void(kernel.call<TileRegsAcquireOp>());
   case Sync::CommitDst:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/Analysis/SfpuChain.h"
 #include "compiler/Conversion/TileToTTMetal/Exchange.h"
 #include "compiler/Conversion/TileToTTMetal/Multicast.h"
 #include "compiler/Conversion/TileToTTMetal/TileReader.h"
@@ -41,6 +42,8 @@ private:
   void emit(tile::GatherOp op);
   void emit(tile::MulticastOp op);
   void emit(tile::IfChangedOp op);
+  void meetPeers(tile::SyncOp op);
+  Value testInside(tile::Indexed op, ArrayRef<int64_t> grid);
   SmallVector<Int> locate(tile::LoadOp op);
   void zeroPadding(tile::LoadOp op, ArrayRef<Int> tile, Int address);
   void writeRows(ArrayRef<Int> tile, Int from);
@@ -61,13 +64,18 @@ private:
   void emit(tile::FlagOp op);
   void emit(tile::FinishOp op);
   void emit(tile::EncodeOp op);
-  /// Calls `body` with the slots of `values`, for each of their tiles.
+  void emit(const SfpuChain &chain);
+  /// The chains of a block that are worth a call of their own, by each step.
+  DenseMap<Operation *, SfpuChain> findChains(Block &block);
+  /// Calls `body` for each tile of the first of `values`, with the slots of
+  /// them all. One that is a single tile serves each time.
   void forEachSlot(ValueRange values,
-                   function_ref<void(SmallVector<Int>)> body);
+                   function_ref<void(SmallVector<Int>, Int tile)> body);
   /// Calls `tw::function<parameters, rows>` on them, with `more` arguments
   /// after.
   void callOnSlots(const Twine &function, ArrayRef<StringRef> parameters,
-                   uint64_t rows, ValueRange values, ArrayRef<Int> more = {});
+                   uint64_t rows, ValueRange values,
+                   function_ref<SmallVector<Int>(Int tile)> more = nullptr);
 
   DispatchBuilder &dispatch;
   tile::Thread thread;
@@ -78,9 +86,9 @@ private:
   llvm::MapVector<tile::ReadKey, std::unique_ptr<TileReader>> readers;
   std::map<tile::Line, Multicast> multicasts;
   std::map<tile::Line, Exchange> exchanges;
-  /// That of the last gather.
-  Exchange *exchange = nullptr;
   std::optional<UnitSetup> setup;
+  /// Each chain has code of its own, and the processor has room for so much.
+  int64_t chainStepsLeft = 64;
 };
 
 } // namespace mlir::tt

@@ -13,25 +13,104 @@ static StringRef spellType(Value tiles) {
   return kNames[static_cast<size_t>(getDstType(tiles).getLane())];
 }
 
+namespace {
+
+/// `tw::NAME_tile<types>`.
+struct LibraryFunction {
+  /// That of an op which can be a step of a chain, or of any `tile.apply`.
+  static LibraryFunction of(Operation *op);
+
+  std::string name;
+  SmallVector<StringRef, 2> types;
+};
+
+} // namespace
+
+LibraryFunction LibraryFunction::of(Operation *op) {
+  StringRef result = spellType(op->getResult(0));
+  auto apply = dyn_cast<ApplyOp>(op);
+  if (!apply) {
+    return {isa<CopyOp>(op)     ? "move"
+            : isa<FinishOp>(op) ? "finish_product"
+                                : "encode_bf16",
+            {result}};
+  }
+  StringRef type = spellType(apply.getInputs().back());
+  if (apply.getFn() == Fn::Typecast) {
+    return apply.getPlain() ? LibraryFunction{"round_to_bf16", {type}}
+                            : LibraryFunction{"typecast", {type, result}};
+  }
+  return {(apply.getPlain() ? "plain_" : "") +
+              std::string(getPrimitive(apply.getFn()).sfpu->name),
+          {type}};
+}
+
 void Emitter::forEachSlot(ValueRange values,
-                          function_ref<void(SmallVector<Int>)> body) {
-  kernel.loop("slot", getDstType(values[0]).getCount(), [&](Int offset) {
-    body(llvm::map_to_vector(
-        values, [&](Value value) { return offset + *getSlot(value); }));
+                          function_ref<void(SmallVector<Int>, Int)> body) {
+  kernel.loop("slot", getDstType(values[0]).getCount(), [&](Int tile) {
+    auto getOwn = [&](Value value) {
+      return (getDstType(value).getCount() > 1 ? tile : 0) + *getSlot(value);
+    };
+    body(llvm::map_to_vector(values, getOwn), tile);
   });
 }
 
 void Emitter::callOnSlots(const Twine &function, ArrayRef<StringRef> parameters,
                           uint64_t rows, ValueRange values,
-                          ArrayRef<Int> more) {
+                          function_ref<SmallVector<Int>(Int)> more) {
   std::string count = std::to_string(rows);
   SmallVector<StringRef> all(parameters);
   if (rows < kTileSide) {
     all.push_back(count);
   }
-  forEachSlot(values, [&](SmallVector<Int> args) {
-    llvm::append_range(args, more);
+  forEachSlot(values, [&](SmallVector<Int> args, Int tile) {
+    if (more) {
+      args.append(more(tile));
+    }
     kernel.callLibrary(function + "_tile", all, args);
+  });
+}
+
+DenseMap<Operation *, SfpuChain> Emitter::findChains(Block &block) {
+  DenseMap<Operation *, SfpuChain> chains;
+  for (Operation &op : llvm::reverse(block)) {
+    if (thread != Thread::Compute || chains.contains(&op)) {
+      continue;
+    }
+    auto chain =
+        SfpuChain::endingAt(&op, SfpuChain::kMostOthers, /*adjacent=*/true);
+    if (auto count = llvm::count_if(chain.steps, std::not_fn(isFreeCast));
+        count > 1 && count <= chainStepsLeft) {
+      chainStepsLeft -= count;
+      for (Operation *step : chain.steps) {
+        chains[step] = chain;
+      }
+    }
+  }
+  return chains;
+}
+
+void Emitter::emit(const SfpuChain &chain) {
+  Operation *last = chain.steps.back();
+  auto rows = last->getAttrOfType<IntegerAttr>("rows");
+  SmallVector<std::string> parameters{
+      std::to_string(rows ? rows.getInt() : kTileSide)};
+  for (Operation *step :
+       llvm::make_filter_range(chain.steps, std::not_fn(isFreeCast))) {
+    auto [name, types] = LibraryFunction::of(step);
+    parameters.push_back("step::" + name +
+                         "_tile<tw::" + llvm::join(types, ", tw::") + ">");
+  }
+  SmallVector<Value> values{last->getResult(0)};
+  if (isa<CopyOp>(chain.steps.front())) {
+    values.push_back(chain.steps.front()->getResult(0));
+  }
+  for (OpOperand *input : chain.getInputs()) {
+    values.push_back(input->get());
+  }
+  forEachSlot(values, [&](ArrayRef<Int> slots, Int) {
+    kernel.callLibrary("chain_tile", llvm::to_vector_of<StringRef>(parameters),
+                       slots);
   });
 }
 
@@ -54,62 +133,51 @@ void Emitter::emit(UnpackOp op) {
 
 void Emitter::emit(PackOp op) {
   setup->prepare(op);
-  forEachSlot(op.getInput(), [&](ArrayRef<Int> slots) {
+  forEachSlot(op.getInput(), [&](ArrayRef<Int> slots, Int) {
     kernel.call<PackTileOp>(slots[0], op.getType().getBuffer(), Value());
   });
 }
 
 void Emitter::emit(FillOp op) {
   if (!op.getCleared()) {
-    callOnSlots("fill", spellType(op), op.getRows(), op.getResult(),
-                Int(getLaneBits(op.getValue())));
+    callOnSlots("fill", spellType(op), op.getRows(), op.getResult(), [&](Int) {
+      return SmallVector<Int>{getLaneBits(op.getValue())};
+    });
   }
 }
 
 void Emitter::emit(CopyOp op) {
-  callOnSlots("move", spellType(op), op.getRows(),
-              {op.getResult(), op.getInput()});
+  auto [name, types] = LibraryFunction::of(op);
+  callOnSlots(name, types, op.getRows(), {op.getResult(), op.getInput()});
 }
 
 void Emitter::emit(ApplyOp op) {
-  const core::Primitive &primitive = getPrimitive(op.getFn());
-  Value last = op.getInputs().back();
-  StringRef type = spellType(last);
-  std::string function =
-      (op.getPlain() ? "plain_" : "") + std::string(primitive.sfpu->name);
-  if (primitive.has(core::Primitive::Converts)) {
-    // DST holds a bf16 as the f32 of the same value, and integers wrap.
-    LaneType to = op.getType().getLane();
-    bool keepsBits =
-        isFloat(getDstType(last).getLane())
-            ? to == LaneType::F32 || dispatch.program.getNarrowDst()
-            : !isFloat(to) && to != LaneType::Bool;
-    if (op.getFn() == Fn::Typecast && !keepsBits) {
-      callOnSlots(function, {type, spellType(op)}, op.getRows(), last);
-    }
+  if (isFreeCast(op)) {
     return;
   }
+  const core::Primitive &primitive = getPrimitive(op.getFn());
+  auto [function, types] = LibraryFunction::of(op);
   // Where the vendor has the function too, the IR keeps the vendor's name.
   std::string name = "ttkernel." + function + "_tile";
   bool isCoarse = dispatch.program.getApproximate() &&
                   primitive.has(core::Primitive::Coarse);
   if (primitive.arity != 1 || (op.getRows() < kTileSide && !isCoarse) ||
       !RegisteredOperationName::lookup(name, op.getContext())) {
-    return callOnSlots(function, type, op.getRows(), op.getInputs());
+    return callOnSlots(function, types, op.getRows(), op.getInputs());
   }
   auto create = [&](const Twine &opName, ValueRange operands,
                     ArrayRef<NamedAttribute> attributes = {}) {
     kernel.builder.create(op.getLoc(), kernel.builder.getStringAttr(opName),
                           operands, {}, attributes);
   };
-  forEachSlot(last, [&](ArrayRef<Int> slots) {
+  forEachSlot(op.getInputs(), [&](ArrayRef<Int> slots, Int) {
     if (isCoarse) {
       create(name + "_init", {});
       create(name, kernel.lower(slots[0]));
       kernel.callLibrary("sfpu_init", {}, {});
     } else {
       create(name, kernel.lower(slots[0]),
-             {{"precise", kernel.builder.getStringAttr(type)}});
+             {{"precise", kernel.builder.getStringAttr(types[0])}});
     }
   });
 }
@@ -131,35 +199,41 @@ void Emitter::emit(ReduceOp op) {
 }
 
 void Emitter::emit(MaskOp op) {
-  auto count = [&](unsigned axis) {
+  auto count = [&](unsigned axis, int64_t span, Int offset) {
     int64_t size = op.getSize()[axis];
-    Int tile = evaluate(op, axis);
-    return getDomain(op).getRange(op.getMap().getResult(axis)).max <
+    Int tile = evaluate(op, axis) + offset;
+    return getDomain(op).getRange(op.getMap().getResult(axis)).max + span <=
                    countTiles(size)
                ? countValid(size, tile)
                : max(Int(size) - tile * kTileSide, 0);
   };
-  Int rows = count(0).named("valid_rows");
-  Int columns = count(1).named("valid_cols");
   callOnSlots("mask", spellType(op), op.getRows(), op.getInput(),
-              {rows, columns, getLaneBits(op.getValue())});
+              [&](Int tile) {
+                return SmallVector<Int>{
+                    count(0, 1, 0).named("valid_rows"),
+                    count(1, op.getType().getCount(), tile).named("valid_cols"),
+                    getLaneBits(op.getValue())};
+              });
 }
 
 void Emitter::emit(BandOp op) {
   AffineMap map = op.getMap();
-  Int shift = evaluate(op, (map.getResult(0) - map.getResult(1)) * kTileSide)
-                  .named("shift");
-  callOnSlots("mask_band", spellType(op), op.getRows(), op.getInput(),
-              {shift + static_cast<int64_t>(op.getLeast()),
-               shift + static_cast<int64_t>(op.getMost()),
-               getLaneBits(op.getValueAttr())});
+  Int first = evaluate(op, map.getResult(0) - map.getResult(1));
+  callOnSlots(
+      "mask_band", spellType(op), op.getRows(), op.getInput(), [&](Int tile) {
+        Int shift = ((first - tile) * kTileSide).named("shift");
+        return SmallVector<Int>{shift + static_cast<int64_t>(op.getLeast()),
+                                shift + static_cast<int64_t>(op.getMost()),
+                                getLaneBits(op.getValueAttr())};
+      });
 }
 
 void Emitter::emit(ExpBelowOp op) {
   auto factor = static_cast<float>(op.getScale().convertToDouble() *
                                    llvm::numbers::log2e);
-  callOnSlots("exp_below", spellType(op), op.getRows(), op.getOperands(),
-              Int(std::bit_cast<uint32_t>(factor)));
+  callOnSlots(
+      "exp_below", spellType(op), op.getRows(), op.getOperands(),
+      [&](Int) { return SmallVector<Int>{std::bit_cast<uint32_t>(factor)}; });
 }
 
 void Emitter::emit(ProductOp op) {
@@ -174,9 +248,10 @@ void Emitter::emit(ProductOp op) {
 }
 
 void Emitter::emit(ExactProductOp op) {
-  callOnSlots("matmul_f32", {}, kTileSide, op.getInput(),
-              {std::min(op.getSize()[0], kTileSide),
-               countValid(op.getSize()[1], evaluate(op, 0U))});
+  callOnSlots("matmul_f32", {}, kTileSide, op.getInput(), [&](Int) {
+    return SmallVector<Int>{std::min(op.getSize()[0], kTileSide),
+                            countValid(op.getSize()[1], evaluate(op, 0U))};
+  });
 }
 
 void Emitter::emit(FlagOp op) {
@@ -186,11 +261,13 @@ void Emitter::emit(FlagOp op) {
 }
 
 void Emitter::emit(FinishOp op) {
-  callOnSlots("finish_product", spellType(op), op.getRows(), op.getInput());
+  auto [name, types] = LibraryFunction::of(op);
+  callOnSlots(name, types, op.getRows(), op.getInput());
 }
 
 void Emitter::emit(EncodeOp op) {
-  callOnSlots("encode_bf16", spellType(op), op.getRows(), op.getInput());
+  auto [name, types] = LibraryFunction::of(op);
+  callOnSlots(name, types, op.getRows(), op.getInput());
 }
 
 } // namespace mlir::tt

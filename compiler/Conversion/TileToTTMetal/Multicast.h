@@ -17,15 +17,13 @@ public:
   void emit(tile::PagesType pages);
 
 private:
-  /// An argument that is the NoC coordinate of one core of the line.
-  Int getCoordinate(const Twine &name, bool isX, int64_t position);
   void send(tile::PagesType pages);
   void receive();
 
   DispatchBuilder &dispatch;
   KernelBuilder &kernel;
-  bool isOnNoc1;
-  bool alongRow;
+  tile::Thread thread;
+  tile::Line along;
   int64_t cores;
   Value isFirst;
   /// The receivers that have room, and whether the block landed.

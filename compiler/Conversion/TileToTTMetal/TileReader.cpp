@@ -8,6 +8,8 @@ using namespace ttkernel;
 using arith::CmpIPredicate;
 
 constexpr int64_t kTileElements = kTileSide * kTileSide;
+/// As many as the firmware has zeros.
+constexpr int64_t kPatternBytes = 512;
 
 Int countValid(int64_t size, Int tile) {
   if (size <= kTileSide || size % kTileSide == 0) {
@@ -22,6 +24,19 @@ Int getOffsetInTile(Int row, Int col) {
          (col / kFaceSide * kFace + col % kFaceSide);
 }
 
+void forEachPart(KernelBuilder &kernel, DataType format, int64_t rows,
+                 int64_t cols, function_ref<void(Int, int64_t)> body) {
+  if (!movesByRows(format, rows)) {
+    return body(0, getTileBytes(format));
+  }
+  // Every chip's alignment divides two rows of a face.
+  int64_t rowBytes = kFaceSide * getElementBytes(format);
+  kernel.loop("face", cols > kFaceSide ? 2 : 1, [&](Int face) {
+    body((face * (kFaceSide * rowBytes)).named("offset"),
+         (rows + rows % 2) * rowBytes);
+  });
+}
+
 TileReader::TileReader(DispatchBuilder &dispatch, KernelBuilder &kernel,
                        TileRead plan, bool writes)
     : dispatch(dispatch), kernel(kernel), read(std::move(plan)), writes(writes),
@@ -29,6 +44,12 @@ TileReader::TileReader(DispatchBuilder &dispatch, KernelBuilder &kernel,
   for (auto [lineFormat, lines] : read.getCaches()) {
     if (lookupCaches.size() < read.lookups.size()) {
       lookupCaches.push_back(createCache(lineFormat, lines, "index_cache"));
+    } else if (lines == 0) {
+      Int page = kernel.callInt<GetWritePtrOp>(dispatch.addScratch(format, 1));
+      store(read.getPatternFill(), page,
+            kPatternBytes / getElementBytes(format));
+      pattern = kernel.callNoc<GetNocAddrOp>(page);
+      kernel.setName(pattern, "padding");
     } else {
       cache = createCache(lineFormat, lines, "cache");
     }
@@ -127,7 +148,36 @@ void TileReader::transfer(Value remote, Int local, Int bytes) {
   }
 }
 
+void readRepeated(KernelBuilder &kernel, Value pattern, Int to, Int bytes) {
+  kernel.loop("part", (bytes + (kPatternBytes - 1)) / kPatternBytes,
+              [&](Int part) {
+                Int done = part * kPatternBytes;
+                kernel.call<NocAsyncReadOp>(pattern, to + done,
+                                            min(bytes - done, kPatternBytes));
+              });
+}
+
+Value getZeros(KernelBuilder &kernel) {
+  Value zeros = kernel.once("zeros", [&] {
+    return kernel.callNoc<GetNocAddrOp>(kernel.callInt<ZerosAddressOp>());
+  });
+  kernel.setName(zeros, "zeros");
+  return zeros;
+}
+
 void TileReader::fill(TypedAttr value, Int to, Int elements) {
+  int64_t elementBytes = getElementBytes(format);
+  // The NoC brings a face's row sooner than the processor could store it.
+  if (read.runLength % kFaceSide == 0 && getLaneBits(value) == 0) {
+    readRepeated(kernel, getZeros(kernel), to, elements * elementBytes);
+  } else if (value == read.getPatternFill()) {
+    readRepeated(kernel, pattern, to, elements * elementBytes);
+  } else {
+    store(value, to, elements);
+  }
+}
+
+void TileReader::store(TypedAttr value, Int to, Int elements) {
   uint32_t bits = getLaneBits(value);
   int64_t elementBytes = getElementBytes(format);
   if (elementBytes == 2) {
@@ -226,19 +276,12 @@ void TileReader::emit(ArrayRef<Int> tile, Int address) {
       }
       Int page = evaluate(piece.place.page).named("page");
       Value tensor = piece.place.tensor;
-      if (writes || !read.takesFirstRows()) {
-        return transfer(dispatch.getPageAddress(kernel, tensor, page, 0),
-                        address, getTileBytes(format));
-      }
-      int64_t rowBytes = kFaceSide * getElementBytes(format);
-      kernel.loop("face", read.cols > kFaceSide ? 2 : 1, [&](Int face) {
-        Int offset = (face * (kFaceSide * rowBytes)).named("offset");
-        transfer(dispatch.getPageAddress(kernel, tensor, page, offset),
-                 address + offset,
-                 llvm::alignTo(
-                     read.rows * rowBytes,
-                     dispatch.target.getAlignment(getLayout(tensor).space)));
-      });
+      forEachPart(kernel, format, writes ? kTileSide : read.rows, read.cols,
+                  [&](Int offset, int64_t bytes) {
+                    transfer(
+                        dispatch.getPageAddress(kernel, tensor, page, offset),
+                        address + offset, bytes);
+                  });
     });
     return;
   }
@@ -249,6 +292,14 @@ void TileReader::emit(ArrayRef<Int> tile, Int address) {
   if (!spans) {
     return kernel.loop("row", rows,
                        [&](Int row) { readRows(row, 1, runs, address); });
+  }
+  if (int64_t length = spans->length) {
+    Int count = (rows + (length - 1)) / length;
+    return kernel.loop("span", count, [&](Int span) {
+      Int row = (span * length).named("row");
+      readRows(row, read.rows % length == 0 ? length : min(rows - row, length),
+               runs, address);
+    });
   }
   kernel.forEachSpan("row", rows, [&](Int row) {
     dims[rank] = row;

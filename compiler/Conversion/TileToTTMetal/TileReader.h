@@ -44,12 +44,15 @@ private:
   void readRun(size_t position, Int to, Int span);
   void transfer(Value remote, Int local, Int bytes);
   void fill(TypedAttr value, Int to, Int elements);
+  void store(TypedAttr value, Int to, Int elements);
 
   DispatchBuilder &dispatch;
   KernelBuilder &kernel;
   TileRead read;
   bool writes;
   DataType format;
+  /// The NoC address of some of the plan's pattern fill.
+  Value pattern;
   Cache cache;
   SmallVector<Cache, 1> lookupCaches;
   SmallVector<Int> dims;
@@ -58,6 +61,16 @@ private:
 
 /// How many of `size` rows or columns are in tile number `tile`.
 Int countValid(int64_t size, Int tile);
+
+/// The NoC address of a pattern of zeros.
+Value getZeros(KernelBuilder &kernel);
+/// Starts to fill `bytes` with a pattern.
+void readRepeated(KernelBuilder &kernel, Value pattern, Int to, Int bytes);
+
+/// Calls `body` with the offset and the size, in bytes, of each transfer that
+/// it takes to move the first `rows` and `cols` of a tile.
+void forEachPart(KernelBuilder &kernel, DataType format, int64_t rows,
+                 int64_t cols, function_ref<void(Int, int64_t)> body);
 
 /// The position, in elements, of a row and column of a tile.
 Int getOffsetInTile(Int row, Int col);

@@ -7,16 +7,25 @@ using namespace tile;
 using namespace ttkernel;
 using arith::CmpIPredicate;
 
+/// Whether an op's tile is in `grid`. Null if it always is.
+Value Emitter::testInside(Indexed op, ArrayRef<int64_t> grid) {
+  Value inside;
+  for (auto [expr, size] : llvm::zip(op.getMap().getResults(), grid)) {
+    if (getDomain(op).getRange(expr).max >= size) {
+      inside = kernel.both(
+          inside, kernel.compare(CmpIPredicate::slt, evaluate(op, expr), size));
+    }
+  }
+  return inside;
+}
+
 /// The tile that a load reads, in its source's own grid.
 SmallVector<Int> Emitter::locate(LoadOp op) {
-  IndexDomain domain = getDomain(op);
-  Shape grid = op.getTileGrid();
   SmallVector<Int> tile;
   Int position = 0;
-  for (auto [expr, size] : llvm::zip(op.getMap().getResults(), grid)) {
-    tile.push_back(domain.getRange(expr).max < size
-                       ? evaluate(op, expr)
-                       : min(evaluate(op, expr), size - 1));
+  for (auto [expr, size] :
+       llvm::zip(op.getMap().getResults(), op.getTileGrid())) {
+    tile.push_back(evaluate(op, expr));
     position = op.getGrid() ? position * size + tile.back() : position;
   }
   return op.getGrid() ? kernel.delinearize(
@@ -36,11 +45,19 @@ void Emitter::emit(LoadOp op) {
   } else {
     address = kernel.callInt<GetWritePtrOp>(buffer);
   }
-  SmallVector<Int> tile = locate(op);
-  readers[getReadKey(op)]->emit(tile, address.named("address"));
-  if (op.getZero()) {
-    zeroPadding(op, tile, address);
-  }
+  address.named("address");
+  kernel.when(
+      testInside(op, op.getTileGrid()),
+      [&] {
+        SmallVector<Int> tile = locate(op);
+        readers[getReadKey(op)]->emit(tile, address);
+        if (op.getZero()) {
+          zeroPadding(op, tile, address);
+        }
+      },
+      [&] {
+        readRepeated(kernel, getZeros(kernel), address, buffer.getPageSize());
+      });
 }
 
 void Emitter::zeroPadding(LoadOp op, ArrayRef<Int> tile, Int address) {
@@ -56,12 +73,28 @@ void Emitter::zeroPadding(LoadOp op, ArrayRef<Int> tile, Int address) {
   }
   kernel.when(kernel.compare(CmpIPredicate::eq, tile[axis], last), [&] {
     kernel.call<NocAsyncReadBarrierOp>();
-    Value elements = kernel.pointer(
-        address, getElementBytes(op.getType().getBuffer().getFormat()) * 8,
-        "tile");
-    kernel.loop("row", columns ? 0 : first, kTileSide, [&](Int row) {
-      kernel.loop("col", columns ? first : 0, kTileSide, [&](Int col) {
-        kernel.call<StoreToL1Op>(0, elements, getOffsetInTile(row, col));
+    int64_t bytes = getElementBytes(op.getType().getBuffer().getFormat());
+    auto clear = [&](int64_t row, int64_t col, int64_t count) {
+      readRepeated(kernel, getZeros(kernel),
+                   address + getOffsetInTile(row, col) * bytes, count * bytes);
+    };
+    if (!columns) {
+      int64_t rest = (kTileSide - first) % kFaceSide * kFaceSide;
+      clear(first, 0, rest);
+      clear(first, kFaceSide, rest);
+      return clear(kFaceSide, 0,
+                   first <= kFaceSide ? kFaceSide * kTileSide : 0);
+    }
+    // The rows past the last give only padding.
+    int64_t rows = std::min(getShape(op.getSource()).end()[-2], kTileSide);
+    for (int64_t row = 0; first <= kFaceSide && row < rows; row += kFaceSide) {
+      clear(row, kFaceSide, std::min(rows - row, kFaceSide) * kFaceSide);
+    }
+    Value elements = kernel.pointer(address, bytes * 8, "tile");
+    kernel.loop("row", first % kFaceSide != 0 ? rows : 0, [&](Int row) {
+      Int start = getOffsetInTile(row, first).named("start");
+      kernel.loop("col", kFaceSide - first % kFaceSide, [&](Int col) {
+        kernel.call<StoreToL1Op>(0, elements, start + col);
       });
     });
   });
@@ -87,6 +120,15 @@ void Emitter::writeRows(ArrayRef<Int> tile, Int from) {
           min(Int(layout.getPageBytes(dispatch.target)) - offset, faceBytes));
     });
   });
+}
+
+/// The rows and columns to store of each tile.
+static Shape getStoredPart(RankedTensorType type) {
+  Shape size(ArrayRef(atLeast2D(type.getShape())).take_back(2));
+  // A face that is all padding may never have been written.
+  bool skipsAFace =
+      size[1] > kTileSide && (size[1] - 1) % kTileSide < kFaceSide;
+  return hasTiledLayout(type) && !skipsAFace ? size : Shape(2, kTileSide);
 }
 
 void Emitter::emit(StoreOp op) {
@@ -117,45 +159,57 @@ void Emitter::emit(StoreOp op) {
         return writeRows(
             kernel.delinearize(page, dispatch.program.getResultGrid()), from);
       }
-      kernel.call<NocAsyncWriteOp>(
-          from, dispatch.getPageAddress(kernel, dispatch.program, page, 0),
-          buffer.getPageSize());
+      Shape size = getStoredPart(dispatch.program.getType());
+      forEachPart(
+          kernel, buffer.getFormat(), size.end()[-2], size.back(),
+          [&](Int offset, int64_t bytes) {
+            kernel.call<NocAsyncWriteOp>(
+                from + offset,
+                dispatch.getPageAddress(kernel, dispatch.program, page, offset),
+                bytes);
+          });
     });
   });
 }
 
 void Emitter::emit(ScatterOp op) {
-  IndexDomain domain = getDomain(op);
-  SmallVector<Int> tile;
-  Value inside;
-  for (auto [expr, size] :
-       llvm::zip(op.getMap().getResults(), getStoredGrid(op))) {
-    tile.push_back(evaluate(op, expr));
-    if (domain.getRange(expr).max >= size) {
-      inside = kernel.both(
-          inside, kernel.compare(CmpIPredicate::slt, tile.back(), size));
-    }
-  }
-  kernel.when(inside, [&] {
+  kernel.when(testInside(op, getStoredGrid(op)), [&] {
+    auto tile =
+        llvm::map_to_vector(op.getMap().getResults(), [&](AffineExpr expr) {
+          return evaluate(op, expr);
+        });
     Int from =
         kernel.callInt<GetReadPtrOp>(op.getPages().getType().getBuffer());
     readers[getReadKey(op)]->emit(tile, from.named("from"));
   });
 }
 
-void Emitter::emit(GatherOp op) {
-  exchange = &exchanges.at(op.getAlong());
-  exchange->gather(op);
+void Emitter::meetPeers(SyncOp op) {
+  Operation *next = op;
+  while (next && !isa<GatherOp>(next)) {
+    next = next->getNextNode();
+  }
+  // Its signals could overtake a multicast.
+  if (!multicasts.empty()) {
+    kernel.call<NocAsyncWriteBarrierOp>();
+  }
+  if (next && thread == Thread::Writer) {
+    exchanges.at(cast<GatherOp>(next).getAlong()).awaitRoom();
+  }
 }
+
+void Emitter::emit(GatherOp op) { exchanges.at(op.getAlong()).gather(op); }
 
 void Emitter::emit(MulticastOp op) {
   multicasts.at(op.getAlong()).emit(op.getType());
 }
 
 void Emitter::emit(IfChangedOp op) {
-  Value changed =
-      readers[getReadKey(op.getLoad())]->testChanged(locate(op.getLoad()));
-  kernel.when(changed, [&] { emit(*op.getBody()); });
+  LoadOp load = op.getLoad();
+  kernel.when(testInside(load, load.getTileGrid()), [&] {
+    Value changed = readers[getReadKey(load)]->testChanged(locate(load));
+    kernel.when(changed, [&] { emit(*op.getBody()); });
+  });
 }
 
 } // namespace mlir::tt

@@ -116,7 +116,7 @@ bool isOnDevice(Type type) {
 }
 
 RankedTensorType getTiledType(RankedTensorType type, MemorySpace space,
-                              std::optional<DataType> format) {
+                              std::optional<DataType> format, int64_t run) {
   MLIRContext *context = type.getContext();
   int64_t rank = type.getRank();
   AffineExpr row = getAffineConstantExpr(0, context);
@@ -134,13 +134,13 @@ RankedTensorType getTiledType(RankedTensorType type, MemorySpace space,
       AffineMap(), MemorySpaceAttr::get(context, space));
   return type.cloneWithEncoding(MetalLayoutAttr::get(
       context, AffineMap::get(rank, 0, {row, col}, context), OOBVal::Undef,
-      GridAttr::get(context, {1, 1}), shard, MemoryLayout::Interleaved));
+      GridAttr::get(context, {1, 1}), shard, MemoryLayout::Interleaved, run));
 }
 
 bool hasTiledLayout(RankedTensorType type) {
   DeviceLayout layout(type);
   return !isOnDevice(type) ||
-         type == getTiledType(type, layout.space, layout.format);
+         type == getTiledType(type, layout.space, layout.format, layout.run);
 }
 
 DeviceLayout::DeviceLayout(ArrayRef<int64_t> shape, MetalLayoutAttr attr)
@@ -152,7 +152,8 @@ DeviceLayout::DeviceLayout(ArrayRef<int64_t> shape, MetalLayoutAttr attr)
       space(attr.getMemorySpace()), padding(attr.getOobVal()),
       tiled(isa<TileType>(attr.getMemref().getElementType())),
       sharded(space == MemorySpace::L1 &&
-              attr.getMemLayout() != MemoryLayout::Interleaved) {
+              attr.getMemLayout() != MemoryLayout::Interleaved),
+      run(attr.getRun()) {
   for (int64_t &size : shard) {
     size *= tiled ? kTileSide : 1;
   }
@@ -188,9 +189,11 @@ int64_t DeviceLayout::getPageBytes(const Target &target) const {
 }
 
 int64_t DeviceLayout::getBankBytes(const Target &target) const {
-  int64_t pages = sharded ? getPagesPerShard()
-                          : llvm::divideCeilSigned(getPageCount(),
-                                                   target.getBankCount(space));
+  int64_t pages =
+      sharded ? getPagesPerShard()
+      : run != 0
+          ? run
+          : llvm::divideCeilSigned(getPageCount(), target.getBankCount(space));
   return pages * getPageBytes(target);
 }
 

@@ -44,10 +44,12 @@ SmallVector<int64_t> atLeast2D(ArrayRef<int64_t> shape);
 bool isOnDevice(Type type);
 
 /// `type` in the compiler's own layout: interleaved tiles over the last two
-/// axes. `format` replaces the element type's usual one.
+/// axes. `format` replaces the element type's usual one, and `run` is the
+/// layout's.
 RankedTensorType getTiledType(RankedTensorType type,
                               MemorySpace space = MemorySpace::DRAM,
-                              std::optional<DataType> format = std::nullopt);
+                              std::optional<DataType> format = std::nullopt,
+                              int64_t run = 0);
 
 /// Whether a type is laid out as getTiledType would. One with no layout yet is.
 bool hasTiledLayout(RankedTensorType type);
@@ -79,6 +81,8 @@ struct DeviceLayout {
   OOBVal padding;
   bool tiled;
   bool sharded;
+  /// If not 0, each core in turn has so many of the pages.
+  int64_t run;
 };
 
 } // namespace mlir::tt

@@ -78,7 +78,7 @@ MemorySpace MetalLayoutAttr::getMemorySpace() const {
 
 LogicalResult MetalLayoutAttr::verify(ErrorFn emitError, AffineMap linear,
                                       OOBVal, GridAttr, MemRefType memref,
-                                      MemoryLayout memLayout) {
+                                      MemoryLayout memLayout, int64_t run) {
   if (linear.getNumResults() != 2 || !getStrides(linear, 0) ||
       !getStrides(linear, 1)) {
     return emitError() << "a layout's map must give a row and a column, each "
@@ -97,6 +97,13 @@ LogicalResult MetalLayoutAttr::verify(ErrorFn emitError, AffineMap linear,
   }
   if (!getStoredType(memref.getElementType())) {
     return emitError() << "the device cannot store " << memref.getElementType();
+  }
+  auto space = cast_if_present<MemorySpaceAttr>(memref.getMemorySpace());
+  if (run != 0 &&
+      (!llvm::isUInt<16>(run) || memLayout != MemoryLayout::Interleaved ||
+       !space || space.getValue() != MemorySpace::L1)) {
+    return emitError()
+           << "only interleaved pages in L1 can be in runs, of 1 to 65535";
   }
   if (memLayout == MemoryLayout::SingleBank) {
     return emitError() << "the single_bank layout is not supported";

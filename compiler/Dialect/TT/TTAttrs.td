@@ -63,7 +63,9 @@ def TT_MetalLayoutAttr : TT_Attr<"MetalLayout", "metal_layout", [
     `linear` collapses the tensor to a matrix, `grid` cuts that into shards,
     and `memref` is one shard: of tiles, or of scalars in rows. In L1, shard
     (r, c) lies on core (r, c) unless the layout is `interleaved`. DRAM pages
-    are always interleaved over the banks.
+    are always interleaved over the banks. Interleaved L1 pages go to the cores
+    one at a time or, with `in runs of N`, N to the first core, N to the next,
+    and so on.
 
     ```mlir
     #tt.metal_layout<(d0, d1) -> (d0, d1), undef, <2x2>,
@@ -75,9 +77,11 @@ def TT_MetalLayoutAttr : TT_Attr<"MetalLayout", "metal_layout", [
     EnumParameter<TT_OOBVal>:$oobVal,
     "GridAttr":$grid,
     "MemRefType":$memref,
-    DefaultValuedParameter<"MemoryLayout", "MemoryLayout::None">:$memLayout);
+    DefaultValuedParameter<"MemoryLayout", "MemoryLayout::None">:$memLayout,
+    DefaultValuedParameter<"int64_t", "0">:$run);
   let assemblyFormat = [{
-    `<` $linear `,` $oobVal `,` $grid `,` $memref (`,` $memLayout^)? `>`
+    `<` $linear `,` $oobVal `,` $grid `,` $memref (`,` $memLayout^)?
+    (` ` `in` `runs` `of` $run^)? `>`
   }];
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -11,6 +11,12 @@ def TTKernel_GetReadPtrOp : TTKernel_Dataflow<"get_read_ptr",
   "The L1 address of a circular buffer's front",
   (ins CB:$cb), (outs I32:$address)>;
 
+def TTKernel_ZerosAddressOp : TTKernel_Op<"zeros_address", [Pure]> {
+  let summary = "The L1 address of 512 zero bytes, which the firmware keeps";
+  let results = (outs I32:$address);
+  let assemblyFormat = "attr-dict";
+}
+
 def TTKernel_InterleavedAddrGenOp : TTKernel_Op<"interleaved_addr_gen", [Pure]> {
   let summary = "Describes an interleaved buffer";
   let arguments = (ins I32:$base, I32:$page_size);

@@ -64,8 +64,8 @@ LogicalResult ViewOp::verify() {
   DeviceLayout from(getInput().getType());
   DeviceLayout to(getType());
   if (!from.tiled || !to.tiled || from.sharded || to.sharded ||
-      from.space != to.space || from.format != to.format ||
-      from.getPageCount() != to.getPageCount()) {
+      from.space != to.space || from.run != to.run ||
+      from.format != to.format || from.getPageCount() != to.getPageCount()) {
     return emitOpError("needs the same interleaved tiles on both sides");
   }
   return success();

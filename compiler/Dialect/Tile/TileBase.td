@@ -19,6 +19,7 @@ def Tile_Dialect : Dialect {
     | Pass | Decides | Shows as |
     |---|---|---|
     | `--tile-block` | The cores, and the tiles that stay in L1 | `cores`, `tile.collect` |
+    | `--tile-simplify-math` | Which special values need no care | `plain` |
     | `--tile-assign-dst` | The order of the math, and what waits in L1 | `slot` |
     | `--tile-assign-buffers` | The circular buffers | The type `!tile.pages` |
     | `--tile-trim-rows` | How much of each tile is computed | `rows` |

@@ -69,7 +69,8 @@ Exprs TileBuilder::enter(Loop loop, TypeRange carried) {
 
 ParallelOp TileBuilder::parallel(ArrayRef<int64_t> counts,
                                  function_ref<void(Exprs)> body) {
-  auto op = ParallelOp::create(*this, counts, DenseI64ArrayAttr());
+  auto op =
+      ParallelOp::create(*this, counts, DenseI64ArrayAttr(), IntegerAttr());
   InsertionGuard guard(*this);
   body(enter(op, {}));
   YieldOp::create(*this);
@@ -181,7 +182,7 @@ int64_t TileBuilder::countPeers(Line along) {
   return team.getCounts()[along == Line::Rows ? 2 : 1];
 }
 
-Value TileBuilder::gather(Value pages, Line along) {
+GatherOp TileBuilder::gather(Value pages, Line along) {
   PagesType own = getPagesType(pages);
   return GatherOp::create(*this,
                           getType<PagesType>(own.getLane(),
@@ -190,24 +191,43 @@ Value TileBuilder::gather(Value pages, Line along) {
                           pages, along);
 }
 
-Value TileBuilder::combineInTeam(Value pages, Fn fn, bool plain) {
-  LaneType lane = getPagesType(pages).getLane();
+Value TileBuilder::combine(int64_t count, Value init, Fn fn, bool plain,
+                           function_ref<Value(AffineExpr)> term) {
+  // So many fit DST beside the total, and the SFPU can take them in one pass.
+  constexpr int64_t kRun = 3;
+  auto takeIn = [&](Value soFar, AffineExpr first, int64_t terms) {
+    for (int64_t offset : llvm::seq(terms)) {
+      ApplyOp next =
+          apply(fn, {soFar, term(first + offset)}, getDstType(init).getLane());
+      next.setPlain(plain);
+      soFar = next;
+    }
+    return soFar;
+  };
+  Value total = count < kRun ? init
+                             : accumulate(
+                                   count / kRun, init,
+                                   [&](const Exprs &at, Value soFar) {
+                                     return takeIn(soFar, at[0] * kRun, kRun);
+                                   });
+  return takeIn(total, constant(count - count % kRun), count % kRun);
+}
+
+Value TileBuilder::combineInTeam(Value pages, Fn fn, bool plain, bool forFirst,
+                                 ArrayRef<Line> lines) {
   int64_t tiles = getPagesType(pages).getCount();
-  for (Line along : {Line::Rows, Line::Columns}) {
+  for (Line along : lines) {
     int64_t cores = countPeers(along);
     if (cores == 1) {
       continue;
     }
-    Value all = gather(pages, along);
+    GatherOp all = gather(pages, along);
+    all.setForFirst(forFirst);
     pages = collect(tiles, [&](const Exprs &tile) {
-      return pack(accumulate(
-          cores - 1, unpack(all, tile[0]), [&](const Exprs &core, Value soFar) {
-            ApplyOp next =
-                apply(fn, {soFar, unpack(all, (core[0] + 1) * tiles + tile[0])},
-                      lane);
-            next.setPlain(plain);
-            return next;
-          }));
+      return pack(combine(cores - 1, unpack(all, tile[0]), fn, plain,
+                          [&](AffineExpr core) {
+                            return unpack(all, (core + 1) * tiles + tile[0]);
+                          }));
     });
   }
   return pages;

@@ -64,12 +64,17 @@ public:
   Value mask(Value tile, ArrayRef<AffineExpr> index, ArrayRef<int64_t> size,
              TypedAttr value);
 
+  /// `init` combined with each of `count` terms, in order.
+  Value combine(int64_t count, Value init, Fn fn, bool plain,
+                function_ref<Value(AffineExpr)> term);
+
   /// The cores in a row or a column of the team.
   int64_t countPeers(Line along);
-  Value gather(Value pages, Line along);
-  /// Each tile of `pages`, combined with those of the other cores of a team.
-  /// They all get the same bits.
-  Value combineInTeam(Value pages, Fn fn, bool plain);
+  GatherOp gather(Value pages, Line along);
+  /// Each tile of `pages`, combined with those of the other cores along `lines`
+  /// of a team. They all get the same bits, unless it is only `forFirst`.
+  Value combineInTeam(Value pages, Fn fn, bool plain, bool forFirst = false,
+                      ArrayRef<Line> lines = {Line::Rows, Line::Columns});
 
   /// Makes a store of what all of a team have that of its first `member` alone.
   void leaveToFirst(Indexed store, AffineExpr member);

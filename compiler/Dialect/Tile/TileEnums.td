@@ -15,7 +15,7 @@ def Tile_Line : Tile_Enum<"Line", "rows or columns", [
 def Tile_Sync : Tile_Enum<"Sync", "step of a handshake", [
   ["Reserve", "reserve"], ["Push", "push"], ["Wait", "wait"], ["Pop", "pop"],
   ["AwaitReads", "await_reads"], ["FlushWrites", "flush_writes"],
-  ["AwaitWrites", "await_writes"], ["AwaitPeers", "await_peers"],
+  ["AwaitWrites", "await_writes"], ["MeetPeers", "meet_peers"],
   ["AcquireDst", "acquire_dst"],
   ["CommitDst", "commit_dst"], ["AwaitDst", "await_dst"],
   ["ReleaseDst", "release_dst"]]>;

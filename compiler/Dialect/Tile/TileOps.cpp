@@ -171,6 +171,10 @@ LogicalResult ParallelOp::verifyRegions() {
   }
   ArrayRef<int64_t> cores = *getCores();
   ArrayRef<int64_t> team = getCounts().drop_front(!getCounts().empty());
+  if (cores.size() == 2 &&
+      getSwappedColumns() > static_cast<uint64_t>(cores[1])) {
+    return emitOpError("swaps the NoCs of more columns than it has");
+  }
   return expect(*this,
                 cores.size() == 2 && *llvm::min_element(cores) >= 1 &&
                     (getCounts().size() == 1 ||
@@ -421,6 +425,23 @@ static LogicalResult checkScalar(Operation *op, TypedAttr value) {
 
 LogicalResult FillOp::verify() { return checkScalar(*this, getValue()); }
 
+static bool canBePlain(ApplyOp op) {
+  LaneType from = getDstType(op.getInputs()[0]).getLane();
+  switch (op.getFn()) {
+  case Fn::Add:
+  case Fn::Subtract:
+  case Fn::Multiply:
+  case Fn::Relu:
+    return isFloat(from);
+  case Fn::Maximum:
+    return from == LaneType::F32;
+  case Fn::Typecast:
+    return from == LaneType::F32 && op.getType().getLane() == LaneType::BF16;
+  default:
+    return false;
+  }
+}
+
 LogicalResult ApplyOp::verify() {
   auto getScalar = [&](Value value) {
     return getScalarType(getContext(), getDstType(value).getLane());
@@ -445,16 +466,10 @@ LogicalResult ApplyOp::verify() {
                                           getType().getCount();
                                  }),
                     "needs as many tiles of each operand as it gives")) ||
-      failed(expect(
-          *this,
-          !getPlain() ||
-              (getFn() == Fn::Maximum
-                   ? getType().getLane() == LaneType::F32
-                   : isFloat(getType().getLane()) &&
-                         llvm::is_contained(
-                             {Fn::Add, Fn::Subtract, Fn::Multiply}, getFn())),
-          "can be plain only as a sum, difference or product of floats, or as "
-          "a maximum of f32")));
+      failed(
+          expect(*this, !getPlain() || canBePlain(*this),
+                 "can be plain only as a sum, difference, product or relu of "
+                 "floats, a maximum of f32, or a cast of f32 to bf16")));
 }
 
 static LogicalResult checkF32(Operation *op) {
@@ -472,9 +487,13 @@ LogicalResult BandOp::verify() {
 }
 
 LogicalResult ExpBelowOp::verify() {
-  return failure(failed(checkF32(*this)) ||
-                 failed(expect(*this, getScale().convertToFloat() > 0,
-                               "needs a positive scale")));
+  return failure(
+      failed(checkF32(*this)) ||
+      failed(expect(*this,
+                    getScale().convertToFloat() > 0 &&
+                        getTop().getType() ==
+                            DstType::get(getContext(), LaneType::F32, 1),
+                    "needs a positive scale, and one tile of f32 as its top")));
 }
 
 LogicalResult MaskOp::verify() {

@@ -94,11 +94,15 @@ class Tile_LoopOp<string mnemonic, string text, dag inputs, list<Trait> traits =
 }
 
 def Tile_ParallelOp : Tile_LoopOp<"parallel", "Work that the cores share",
-    (ins OptionalAttr<DenseI64ArrayAttr>:$cores), [HasParent<"ProgramOp">]> {
+    (ins OptionalAttr<DenseI64ArrayAttr>:$cores,
+         OptionalAttr<I64Attr>:$swapped_columns), [HasParent<"ProgramOp">]> {
   let description = [{
     Once it has `cores`, the rows and columns of the grid to use, it has one
     variable or three. With three, the last two are a core's row and column in a
     *team*: a rectangle of cores that take the first variable's values together.
+
+    The reader is on NoC 0 and the writer on NoC 1, except in the grid's last
+    `swapped_columns`.
   }];
 }
 
@@ -177,7 +181,7 @@ def Tile_LoadOp : Tile_Op<"load", "Brings one tile of a tensor into L1",
               UnitAttr:$first_column)), [Pure, Tile_Indexed]> {
   let description = [{
     The index counts tiles along the last two axes. Only in a program that has
-    its `cores` may it pass the end, and it then reads the last. A 64-bit tensor
+    its `cores` may it pass the end, and it then reads zeros. A 64-bit tensor
     is narrowed to 32 bits, which its integers must fit. With `grid`, the tensor's tiles are seen, in order, as a grid of that
     shape. `zero rows` clears the rows past the tensor's last,
     and `zero columns` the columns. `first_row` and
@@ -244,9 +248,10 @@ def Tile_ScatterOp : Tile_Op<"scatter", "Writes a tile through a remap",
 }
 
 def Tile_GatherOp : Tile_Op<"gather", "Joins what the cores of a team packed",
-    !con((ins Tile_Pages:$pages, Tile_LineAttr:$along), kRows), [Pure]> {
+    !con((ins Tile_Pages:$pages, Tile_LineAttr:$along, UnitAttr:$for_first), kRows), [Pure]> {
   let description = [{
     Each core of a row or a column of the team gets the pages of all, in order.
+    With `for_first`, the others get garbage.
   }];
   let results = (outs Tile_Pages:$result);
   let assemblyFormat = [{
@@ -341,9 +346,9 @@ def Tile_CopyOp : Tile_InPlaceOp<"copy", "The same tiles, in other slots",
 def Tile_ApplyOp : Tile_DstOp<"apply", "A primitive of `core.elementwise`",
     (ins Core_FnAttr:$fn, Variadic<Tile_Dst>:$inputs, UnitAttr:$plain)> {
   let description = [{
-    `plain` arithmetic need not keep the sign of zero, nor a plain maximum a
-    negative NaN. Types that differ are all
-    spelt out: `tile.apply typecast %x : (!tile.dst<f32>) -> !tile.dst<bf16>`.
+    `plain` arithmetic need not keep the sign of zero, nor a plain maximum or
+    relu a negative NaN. A plain cast to bf16 rounds as the packer does. Types
+    that differ are all spelt out: `tile.apply typecast %x : (!tile.dst<f32>) -> !tile.dst<bf16>`.
   }];
   let assemblyFormat = [{
     `` $fn $inputs attr-dict `:`
@@ -371,8 +376,8 @@ def Tile_MaskOp : Tile_InPlaceOp<"mask", "Gives a tile's padding a value",
     !strconcat("$input `at`", kIndexSyntax, "`of` $size `with` `(` $value `)`"),
     [Tile_Indexed]> {
   let description = [{
-    The index is the tile's, in a matrix of `size` elements. A tile past the end
-    is all padding.
+    The index is the first tile's, in a matrix of `size` elements, and any others
+    follow it in its row. A tile past the end is all padding.
   }];
   let hasVerifier = 1;
 }
@@ -382,18 +387,24 @@ def Tile_BandOp : Tile_InPlaceOp<"band", "Keeps some diagonals of a matrix",
     !strconcat("$input `at`", kIndexSyntax, "`from` $least `to` $most `with` $value"),
     [Tile_Indexed]> {
   let description = [{
-    The index is the tile's. An element whose column less its row is outside
+    The index is as for a mask. An element whose column less its row is outside
     `least` to `most` becomes `value`.
   }];
   let hasVerifier = 1;
 }
 
 def Tile_ExpBelowOp : Tile_DstOp<"exp_below",
-    "`exp((input - top) * scale)` to 13 bits, where `top` is the greater",
+    "`exp((input - top) * scale)` to 13 bits",
     (ins Tile_Dst:$input, Tile_Dst:$top, F32Attr:$scale),
-    [AllTypesMatch<["input", "top", "result"]>]> {
-  let assemblyFormat =
-    "$input `,` $top `times` $scale attr-dict `:` qualified(type($input))";
+    [AllTypesMatch<["input", "result"]>]> {
+  let description = [{
+    `top` is one tile, for all of `input`. Where it is not finite, or is the
+    less, the result may be anything.
+  }];
+  let assemblyFormat = [{
+    $input `,` $top `times` $scale attr-dict `:` qualified(type($input)) `,`
+    qualified(type($top))
+  }];
   let hasVerifier = 1;
 }
 
@@ -431,10 +442,13 @@ def Tile_ExactProductOp : Tile_DstOp<"exact_product", "The same in true f32",
 
 def Tile_FlagOp : Tile_DstOp<"flag",
     "Puts a NaN in each row or column in which `data` is not finite",
-    (ins Tile_Dst:$input, Tile_Dst:$data, Tile_LineAttr:$lines),
-    [AllTypesMatch<["input", "data", "result"]>]> {
-  let assemblyFormat =
-    "`` $lines `of` $data `in` $input attr-dict `:` qualified(type($input))";
+    (ins Tile_Dst:$input, Tile_Dst:$data, Optional<Tile_Dst>:$more,
+         Tile_LineAttr:$lines), [AllTypesMatch<["input", "data", "result"]>,
+    OptionalTypesMatchWith<"`more` is like `data`", "data", "more", "$_self">]> {
+  let assemblyFormat = [{
+    `` $lines `of` $data (`,` $more^)? `in` $input attr-dict `:`
+    qualified(type($input)) (`,` type($more)^)?
+  }];
 }
 
 def Tile_FinishOp : Tile_DstOp<"finish",

@@ -301,6 +301,10 @@ private:
     if (layout.sharded) {
       buffer.shard_grid_rows = layout.grid[0];
       buffer.shard_grid_cols = layout.grid[1];
+    } else if (layout.run != 0) {
+      buffer.shard_grid_rows = target.chip.getNocY().size();
+      buffer.shard_grid_cols = target.chip.getNocX().size();
+      buffer.page_count = layout.run * target.getBankCount(MemorySpace::L1);
     }
     if (layout.space == MemorySpace::L1) {
       buffer.memory_space = fb::MemorySpace::L1;

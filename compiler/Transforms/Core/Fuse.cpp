@@ -55,8 +55,8 @@ bool mayJoin(Operation *op, const OpSet &group) {
 
 /// A product, with what must not part from it. That is the transpose of its
 /// rhs, on which products that share their lhs must agree; and where `op`
-/// rounds it, that and any scale and bias, or else the product would be stored
-/// unrounded.
+/// rounds it, that and any scale, bias and residual, or else the product would
+/// be stored unrounded.
 OpSet findProductOps(Operation *op, const Target &target) {
   OpSet ops;
   ops.insert(op);
@@ -65,8 +65,10 @@ OpSet findProductOps(Operation *op, const Target &target) {
     return from && from->hasOneUse() && isWanted(from) && ops.insert(from);
   };
   if (applies(op, Fn::Typecast) && getElementType(op->getResult(0)).isBF16()) {
-    add(op->getOperand(0),
-        [](Operation *sum) { return applies(sum, Fn::Add); });
+    for (int sums = 0; sums < 2; ++sums) {
+      add(ops.back()->getOperand(0),
+          [](Operation *sum) { return applies(sum, Fn::Add); });
+    }
     add(ops.back()->getOperand(0),
         [](Operation *scaled) { return applies(scaled, Fn::Multiply); });
     add(ops.back()->getOperand(0), llvm::IsaPred<core::ContractOp>);
@@ -139,12 +141,8 @@ public:
 
   /// Returns the ops to group with the root, users before their producers.
   SmallVector<Operation *> grow() {
-    while (!candidates.empty()) {
-      Operation *op = candidates.extract(candidates.begin()).value();
-      if (!state.group.contains(op)) {
-        tryAdding(op, state, /*depth=*/0);
-      }
-    }
+    addProducers();
+    addPrologue();
     auto ops = llvm::to_vector(state.group);
     llvm::sort(ops, IsLater());
     return ops;
@@ -178,6 +176,44 @@ private:
     return llvm::all_of(op->getUsers(), [&](Operation *user) {
       return state.absorbed.contains(user);
     });
+  }
+
+  /// Adds the group that computes a product's lhs, which fits only as a whole.
+  void addPrologue() {
+    const auto *product =
+        llvm::find_if(state.group, llvm::IsaPred<core::ContractOp>);
+    Operation *last = product == state.group.end() ? nullptr : *product;
+    while (last && state.group.contains(last)) {
+      last = findProducer(last->getOperand(0), last);
+    }
+    if (!last || !canHavePrologue(cast<core::ContractOp>(*product)) ||
+        !isa<core::ElementwiseOp, core::RemapOp>(last) ||
+        !isDying(last, state) || survey.isFixed(last) ||
+        survey.getUnit(last).size() > 1) {
+      return;
+    }
+    RegionGrower earlier(last, survey, target);
+    earlier.addProducers();
+    OpSet both = state.group;
+    for (Operation *op : earlier.state.group) {
+      if (!mayJoin(op, both)) {
+        return;
+      }
+      both.insert(op);
+    }
+    if (std::optional<double> cost = estimate(both, target);
+        cost && *cost <= state.cost + earlier.state.cost) {
+      state.group = both;
+    }
+  }
+
+  void addProducers() {
+    while (!candidates.empty()) {
+      Operation *op = candidates.extract(candidates.begin()).value();
+      if (!state.group.contains(op)) {
+        tryAdding(op, state, /*depth=*/0);
+      }
+    }
   }
 
   void offerProducers(const OpSet &unit) {

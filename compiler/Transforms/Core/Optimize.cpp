@@ -38,6 +38,15 @@ struct ComposeRemaps final : OpRewritePattern<core::RemapOp> {
   }
 
 private:
+  /// Whether a product takes more tiles than their source has, at no cost.
+  bool isReadInPlace(Operation *op, const Access &access) const {
+    return llvm::all_of(op->getUsers(), llvm::IsaPred<core::ContractOp>) &&
+           access.isPlain() &&
+           countElements(access.shape) >
+               countElements(getShape(access.pieces[0].source)) &&
+           readsWholeTiles(access, target);
+  }
+
   /// Inlines the first source for which that pays.
   bool composeOne(Operation *op, Access &access, Location &loc) const {
     for (auto [position, piece] : llvm::enumerate(access.pieces)) {
@@ -52,6 +61,7 @@ private:
       if (composed && composed->pieces.size() <= kMaxPieces &&
           composed->lookups.size() <= kMaxLookups &&
           !composed->isTooIntricate() &&
+          !(isReadInPlace(op, access) && !readsWholeTiles(*composed, target)) &&
           estimateMove(*composed, target) <=
               estimateMove(access, target) +
                   estimateMove(innerAccess, target) /

@@ -109,7 +109,22 @@ SmallVector<core::ElementwiseOp> findAffineChain(ContractOp op,
     }
     chain.push_back(next);
   }
+  // What is only widened again stays as narrow as it was, to be stored.
+  if (!chain.empty() && applies(chain.back(), Fn::Typecast) &&
+      getElementType(chain.back()).isF32()) {
+    chain.pop_back();
+  }
   return chain;
+}
+
+/// The sum that is the one use of a bf16, if it can share its dispatch.
+std::optional<core::ElementwiseOp> findResidual(core::ElementwiseOp op) {
+  Operation *sum = op->hasOneUse() ? *op->user_begin() : nullptr;
+  return applies(sum, Fn::Add) && getElementType(op).isBF16() &&
+                 !sum->use_empty() && sum->getBlock() == op->getBlock() &&
+                 mayFuse(sum, op) && computeAlike(sum, op)
+             ? std::optional(cast<core::ElementwiseOp>(sum))
+             : std::nullopt;
 }
 
 void foldChain(ContractOp op, ArrayRef<core::ElementwiseOp> chain) {
@@ -144,11 +159,20 @@ void foldChain(ContractOp op, ArrayRef<core::ElementwiseOp> chain) {
       b.create<ContractOp>(op.getType().clone(f32), op.getLhs(), weights);
   product.getDefiningOp()->setAttr(kExactAttr,
                                    b.getBuilder().getBoolAttr(op.isExact()));
-  GraphBuilder after(last);
+  // A residual joins before the one rounding.
+  Value norm = last;
+  core::ElementwiseOp end = findResidual(last).value_or(last);
+  GraphBuilder after(last, end);
   Value scaled =
       scalesWeights ? product : after.apply(Fn::Multiply, product, scale);
-  last.replaceAllUsesWith(
-      after.cast(after.apply(Fn::Add, scaled, bias), getElementType(last)));
+  Value sum = after.apply(Fn::Add, scaled, bias);
+  if (end != last) {
+    GraphBuilder there(end);
+    sum =
+        there.apply(Fn::Add, sum,
+                    there.cast(end.getOperand(end.getOperand(0) == norm), f32));
+  }
+  end.replaceAllUsesWith(GraphBuilder(end).cast(sum, getElementType(end)));
 }
 
 /// Zero for each column of a product's rhs that is finite, and otherwise NaN.

@@ -1,5 +1,6 @@
 // The device moves runs along the last axis fastest, so channels stay last.
 
+#include "compiler/Dialect/Core/Access.h"
 #include "compiler/Dialect/TT/DeviceLayout.h"
 #include "compiler/Dialect/TTIR/Windows.h"
 #include "compiler/Transforms/Decompose/Rules.h"
@@ -8,6 +9,30 @@
 namespace mlir::tt::ttir {
 
 namespace {
+
+/// Images are matrices with a row for each pixel, in which the batch counts
+/// fastest. Each tap of a window then reads spans of rows, whatever the stride.
+/// This is that order, of `rank` axes that start with the batch.
+Axes getRowOrder(size_t rank) { return join(getOtherAxes(rank, 0), Axes{0}); }
+
+SmallVector<AffineExpr> findPixel(AffineExpr row, ArrayRef<int64_t> pixels) {
+  Axes order = getRowOrder(pixels.size());
+  return applyPermutation(splitIndex(row, pick(pixels, order)),
+                          invertPermutationVector(order));
+}
+
+/// Such a matrix as a tensor of `shape`. `axes` are its batch, its spatial axes
+/// and its channels.
+Value unfoldRows(GraphBuilder &b, Value matrix, ArrayRef<int64_t> shape,
+                 ArrayRef<int64_t> axes) {
+  Axes order =
+      join(pick(axes, getRowOrder(axes.size() - 1)), Axes{axes.back()});
+  View channelsLast =
+      reshapeView(b.getContext(), getShape(matrix), pick(shape, order));
+  View moved = permuteView(b.getContext(), channelsLast.shape,
+                           invertPermutationVector(order));
+  return b.view(matrix, {moved.shape, channelsLast.map.compose(moved.map)});
+}
 
 /// Gives a convolution's operands in any arrangement of their elements.
 class ConvolutionReader {
@@ -24,17 +49,12 @@ public:
     }
   }
 
-  /// With the channels last; `type` is that of the products' sum.
+  /// With a row for each pixel; `type` is that of the products' sum.
   Value convolve(Type type) {
     return isDepthwise() ? sumTaps(widen(type)) : multiplyPatches(type);
   }
 
-  /// The axes of the op's result, in the order that `convolve` gives them.
-  Axes getResultOrder() const {
-    return isDepthwise() ? conv.outputOrder
-                         : pick(conv.outputOrder,
-                                join(getRowOrder(), Axes{std::ssize(pixels)}));
-  }
+  ArrayRef<int64_t> getResultAxes() const { return conv.outputOrder; }
 
 private:
   bool isDepthwise() const { return inputsPerGroup == 1 && conv.groups > 1; }
@@ -83,15 +103,21 @@ private:
         shape, {{weight, index, guard}, {b.scalar(0, getElementType(weight))}});
   }
 
-  /// The pixels in the order of the rows of a product: by the first spatial
-  /// axis, then the batch. A step along that axis can then be one of whole
-  /// tiles.
-  Axes getRowOrder() const {
-    Axes order = getOtherAxes(pixels.size(), {});
-    if (order.size() > 2) {
-      std::swap(order[0], order[1]);
+  /// Whether the input is stored a channel at a time, and is cut into patches
+  /// that do not overlap. The taps across a patch are then its longest runs.
+  bool readsPlanes() const {
+    if (conv.window.empty()) {
+      return false;
     }
-    return order;
+    WindowAxis across = conv.window.back();
+    Access stored =
+        Access::of(input, getShape(input), b.getDims(getRank(input)))
+            .composePlainly();
+    return across.size == across.stride && across.size % 2 == 0 &&
+           across.low == 0 && stored.isPlain() &&
+           !stored.pieces[0].index.empty() &&
+           stored.pieces[0].index.back() ==
+               b.getDims(getRank(input))[conv.inputOrder.end()[-2]];
   }
 
   /// The pixels that share a position on the first spatial axis, if it pays to
@@ -116,7 +142,7 @@ private:
     Shape line = pick(pixels, getOtherAxes(pixels.size(), 1));
 
     SmallVector<AffineExpr> d = b.getDims(3);
-    SmallVector<AffineExpr> pixel = splitIndex(d[1], line);
+    SmallVector<AffineExpr> pixel = findPixel(d[1], line);
     pixel.insert(pixel.begin() + 1, d[0]);
     SmallVector<AffineExpr> at = splitIndex(d[2], patch);
     Guard inPatch;
@@ -139,25 +165,31 @@ private:
     AffineExpr column = d.back();
     Shape patch{countElements(sizes), inputsPerGroup};
 
+    // A term of the sum is a tap and a channel.
+    bool isPlanar = readsPlanes();
+    auto split = [&](AffineExpr term) {
+      return isPlanar ? llvm::to_vector(llvm::reverse(
+                            splitIndex(term, {patch[1], patch[0]})))
+                      : splitIndex(term, patch);
+    };
     Value patches;
     AffineExpr term = row;
     Guard isTerm;
-    if (std::optional<int64_t> length = findLineLength()) {
+    if (std::optional<int64_t> length =
+            isPlanar ? std::nullopt : findLineLength()) {
       int64_t used = countElements(patch) / sizes[0];
       int64_t width = countTiles(used) * kTileSide;
       patches = readByLines(*length, width);
       term = row.floorDiv(width) * used + row % width;
       isTerm.requireWithin(row % width, width, 0, used);
     } else {
-      SmallVector<AffineExpr> at = splitIndex(column, patch);
-      Axes order = getRowOrder();
+      SmallVector<AffineExpr> at = split(column);
       patches = readInput(
           join(batch, Shape{countElements(pixels), countElements(patch)}),
-          conv.window,
-          applyPermutation(splitIndex(row, pick(pixels, order)), order), at[0],
+          conv.window, findPixel(row, pixels), at[0],
           group * inputsPerGroup + at[1]);
     }
-    SmallVector<AffineExpr> at = splitIndex(term, patch);
+    SmallVector<AffineExpr> at = split(term);
     Value filters = readWeight(
         join(batch, Shape{getShape(patches).back(), outputsPerGroup}), at[0],
         group, at[1], column, isTerm);
@@ -174,18 +206,14 @@ private:
 
   /// With one input channel to a group, a matmul would be mostly padding.
   Value sumTaps(Type type) {
-    Shape shape =
-        join(Shape{countElements(sizes)}, pixels, Shape{conv.outputChannels});
-    SmallVector<AffineExpr> d = b.getDims(shape.size());
+    Shape shape{countElements(sizes), countElements(pixels),
+                conv.outputChannels};
+    SmallVector<AffineExpr> d = b.getDims(3);
     SmallVector<AffineExpr> channel =
-        splitIndex(d.back(), {conv.groups, outputsPerGroup});
-    Value taps =
-        readInput(shape, conv.window, ArrayRef(d).drop_front().drop_back(),
-                  d.front(), channel[0]);
-    Shape filterShape = inferReduction(
-        shape, getOtherAxes(shape.size(), {0, std::ssize(shape) - 1}),
-        /*keepAxes=*/true);
-    Value filters = readWeight(filterShape, d.front(), channel[0],
+        splitIndex(d[2], {conv.groups, outputsPerGroup});
+    Value taps = readInput(shape, conv.window, findPixel(d[1], pixels), d[0],
+                           channel[0]);
+    Value filters = readWeight({shape[0], 1, shape[2]}, d[0], channel[0],
                                b.getConstant(0), channel[1]);
     type = getComputeType(
         promote(getElementType(taps), getElementType(filters)), type);
@@ -217,34 +245,54 @@ static Value rewriteConvolution(GraphBuilder &b, Operation *op) {
     x = b.apply(Fn::Add, x,
                 b.cast(b.along(op->getOperand(2), 0, 1), getElementType(x)));
   }
-  Axes order = reader.getResultOrder();
-  View channelsLast =
-      reshapeView(b.getContext(), getShape(x), pick(getShape(declared), order));
-  View moved = permuteView(b.getContext(), channelsLast.shape,
-                           invertPermutationVector(order));
-  return b.view(b.cast(x, type),
-                {moved.shape, channelsLast.map.compose(moved.map)});
+  return unfoldRows(b, b.cast(x, type), getShape(declared),
+                    reader.getResultAxes());
 }
 
-static Value stackForMax(GraphBuilder &b, Value input, const Window &window) {
+static Value padForMax(GraphBuilder &b, Value input) {
   Type type = getElementType(input);
-  return stackTaps(b, input, window, b.scalar(getLowest(type), type));
+  return b.scalar(getLowest(type), type);
+}
+
+/// Combines the taps of each window, in `type`.
+static Value reduceWindows(GraphBuilder &b, Fn fn, Value input,
+                           const Window &window, Value padding, Type type) {
+  Shape shape = getOutputShape(window);
+  bool isImage = shape.size() > 2 && window.front().size == 1 &&
+                 window.back().size == 1 && shape.back() >= kFaceSide &&
+                 countElements(shape) != 0;
+  if (!isImage) {
+    return b.reduce(fn, b.cast(stackTaps(b, input, window, padding), type), 0);
+  }
+  ArrayRef<int64_t> pixels = ArrayRef(shape).drop_back();
+  SmallVector<AffineExpr> d = b.getDims(3);
+  SmallVector<AffineExpr> place = findPixel(d[1], pixels);
+  place.push_back(d[2]);
+  Value taps = b.remap(
+      {countElements(getSizes(window)), countElements(pixels), shape.back()},
+      {readWindows(input, window, place, d[0]), {padding}});
+  return unfoldRows(b, b.reduce(fn, b.cast(taps, type), 0), shape,
+                    getOtherAxes(shape.size(), {}));
+}
+
+static Value findPeaks(GraphBuilder &b, Value input, const Window &window) {
+  return reduceWindows(b, Fn::Maximum, input, window, padForMax(b, input),
+                       getElementType(input));
 }
 
 static Value sumWindows(GraphBuilder &b, Value input, const Window &window,
                         Type type) {
-  Value taps = stackTaps(b, input, window, b.scalar(0, getElementType(input)));
-  return b.reduce(Fn::Add, b.cast(taps, type), 0);
+  return reduceWindows(b, Fn::Add, input, window,
+                       b.scalar(0, getElementType(input)), type);
 }
 
 static Value rewrite(GraphBuilder &b, MaxPool2dOp op) {
-  return b.reduce(Fn::Maximum,
-                  stackForMax(b, op.getInput(), *getPool2dWindow(op)), 0);
+  return findPeaks(b, op.getInput(), *getPool2dWindow(op));
 }
 
 static Values rewrite(GraphBuilder &b, MaxPool2dWithIndicesOp op) {
   Window window = *getPool2dWindow(op);
-  Value taps = stackForMax(b, op.getInput(), window);
+  Value taps = stackTaps(b, op.getInput(), window, padForMax(b, op.getInput()));
   SmallVector<AffineExpr> d = b.getDims(4);
   Value places = b.iota(getShape(op.getInput()).slice(1, 2), b.getI32());
   Value indices = b.remap(getOutputShape(window),
@@ -294,8 +342,7 @@ static Values rewrite(GraphBuilder &b, PoolingOp op) {
   for (auto [input, result] : llvm::zip(op.getInputs(), op.getResults())) {
     Window window = *getPoolingWindow(op, input);
     if (op.getPoolingMethod() == "Max") {
-      results.push_back(
-          b.reduce(Fn::Maximum, stackForMax(b, input, window), 0));
+      results.push_back(findPeaks(b, input, window));
     } else if (op.getPoolingMethod() == "Sum") {
       results.push_back(sumWindows(
           b, input, window,

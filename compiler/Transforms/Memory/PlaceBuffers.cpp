@@ -1,3 +1,5 @@
+#include "compiler/Analysis/Locality.h"
+#include "compiler/Analysis/TileRead.h"
 #include "compiler/Dialect/TT/Programs.h"
 #include "compiler/Dialect/TTMetal/TTMetalOps.h"
 #include "compiler/Dialect/Tile/TileOps.h"
@@ -13,9 +15,6 @@ namespace mlir::tt {
 namespace {
 
 using ttmetal::AllocOp;
-
-/// Intermediates may take this share of L1; kernels need the rest.
-constexpr int64_t kL1ShareDivisor = 4;
 
 /// Live buffers by offset, placed first-fit.
 class Arena {
@@ -107,30 +106,85 @@ private:
                          target.getAlignment(MemorySpace::DRAM));
   }
 
-  static void moveToL1(Value tensor) {
-    tensor.setType(getTiledType(getTensorType(tensor), MemorySpace::L1));
-    for (Operation *user : tensor.getUsers()) {
-      auto program = dyn_cast<tile::ProgramOp>(user);
-      if (isa<ttmetal::ViewOp>(user) ||
-          (program && program.getOutput() == tensor)) {
-        moveToL1(user->getResult(0));
+  /// A buffer, and each value that is its pages.
+  static SmallVector<Value> findAliases(AllocOp buffer) {
+    SmallVector<Value> values{buffer};
+    for (size_t next = 0; next < values.size(); ++next) {
+      for (Operation *user : values[next].getUsers()) {
+        auto program = dyn_cast<tile::ProgramOp>(user);
+        if (isa<ttmetal::ViewOp>(user) ||
+            (program && program.getOutput() == values[next])) {
+          values.push_back(user->getResult(0));
+        }
+      }
+    }
+    return values;
+  }
+
+  /// What a program's circular buffers must be left. One that has its blocks
+  /// already can no longer make do with less.
+  int64_t countNeededBytes(tile::ProgramOp program) {
+    auto [entry, isNew] = needs.try_emplace(program, l1Bytes / 3);
+    if (isNew) {
+      program.walk([&](tile::LoadOp load) {
+        entry->second += planRead(load, target).getCacheBytes();
+      });
+    }
+    return contains<tile::CollectOp>(program)
+               ? getMostNeededBytes()
+               : std::min(entry->second, getMostNeededBytes());
+  }
+
+  int64_t getMostNeededBytes() const { return l1Bytes - l1Bytes / 4; }
+
+  /// Whether all the programs in a buffer's life can spare L1 up to `end`.
+  bool canSpare(AllocOp buffer, int64_t end) {
+    if (end + getMostNeededBytes() <= l1Bytes) {
+      return true;
+    }
+    for (Operation *op = buffer; op; op = op->getNextNode()) {
+      auto dealloc = dyn_cast<ttmetal::DeallocOp>(op);
+      if (dealloc && ttmetal::findBuffer(dealloc.getInput()) == buffer) {
+        return true;
+      }
+      if (op->walk([&](tile::ProgramOp program) {
+              return WalkResult(
+                  success(end + countNeededBytes(program) <= l1Bytes));
+            }).wasInterrupted()) {
+        break;
+      }
+    }
+    return false;
+  }
+
+  void moveToL1IfRoom(AllocOp buffer) {
+    SmallVector<Value> aliases = findAliases(buffer);
+    int64_t run = chooseRun(buffer.getType(), target);
+    for (Value alias : aliases) {
+      for (OpOperand &use : alias.getUses()) {
+        if (run != 0 && isa<tile::ProgramOp>(use.getOwner()) &&
+            !isUsedInOrder(use, target)) {
+          run = 0;
+        }
+      }
+    }
+    auto move = [&](Value value) {
+      return getTiledType(getTensorType(value), MemorySpace::L1, std::nullopt,
+                          run);
+    };
+    int64_t size = getBankBytes(move(buffer));
+    if (canSpare(buffer, l1.findGap(size) + size)) {
+      for (Value alias : aliases) {
+        alias.setType(move(alias));
       }
     }
   }
 
-  bool fitsL1(AllocOp buffer) const {
-    // Interleaved pages would land on cores that the user left out.
-    if (target.getCoreCount() != target.getBankCount(MemorySpace::L1)) {
-      return false;
-    }
-    int64_t size =
-        getBankBytes(getTiledType(buffer.getType(), MemorySpace::L1));
-    return l1.findGap(size) + size <= l1Bytes / kL1ShareDivisor;
-  }
-
   LogicalResult assign(AllocOp buffer) {
-    if (!buffer.getMemorySpace() && !buffer.getOwn() && fitsL1(buffer)) {
-      moveToL1(buffer);
+    // Pages in L1 would land on any cores that the user left out.
+    if (!buffer.getMemorySpace() && !buffer.getOwn() &&
+        target.getCoreCount() == target.getBankCount(MemorySpace::L1)) {
+      moveToL1IfRoom(buffer);
     }
     DeviceLayout layout(buffer.getType());
     if (layout.sharded &&
@@ -187,6 +241,7 @@ private:
 
   const Target &target;
   int64_t l1Bytes;
+  DenseMap<Operation *, int64_t> needs;
   Arena own;
   Arena transient;
   Arena l1;

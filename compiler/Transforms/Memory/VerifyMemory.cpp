@@ -78,6 +78,12 @@ private:
              << "the buffer's size is " << size << ", but its layout needs "
              << needed << " bytes of each " << (inL1 ? "core" : "bank");
     }
+    if (int64_t room = layout.run * target.getBankCount(layout.space);
+        room != 0 && room < layout.getPageCount()) {
+      return emitError(buffer.getLoc())
+             << "runs of " << layout.run << " hold " << room
+             << " pages, but the layout has " << layout.getPageCount();
+    }
     for (AllocOp other : live) {
       if (!buffer.getOwn() && !other.getOwn() &&
           DeviceLayout(other.getType()).space == layout.space &&

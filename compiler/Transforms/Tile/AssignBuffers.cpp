@@ -163,12 +163,22 @@ private:
     buffer.end = std::max(buffer.end, spans.lookup(op).second);
   }
 
+  /// Whether pages on either side of a gather are bf16 for the matrix unit.
+  static bool gathersFactors(Operation *producer, const Buffer::Kind &kind) {
+    Operation *own = isPiece(producer) ? producer->getParentOp() : producer;
+    auto gather = cast<GatherOp>(kind.isGathered ? *own->user_begin() : own);
+    return gather.getType().getLane() == LaneType::BF16 &&
+           llvm::any_of(gather->getUsers(), llvm::IsaPred<ProductOp>);
+  }
+
   DataType getFormat(Operation *producer, const Buffer::Kind &kind) {
     if (auto load = dyn_cast<LoadOp>(producer)) {
       return getRead(load).format;
     }
     if (isa<GatherOp>(producer) || kind.isGathered) {
-      return program.getNarrowDst() ? DataType::BFloat16 : DataType::Float32;
+      return program.getNarrowDst() || gathersFactors(producer, kind)
+                 ? DataType::BFloat16
+                 : DataType::Float32;
     }
     auto pack = cast<PackOp>(producer);
     LaneType lane = pack.getType().getLane();

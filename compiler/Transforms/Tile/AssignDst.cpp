@@ -1,6 +1,7 @@
 // DST is handed to the packer as a whole, so values last only until the next
 // pack. A *section* is a pack and the ops that compute its operand. Any value
 // that must outlast its section waits in L1: it is packed, and unpacked again.
+#include "compiler/Analysis/SfpuChain.h"
 #include "compiler/Dialect/Tile/TileBuilder.h"
 #include "compiler/Passes.h"
 
@@ -121,19 +122,25 @@ void formSections(ProgramOp program, TileBuilder &b) {
 }
 
 /// Moves a section's ops together, in the order that needs fewest slots as far
-/// as they are a tree: an op's neediest operand comes first.
+/// as they are a tree: an op's neediest operand comes first. The steps of a
+/// chain count as one op, so that they stand together.
 class Orderer {
 public:
+  explicit Orderer(int64_t mostOthers) : mostOthers(mostOthers) {}
+
   /// Places before `end` what computes `use`.
   void gather(OpOperand &use, Operation *end) {
     Operation *op = use.get().getDefiningOp();
     if (op && isFetched(use.get())) {
       use.set(OpBuilder(end).clone(*op)->getResult(0));
     } else if (op && placed.insert(op).second) {
-      for (OpOperand *operand : sortOperands(op)) {
+      auto chain = SfpuChain::endingAt(op, mostOthers, /*adjacent=*/false);
+      for (OpOperand *operand : sortByNeed(chain.getInputs())) {
         gather(*operand, end);
       }
-      op->moveBefore(end);
+      for (Operation *step : chain.steps) {
+        step->moveBefore(end);
+      }
       if (auto loop = dyn_cast<ForOp>(op)) {
         Operation *yield = loop.getBody()->getTerminator();
         gather(yield->getOpOperand(0), yield);
@@ -142,11 +149,10 @@ public:
   }
 
 private:
-  SmallVector<OpOperand *> sortOperands(Operation *op) {
-    SmallVector<OpOperand *> operands = getDstOperands(op);
-    auto rank = [&](OpOperand *use) {
+  SmallVector<OpOperand *> sortByNeed(SmallVector<OpOperand *> operands) {
+    auto rank = [&, given = operands](OpOperand *use) {
       return std::tuple(-countSlots(use->get()), isFetched(use->get()),
-                        use->getOperandNumber());
+                        llvm::find(given, use) - given.begin());
     };
     llvm::sort(operands,
                [&](OpOperand *a, OpOperand *b) { return rank(a) < rank(b); });
@@ -160,7 +166,8 @@ private:
     }
     int64_t count = getDstType(value).getCount();
     int64_t need = isa<ExactProductOp>(op) ? 4 : count;
-    for (auto [held, operand] : llvm::enumerate(sortOperands(op))) {
+    for (auto [held, operand] :
+         llvm::enumerate(sortByNeed(getDstOperands(op)))) {
       need = std::max(need, countSlots(operand->get()) +
                                 static_cast<int64_t>(held) * count);
     }
@@ -171,6 +178,7 @@ private:
     return needs[op] = need;
   }
 
+  int64_t mostOthers;
   DenseSet<Operation *> placed;
   DenseMap<Operation *, int64_t> needs;
 };
@@ -305,6 +313,13 @@ private:
   int depth = 0;
 };
 
+void eraseCopies(ProgramOp program) {
+  program.walk([](CopyOp copy) {
+    copy.replaceAllUsesWith(copy.getInput());
+    copy.erase();
+  });
+}
+
 /// Frees a slot, where `live` filled them all. Fails if nothing can wait in L1.
 LogicalResult spill(ProgramOp program, SmallVector<Value> live,
                     TileBuilder &b) {
@@ -312,10 +327,7 @@ LogicalResult spill(ProgramOp program, SmallVector<Value> live,
     value = value.getDefiningOp<CopyOp>() ? value.getDefiningOp()->getOperand(0)
                                           : value;
   }
-  program.walk([](CopyOp copy) {
-    copy.replaceAllUsesWith(copy.getInput());
-    copy.erase();
-  });
+  eraseCopies(program);
   llvm::erase_if(live, isFetched);
   if (live.empty()) {
     return failure();
@@ -335,12 +347,16 @@ LogicalResult spill(ProgramOp program, SmallVector<Value> live,
 
 LogicalResult assignDst(ProgramOp program) {
   TileBuilder b(program);
+  // By pack, in order: how much shorter its section's chains must be to fit.
+  SmallVector<int64_t> cuts;
   for (;;) {
     formSections(program, b);
     SmallVector<PackOp> packs;
     program.walk([&](PackOp pack) { packs.push_back(pack); });
-    for (PackOp pack : packs) {
-      Orderer().gather(pack.getInputMutable(), pack);
+    cuts.resize(packs.size());
+    for (auto [pack, cut] : llvm::zip(packs, cuts)) {
+      Orderer(SfpuChain::kMostOthers - cut)
+          .gather(pack.getInputMutable(), pack);
     }
     eraseUnused(program);
     std::optional<SlotAssigner> assigner;
@@ -350,10 +366,17 @@ LogicalResult assignDst(ProgramOp program) {
     if (full == packs.end()) {
       return success();
     }
+    if (int64_t &cut = cuts[full - packs.begin()];
+        cut < SfpuChain::kMostOthers) {
+      ++cut;
+      eraseCopies(program);
+      continue;
+    }
     if (failed(spill(program, assigner->getLive(), b))) {
       return full->emitOpError("needs more than DST's ")
              << program.getSlotCount() << " slots for one op";
     }
+    cuts.truncate(full - packs.begin());
   }
 }
 

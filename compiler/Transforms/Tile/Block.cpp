@@ -3,6 +3,7 @@
 #include "compiler/Transforms/Tile/BlockMatmul.h"
 #include "compiler/Transforms/Tile/Mistakes.h"
 #include "compiler/Transforms/Tile/ProductGuard.h"
+#include "compiler/Transforms/Tile/ReadAhead.h"
 #include "compiler/Transforms/Tile/SplitRows.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -15,84 +16,6 @@ namespace mlir::tt {
 namespace {
 
 using namespace tile;
-
-/// Whether two loads, each directly in a loop, read the same tiles in order.
-bool readSameRow(LoadOp a, LoadOp b) {
-  auto isSame = [](Value x, Value y) {
-    auto first = cast<BlockArgument>(x);
-    auto second = cast<BlockArgument>(y);
-    return x == y || (isa<ForOp>(first.getOwner()->getParentOp()) &&
-                      isa<ForOp>(second.getOwner()->getParentOp()) &&
-                      first.getArgNumber() == second.getArgNumber());
-  };
-  return a.getSource() == b.getSource() &&
-         a.getProperties() == b.getProperties() &&
-         cast<ForOp>(a->getParentOp()).getCounts() ==
-             cast<ForOp>(b->getParentOp()).getCounts() &&
-         llvm::equal(a.getIvs(), b.getIvs(), isSame);
-}
-
-/// Where several loops read one row and it fits, it is loaded once, before
-/// them.
-void keepRows(ProgramOp program, TileBuilder &b, const Target &target) {
-  // What the other buffers may come to need is set aside first.
-  int64_t spare = program.getL1Bytes(target);
-  program.walk([&](Operation *op) {
-    auto gather = dyn_cast<GatherOp>(op);
-    int64_t tiles = gather ? 4 + gather.getType().getCount()
-                    : isa<LoadOp, StoreOp, ScatterOp, ForOp>(op) ? 4
-                                                                 : 0;
-    spare -= tiles * getTileBytes(DataType::Float32);
-  });
-  SmallVector<SmallVector<LoadOp>> rows;
-  for (auto loop : program.getParallel().getOps<ForOp>()) {
-    for (auto load : loop.getOps<LoadOp>()) {
-      if (llvm::all_of(load->getUsers(), llvm::IsaPred<UnpackOp>)) {
-        auto *row = llvm::find_if(rows, [&](ArrayRef<LoadOp> known) {
-          return readSameRow(known[0], load);
-        });
-        (row == rows.end() ? rows.emplace_back() : *row).push_back(load);
-      }
-    }
-  }
-  if (llvm::all_of(rows,
-                   [](ArrayRef<LoadOp> row) { return row.size() == 1; })) {
-    return;
-  }
-  program.walk(
-      [&](LoadOp load) { spare -= planRead(load, target).getCacheBytes(); });
-  for (ArrayRef<LoadOp> row : rows) {
-    LoadOp first = row[0];
-    auto loop = cast<ForOp>(first->getParentOp());
-    int64_t bytes = countElements(loop.getCounts()) *
-                    getTileBytes(planRead(first, target).format);
-    if (row.size() == 1 || bytes > spare) {
-      continue;
-    }
-    spare -= std::min(2 * bytes, spare);
-    b.setInsertionPoint(loop);
-    Value kept = b.collect(loop.getCounts(), [&](const Exprs &step) {
-      Exprs own = llvm::map_to_vector(loop.getIvs(),
-                                      [&](Value iv) { return b.getExpr(iv); });
-      b.bind(loop.getIvs(), step);
-      IRMapping values;
-      Value tile = b.copy(*first, values)->getResult(0);
-      b.bind(loop.getIvs(), own);
-      return tile;
-    });
-    for (LoadOp load : row) {
-      Exprs step =
-          llvm::map_to_vector(cast<ForOp>(load->getParentOp()).getIvs(),
-                              [&](Value iv) { return b.getExpr(iv); });
-      for (Operation *user : llvm::make_early_inc_range(load->getUsers())) {
-        cast<UnpackOp>(user).getPagesMutable().set(kept);
-        b.setIndex(cast<UnpackOp>(user),
-                   flattenIndex(b.getContext(), step, loop.getCounts()));
-      }
-      load.erase();
-    }
-  }
-}
 
 /// Gathering runs keeps a RISC-V processor busy far longer than the NoC, so the
 /// two of a core then take a tile each. With few runs to a tile DRAM sets the
@@ -115,7 +38,8 @@ bool gathersOnBothProcessors(ProgramOp program, TileBuilder &b,
 }
 
 /// Gives each core a run of the iterations.
-void distribute(ProgramOp program, TileBuilder &b, const Target &target) {
+void distribute(ProgramOp program, const Target &target) {
+  TileBuilder b(program);
   ParallelOp old = program.getParallel();
   int64_t tiles = countElements(old.getCounts());
   int64_t threads = tiles > target.getCoreCount() &&
@@ -123,6 +47,13 @@ void distribute(ProgramOp program, TileBuilder &b, const Target &target) {
                         ? 2
                         : 1;
   int64_t items = llvm::divideCeilSigned(tiles, threads);
+  // Where the result is in runs, each core computes its own. Those past its end
+  // have their stores dropped.
+  DeviceLayout result(program.getType());
+  if (int64_t own = result.run * tiles;
+      own != 0 && own % (result.getPageCount() * threads) == 0) {
+    items = own / (result.getPageCount() * threads) * target.getCoreCount();
+  }
   int64_t rows =
       std::min(target.rows, llvm::divideCeilSigned(items, target.cols));
   int64_t cols = std::min(target.cols, llvm::divideCeilSigned(items, rows));
@@ -160,8 +91,8 @@ struct BlockTiles final : impl::BlockTilesBase<BlockTiles> {
           failed(isMatmul) || *isMatmul) {
         return isMatmul;
       }
-      TileBuilder b(program);
       if (!program.getFastMath()) {
+        TileBuilder b(program);
         SmallVector<ProductOp> products;
         program.walk([&](ProductOp product) { products.push_back(product); });
         ProductGuard guard(b, program);
@@ -170,9 +101,9 @@ struct BlockTiles final : impl::BlockTilesBase<BlockTiles> {
         }
       }
       bool hasTeams = splitRows(program, target);
-      keepRows(program, b, target);
+      readRowsAhead(program, target, estimateSpareBytes(program, target));
       if (!hasTeams) {
-        distribute(program, b, target);
+        distribute(program, target);
       }
       return success();
     };

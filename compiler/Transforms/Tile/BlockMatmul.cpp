@@ -1,86 +1,22 @@
-// The reader feeds the rhs and the epilogue's inputs, as NoC 0 reads DRAM
-// faster. The writer feeds the lhs, and stores the result. Blocks that overhang
-// the matrix repeat its last tiles, and their stores are dropped.
+// The reader feeds the larger operand, as NoC 0 reads DRAM faster. The writer
+// feeds the other, and stores the result. Blocks that overhang
+// the matrix are filled with zeros, and their stores are dropped.
 #include "compiler/Transforms/Tile/BlockMatmul.h"
 
 #include "compiler/Analysis/CostModel.h"
+#include "compiler/Transforms/Tile/Epilogue.h"
 #include "compiler/Transforms/Tile/ProductGuard.h"
-
-#include "mlir/IR/IRMapping.h"
+#include "compiler/Transforms/Tile/ReadAhead.h"
 
 namespace mlir::tt::tile {
 namespace {
 
-/// A body for [batch..., i, j] that sums products over k, and then stores that
-/// tile, perhaps after an epilogue. Several sums share their lhs.
-struct Matmul {
-  static std::optional<Matmul> match(ParallelOp parallel, TileBuilder &b);
+/// What a prologue may take of L1 to read its rows ahead.
+constexpr int64_t kPrologueBytes = 128 * 1024;
 
-  struct Sum {
-    /// A ProductOp or an ExactProductOp.
-    Operation *product;
-    LoadOp rhs;
-  };
-
-  ForOp loop;
-  LoadOp lhs;
-  SmallVector<Sum, 1> sums;
-  /// A StoreOp or a ScatterOp.
-  Indexed store;
-};
-
-/// The load of a factor that does not depend on `other`.
-LoadOp matchFactor(Value factor, Value other) {
-  if (auto unpack = factor.getDefiningOp<UnpackOp>();
-      unpack && !unpack.getTransposed()) {
-    factor = unpack.getPages();
-  }
-  auto load = factor.getDefiningOp<LoadOp>();
-  return load && !llvm::is_contained(load.getIvs(), other) ? load : nullptr;
-}
-
-std::optional<Matmul> Matmul::match(ParallelOp parallel, TileBuilder &b) {
-  auto loops = llvm::to_vector(parallel.getOps<ForOp>());
-  auto stores =
-      llvm::filter_to_vector(llvm::make_pointer_range(*parallel.getBody()),
-                             llvm::IsaPred<StoreOp, ScatterOp>);
-  if (loops.size() != 1 || stores.size() != 1 || parallel.getIvs().size() < 2 ||
-      loops[0].getCounts().size() != 1 || loops[0].getNumResults() == 0 ||
-      llvm::any_of(*parallel.getBody(),
-                   llvm::IsaPred<CollectOp, IfChangedOp, ProductOp>) ||
-      getPagesType(stores[0]->getOperand(0)).getCount() != 1 ||
-      !b.isIndexedBy(cast<Indexed>(stores[0]), parallel) ||
-      ArrayRef(getStoredGrid(stores[0])) != parallel.getCounts()) {
-    return std::nullopt;
-  }
-  Matmul found{loops[0], {}, {}, cast<Indexed>(stores[0])};
-  Block *body = found.loop.getBody();
-  for (auto [init, carried, next] :
-       llvm::zip(found.loop.getInits(), found.loop.getCarried(),
-                 body->getTerminator()->getOperands())) {
-    Operation *product = next.getDefiningOp();
-    auto start = init.getDefiningOp<FillOp>();
-    bool isSum = isa_and_present<ProductOp>(product) ||
-                 (isa_and_present<ExactProductOp>(product) &&
-                  found.loop.getNumResults() == 1);
-    if (!isSum || product->getOperand(0) != carried || !start ||
-        start.getValue() != b.getF32FloatAttr(0) ||
-        start.getType().getCount() != 1) {
-      return std::nullopt;
-    }
-    LoadOp lhs =
-        matchFactor(product->getOperand(1), parallel.getIvs().end()[-1]);
-    LoadOp rhs =
-        matchFactor(product->getOperand(2), parallel.getIvs().end()[-2]);
-    if (!lhs || !rhs || (found.lhs && found.lhs != lhs)) {
-      return std::nullopt;
-    }
-    found.lhs = lhs;
-    found.sums.push_back({product, rhs});
-  }
-  auto others = llvm::count_if(
-      *body, std::not_fn(llvm::IsaPred<LoadOp, UnpackOp, tile::YieldOp>));
-  return others == std::ssize(found.sums) ? std::optional(found) : std::nullopt;
+/// The share of a tensor that each row of cores holds, if it is in runs.
+double findBand(const DeviceLayout &layout, const Target &target) {
+  return double(layout.run * target.cols) / double(layout.getPageCount());
 }
 
 class Blocker {
@@ -88,7 +24,12 @@ public:
   Blocker(ProgramOp program, TileBuilder &b, const Matmul &matmul,
           const Target &target)
       : program(program), old(program.getParallel()), b(b), matmul(matmul),
-        target(target), guard(b, program), count(std::ssize(matmul.sums)),
+        target(target), guard(b, program),
+        epilogue(b, matmul,
+                 [this](AffineExpr row, AffineExpr column) {
+                   moveTo(row, column, this->b.constant(0));
+                 }),
+        count(std::ssize(matmul.sums)),
         isExact(isa<ExactProductOp>(matmul.sums[0].product)),
         isGuarded(!isExact && !program.getFastMath()) {}
 
@@ -100,8 +41,19 @@ public:
     int64_t reserved = (16 + 4 * count) * getTileBytes(DataType::Float32);
     old.walk([&](LoadOp load) {
       TileRead read = planRead(load, target);
-      reserved += read.getCacheBytes() + 2 * getTileBytes(read.format);
+      reserved += read.getCacheBytes() + 4 * getTileBytes(read.format);
     });
+    int64_t tiles = matmul.loop.getCounts()[0];
+    std::optional<TileRead> lhs;
+    if (matmul.lhs) {
+      lhs = planRead(matmul.lhs, target);
+    } else {
+      // Each core packs its share of the lhs, and gathers it all.
+      reserved += 2 * kPrologueBytes +
+                  2 * (tiles + target.cols) * getTileBytes(DataType::BFloat16);
+    }
+    Value source = lhs ? lhs->pieces[0].place.tensor : nullptr;
+    DeviceLayout result(program.getType());
     int64_t rhsBytes = 0;
     for (const Matmul::Sum &sum : matmul.sums) {
       rhsBytes += getTileBytes(planRead(sum.rhs, target).format);
@@ -111,10 +63,19 @@ public:
         .batch = countElements(grid.drop_back(2)),
         .rows = grid.end()[-2],
         .cols = grid.back(),
-        .depth = matmul.loop.getCounts()[0],
-        .lhsTileBytes = getTileBytes(planRead(matmul.lhs, target).format),
+        .depth = tiles,
+        .height = std::min(atLeast2D(result.shape).end()[-2], kTileSide),
+        .computesLhs = !lhs,
+        .isTransposed =
+            !isExact && cast<ProductOp>(matmul.sums[0].product).getTransposed(),
+        .lhsTileBytes = getTileBytes(lhs ? lhs->format : DataType::BFloat16),
         .rhsTileBytes = rhsBytes,
-        .resultTileBytes = getTileBytes(DeviceLayout(program.getType()).format),
+        .resultTileBytes = getTileBytes(result.format),
+        .columnBytes = epilogue.countColumnBytes(),
+        .isInL1 = source && getLayout(source).space == MemorySpace::L1 &&
+                  result.space == MemorySpace::L1,
+        .lhsBand = source ? findBand(getLayout(source), target) : 0,
+        .resultBand = findBand(result, target),
         // The SFPU adds them up, from one copy into another.
         .partialTileBytes = (isExact ? 2 : count) * partialBytes,
         .isGuarded = isGuarded,
@@ -129,6 +90,7 @@ public:
                     ? std::nullopt
                     : std::optional(
                           static_cast<int64_t>(program.getMathFidelity()) + 1)),
+        .epilogueCycles = epilogue.estimateCycles(),
         .l1Bytes = program.getL1Bytes(target) - reserved};
   }
 
@@ -137,26 +99,35 @@ public:
     MatmulProblem problem = describe();
     checkedRows = plan.countCheckedRows(problem);
     checkedCols = plan.countCheckedCols(problem);
-    readsMoreLhs = plan.groupRows * plan.blockRows * problem.lhsTileBytes >
-                   plan.groupCols * plan.blockCols * problem.rhsTileBytes;
+    readsMoreLhs = plan.readsMoreLhs(problem);
     Shape panels(old.getCounts());
     panels.end()[-2] = plan.panelRows;
     panels.back() = plan.panelCols;
     int64_t items = countElements(panels);
-    Team team{plan.groupRows, plan.groupCols};
+    Team team = plan.getTeam();
+    depth = plan.getDepth(problem);
     b.setInsertionPointAfter(old);
-    b.parallel({items, team.rows, team.cols}, team.getCores(items, target),
-               [&](const Exprs &at) {
-                 origin = splitIndex(at[0], panels);
-                 origin.end()[-2] =
-                     (origin.end()[-2] * plan.groupRows + at[1]) *
-                     plan.blockRows;
-                 origin.back() =
-                     (origin.back() * plan.groupCols + at[2]) * plan.blockCols;
-                 place = {at[1], at[2]};
-                 buildItem();
-               });
+    ParallelOp parallel = b.parallel(
+        {items, team.rows, team.cols}, team.getCores(items, target),
+        [&](const Exprs &at) {
+          origin = splitIndex(at[0], panels);
+          AffineExpr none = b.constant(0);
+          part = plan.parts > 1 ? at[1] : none;
+          place = {plan.parts > 1 ? none : at[1], at[2]};
+          origin.end()[-2] =
+              (place[0] * plan.panelRows + origin.end()[-2]) * plan.blockRows;
+          origin.back() =
+              (origin.back() * plan.groupCols + at[2]) * plan.blockCols;
+          buildItem();
+        });
+    if (int64_t columns = plan.countSwappedColumns(problem, target)) {
+      parallel.setSwappedColumns(columns);
+    }
     old.erase();
+    if (problem.computesLhs) {
+      readRowsAhead(program, target, kPrologueBytes);
+      loadBeforeWeights(parallel);
+    }
   }
 
 private:
@@ -199,11 +170,45 @@ private:
            !isBlockFloat(planRead(sum.rhs, target).format);
   }
 
+  /// The small loads come first, under one barrier, or they would queue behind
+  /// the weights.
+  void loadBeforeWeights(ParallelOp parallel) {
+    SmallVector<Operation *> blocks;
+    for (auto block : parallel.getOps<CollectOp>()) {
+      if (auto load = dyn_cast<LoadOp>(block.getPiece());
+          load && block->isBeforeInBlock(wholeLhs.getDefiningOp())) {
+        load.setThread(Thread::Reader);
+        blocks.push_back(block);
+      }
+    }
+    for (Operation *block : llvm::reverse(blocks)) {
+      block->moveBefore(&parallel.getBody()->front());
+    }
+  }
+
+  void computeLhs() {
+    IRMapping values;
+    moveTo(b.constant(0), b.constant(0), b.constant(0));
+    shareSteps(matmul.getPrologue(), b, {1, plan.groupCols}, place[1], values);
+    wholeLhs = values.lookup(matmul.computedLhs.getResult());
+    if (isGuarded) {
+      wholeLhsFlags = guard.flag(wholeLhs, Line::Rows, 1, depth, {},
+                                 [](AffineExpr, AffineExpr k) { return k; });
+    }
+  }
+
   /// The first and the last step differ from the rest, and so stand apart.
   void buildItem() {
-    int64_t depth = matmul.loop.getCounts()[0];
     int64_t steps = llvm::divideCeilSigned(depth, plan.blockDepth);
     State state(count);
+    // The math has time to spare at the start, but one row of tiles needs none.
+    bool preparesFirst = plan.blockRows > 1 || matmul.computedLhs;
+    if (preparesFirst) {
+      epilogue.prepare(plan.blockRows, plan.blockCols);
+    }
+    if (matmul.computedLhs) {
+      computeLhs();
+    }
     if (steps > 1) {
       addStep(b.constant(0), state);
     }
@@ -217,12 +222,16 @@ private:
     }
     int64_t done = (steps - 1) * plan.blockDepth;
     Step last = feed(b.constant(done), depth - done, state);
+    if (!preparesFirst) {
+      epilogue.prepare(plan.blockRows, plan.blockCols);
+    }
     if (checkedRows < plan.blockRows) {
-      state.lhsFlags = guard.share(state.lhsFlags, Line::Rows, plan.blockRows);
+      state.lhsFlags = guard.share(state.lhsFlags, Line::Rows);
+    } else if (wholeLhs) {
+      state.lhsFlags = wholeLhsFlags;
     }
     if (checkedCols < plan.blockCols) {
-      state.rhsFlags[0] =
-          guard.share(state.rhsFlags[0], Line::Columns, plan.blockCols);
+      state.rhsFlags[0] = guard.share(state.rhsFlags[0], Line::Columns);
     }
     b.loop(getSubblockGrid(),
            [&](const Exprs &at) { finishSubblock(last, state, at); });
@@ -242,15 +251,15 @@ private:
     tile.end()[-2] = tile.end()[-2] + row;
     tile.back() = tile.back() + column;
     b.bind(old.getIvs(), tile);
-    b.bind(matmul.loop.getIvs(), k);
+    b.bind(matmul.loop.getIvs(), part * depth + k);
   }
 
   /// The lhs is stored by rows, and the rhs by K.
-  Value feedOperand(LoadOp operand, AffineExpr firstK, int64_t depth) {
+  Value feedOperand(LoadOp operand, AffineExpr firstK, int64_t tiles) {
     bool isLhs = operand == matmul.lhs;
     int64_t width = isLhs ? plan.blockRows : plan.blockCols;
     Value block = b.collect(
-        isLhs ? Shape{width, depth} : Shape{depth, width},
+        isLhs ? Shape{width, tiles} : Shape{tiles, width},
         [&](const Exprs &at) {
           isLhs ? moveTo(at[0], b.constant(0), firstK + at[1])
                 : moveTo(b.constant(0), at[1], firstK + at[0]);
@@ -268,16 +277,19 @@ private:
   }
 
   /// Brings in both operands, and updates the state's flags.
-  Step feed(AffineExpr firstK, int64_t depth, State &state) {
-    Step step{firstK, depth, feedOperand(matmul.lhs, firstK, depth), {}};
+  Step feed(AffineExpr firstK, int64_t tiles, State &state) {
+    Step step{firstK,
+              tiles,
+              wholeLhs ? wholeLhs : feedOperand(matmul.lhs, firstK, tiles),
+              {}};
     for (const Matmul::Sum &sum : matmul.sums) {
-      step.rhs.push_back(feedOperand(sum.rhs, firstK, depth));
+      step.rhs.push_back(feedOperand(sum.rhs, firstK, tiles));
     }
-    if (isGuarded) {
+    if (isGuarded && !wholeLhs) {
       state.lhsFlags = guard.flag(
-          step.lhs, Line::Rows, checkedRows, depth, state.lhsFlags,
+          step.lhs, Line::Rows, checkedRows, tiles, state.lhsFlags,
           [&](AffineExpr line, AffineExpr k) {
-            return (place[1] * checkedRows + line) % plan.blockRows * depth + k;
+            return (place[1] * checkedRows + line) % plan.blockRows * tiles + k;
           });
     }
     for (auto [sum, rhs, flags] :
@@ -285,7 +297,7 @@ private:
       if (guardsRhs(sum)) {
         bool turned = cast<ProductOp>(sum.product).getTransposed();
         flags = guard.flag(
-            rhs, turned ? Line::Rows : Line::Columns, checkedCols, depth, flags,
+            rhs, turned ? Line::Rows : Line::Columns, checkedCols, tiles, flags,
             [&](AffineExpr line, AffineExpr k) {
               return k * plan.blockCols +
                      (place[0] * checkedCols + line) % plan.blockCols;
@@ -322,7 +334,10 @@ private:
     Value start = earlier && !isExact ? getEarlier() : b.zeros(tiles);
     Value sums = b.accumulate(
         step.depth, start, [&](const Exprs &k, Value soFar) -> Value {
-          AffineExpr left = at[0] * (plan.subblockRows * step.depth) + k[0];
+          AffineExpr left =
+              (wholeLhs ? step.firstK
+                        : at[0] * (plan.subblockRows * step.depth)) +
+              k[0];
           AffineExpr right = k[0] * plan.blockCols + at[1] * plan.subblockCols;
           if (isExact) {
             moveTo(at[0], at[1], step.firstK + k[0]);
@@ -363,64 +378,74 @@ private:
   void finishSubblock(const Step &step, const State &state, const Exprs &at) {
     AffineExpr row = at[0] * plan.subblockRows;
     AffineExpr column = at[1] * plan.subblockCols;
-    auto finish = [&](size_t which) -> Value {
+    auto complete = [&](size_t which) {
       Value sums = multiply(step, which, at, state.sums[which]);
-      LaneType lane = getDstType(getFinished(which)).getLane();
-      return isGuarded ? FinishOp::create(
-                             b, b.getType<DstType>(lane, getSubblockTiles()),
-                             guard.spoil(sums, lastProduct, state.lhsFlags, row,
-                                         state.rhsFlags[which], column),
-                             IntegerAttr())
-                       : b.convert(sums, lane);
+      return guard.spoil(sums, lastProduct, state.lhsFlags, row,
+                         state.rhsFlags[which], column);
     };
-    IRMapping values;
+    auto finish = [&](size_t which, Value sums) -> Value {
+      LaneType lane = getDstType(getFinished(which)).getLane();
+      return isGuarded
+                 ? FinishOp::create(
+                       b, b.getType<DstType>(lane, getDstType(sums).getCount()),
+                       sums, IntegerAttr())
+                 : b.convert(sums, lane);
+    };
     auto pack = matmul.store->getOperand(0).getDefiningOp<PackOp>();
-    if (isa<StoreOp>(matmul.store) && pack &&
+    if (isa<StoreOp>(matmul.store) && pack && plan.parts == 1 &&
         pack.getInput() == getFinished(0)) {
-      values.map(pack.getResult(), b.pack(finish(0), pack.getType().getLane()));
+      IRMapping values;
+      values.map(pack.getResult(),
+                 b.pack(finish(0, complete(0)), pack.getType().getLane()));
       moveTo(row, column, b.constant(0));
       cast<StoreOp>(b.copy(*matmul.store, values))
           .setColumns(plan.subblockCols);
       return;
     }
     // The epilogue needs slots of its own, so the sums wait in L1.
-    auto waiting = llvm::map_to_vector(
-        llvm::seq(count), [&](size_t which) { return b.pack(finish(which)); });
-    b.loop({plan.subblockRows, plan.subblockCols}, [&](const Exprs &within) {
-      moveTo(row + within[0], column + within[1], b.constant(0));
-      for (auto [which, pages] : llvm::enumerate(waiting)) {
-        values.map(getFinished(which),
-                   b.unpack(pages, within[0] * plan.subblockCols + within[1])
-                       .getResult());
-      }
-      for (Operation &op : old.getBody()->without_terminator()) {
-        if (&op != matmul.loop &&
-            (op.getNumResults() == 0 || !values.contains(op.getResult(0)))) {
-          b.copy(op, values);
-        }
-      }
+    auto waiting = llvm::map_to_vector(llvm::seq(count), [&](size_t which) {
+      Value sums = b.pack(complete(which));
+      return plan.parts == 1
+                 ? sums
+                 : b.combineInTeam(sums, Fn::Add, /*plain=*/true,
+                                   /*forFirst=*/true, Line::Columns);
     });
+    Indexed store =
+        epilogue.write(row, column, {plan.subblockRows, plan.subblockCols},
+                       [&](AffineExpr tile, IRMapping &values) {
+                         for (auto [which, pages] : llvm::enumerate(waiting)) {
+                           values.map(getFinished(which),
+                                      finish(which, b.unpack(pages, tile)));
+                         }
+                       });
+    b.leaveToFirst(store, part);
   }
 
   ProgramOp program;
   ParallelOp old;
   TileBuilder &b;
-  Matmul matmul;
+  mutable Matmul matmul;
   const Target &target;
   ProductGuard guard;
+  Epilogue epilogue;
   /// Of the sums.
   int64_t count;
   bool isExact;
   bool isGuarded;
   MatmulPlan plan = {};
-  /// The larger operand goes to the reader, whose NoC is the faster from DRAM.
   bool readsMoreLhs = false;
   /// The first tile of this core's block of the result.
   Exprs origin;
   /// This core's row and column in its team.
   Exprs place;
+  /// The part of K that it takes, and the tiles of that.
+  AffineExpr part;
+  int64_t depth = 0;
   int64_t checkedRows = 0;
   int64_t checkedCols = 0;
+  /// What the prologue gave.
+  Value wholeLhs;
+  Value wholeLhsFlags;
   ProductOp lastProduct;
 };
 

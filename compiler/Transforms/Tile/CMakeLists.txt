@@ -3,8 +3,12 @@ tilewright_compiler_sources(
   AssignDst.cpp
   Block.cpp
   BlockMatmul.cpp
+  Epilogue.cpp
+  Matmul.cpp
   Mistakes.cpp
   ProductGuard.cpp
+  ReadAhead.cpp
+  SimplifyMath.cpp
   SplitRows.cpp
   Synchronize.cpp
   TrimRows.cpp)

@@ -17,13 +17,23 @@ Value ProductGuard::flag(
     Value operand, Line lines, int64_t count, int64_t depth, Value earlier,
     function_ref<AffineExpr(AffineExpr, AffineExpr)> tileAt) {
   return b.collect(count, [&](const Exprs &line) {
-    Value start =
+    Value flags =
         earlier ? b.unpack(earlier, line[0], LaneType::F32) : b.zeros();
-    Value flags = b.accumulate(depth, start, [&](const Exprs &k, Value soFar) {
-      return FlagOp::create(
-          b, soFar, b.unpack(operand, tileAt(line[0], k[0]), LaneType::F32),
-          lines, IntegerAttr());
-    });
+    auto take = [&](AffineExpr k) -> Value {
+      return b.unpack(operand, tileAt(line[0], k), LaneType::F32);
+    };
+    // Two tiles at a time cost little more than one.
+    if (depth > 1) {
+      flags = b.accumulate(depth / 2, flags, [&](const Exprs &k, Value soFar) {
+        Value first = take(k[0] * 2);
+        return FlagOp::create(b, soFar, first, take(k[0] * 2 + 1), lines,
+                              IntegerAttr());
+      });
+    }
+    if (depth % 2 != 0) {
+      flags = FlagOp::create(b, flags, take(b.constant(depth - 1)), Value(),
+                             lines, IntegerAttr());
+    }
     return b.pack(flags, LaneType::BF16);
   });
 }
@@ -35,14 +45,12 @@ Value ProductGuard::flagRhs(Value block, bool transposed, int64_t columns,
       [&](AffineExpr line, AffineExpr k) { return k * columns + line; });
 }
 
-Value ProductGuard::share(Value flags, Line along, int64_t count) {
-  auto repack = [&](Value pages, int64_t tiles, LaneType lane) {
-    return b.collect(tiles, [&](const Exprs &at) {
-      return b.pack(b.unpack(pages, at[0], LaneType::F32), lane);
-    });
-  };
-  Value own = repack(flags, getPagesType(flags).getCount(), LaneType::F32);
-  return repack(b.gather(own, along), count, LaneType::BF16);
+Value ProductGuard::share(Value flags, Line along) {
+  // Those that the compute kernel read at each step cannot go to the writer.
+  Value own = b.collect(getPagesType(flags).getCount(), [&](const Exprs &at) {
+    return b.pack(b.unpack(flags, at[0], LaneType::F32), LaneType::BF16);
+  });
+  return b.gather(own, along);
 }
 
 Value ProductGuard::spoil(Value sums, ProductOp like, Value lhsFlags,

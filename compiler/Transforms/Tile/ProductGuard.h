@@ -23,8 +23,8 @@ public:
   Value flagRhs(Value block, bool transposed, int64_t columns, int64_t depth,
                 Value earlier);
 
-  /// The first `count` of the flags of all cores `along` a line of the team.
-  Value share(Value flags, Line along, int64_t count);
+  /// The flags of all cores `along` a line of the team.
+  Value share(Value flags, Line along);
 
   /// Spoils `sums`, whose first tile is at `row` and `column` of the flags, and
   /// which are laid out as those of `like`. Either side may have no flags.

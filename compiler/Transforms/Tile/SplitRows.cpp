@@ -1,7 +1,5 @@
 #include "compiler/Transforms/Tile/SplitRows.h"
 
-#include "compiler/Analysis/Team.h"
-
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::tt::tile {
@@ -26,7 +24,7 @@ ApplyOp findCombiner(ForOp loop) {
 }
 
 /// Whether a store in a loop is past the end whenever the step is.
-bool isDroppedPastEnd(Operation &op, ForOp loop, TileBuilder &b) {
+bool isDroppedPastEnd(Operation &op, Loop loop, TileBuilder &b) {
   Shape grid = getStoredGrid(&op);
   Exprs index = b.getIndex(cast<Indexed>(op));
   auto *outermost =
@@ -39,42 +37,20 @@ bool isDroppedPastEnd(Operation &op, ForOp loop, TileBuilder &b) {
   return axis != index.end() && grid[axis - index.begin()] == *outermost;
 }
 
-/// The steps of a row, if its loops all have as many and can be shared.
-std::optional<int64_t> countSteps(ParallelOp parallel, TileBuilder &b) {
-  SmallVector<int64_t> counts;
-  for (Operation &op : *parallel.getBody()) {
-    auto loop = dyn_cast<ForOp>(op);
-    auto isShareable = [&](Operation &inner) {
-      return isa<StoreOp, ScatterOp>(inner)
-                 ? isDroppedPastEnd(inner, loop, b)
-                 : inner.getNumRegions() == 0 &&
-                       !isa<LimitOp, ProductOp, ExactProductOp>(inner);
-    };
-    if (!loop) {
-      if (op.getNumRegions() != 0 || isa<ProductOp>(op)) {
-        return std::nullopt;
-      }
-    } else if ((loop.getNumResults() == 0 || findCombiner(loop)) &&
-               llvm::all_of(*loop.getBody(), isShareable)) {
-      counts.push_back(countElements(loop.getCounts()));
-    } else {
-      return std::nullopt;
-    }
-  }
-  return !counts.empty() && llvm::all_equal(counts) ? std::optional(counts[0])
-                                                    : std::nullopt;
-}
-
 class Splitter {
 public:
-  Splitter(TileBuilder &b, int64_t steps, Team team, AffineExpr member)
-      : b(b), steps(steps), member(member),
+  Splitter(TileBuilder &b, int64_t steps, Team team, AffineExpr member,
+           IRMapping &values)
+      : b(b), steps(steps), member(member), values(values),
         share(llvm::divideCeilSigned(steps, team.countCores())),
         overhangs(share * team.countCores() > steps) {}
 
   void copy(Operation &op) {
     if (auto loop = dyn_cast<ForOp>(op)) {
       return copyLoop(loop);
+    }
+    if (auto block = dyn_cast<CollectOp>(op)) {
+      return copyCollect(block);
     }
     Operation *copied = b.copy(op, values);
     if (isa<StoreOp, ScatterOp>(op)) {
@@ -83,6 +59,21 @@ public:
   }
 
 private:
+  void copyCollect(CollectOp block) {
+    b.setLoc(block.getLoc());
+    Value own = b.collect(share, [&](const Exprs &at) {
+      b.bind(block.getIvs(),
+             splitIndex(member * share + at[0], block.getCounts()));
+      for (Operation &op : block.getBody()->without_terminator()) {
+        b.copy(op, values);
+      }
+      return values.lookup(block.getPiece()->getResult(0));
+    });
+    values.map(block.getResult(), b.countPeers(Line::Rows) > 1
+                                      ? b.gather(own, Line::Rows).getResult()
+                                      : own);
+  }
+
   void copyLoop(ForOp loop) {
     b.setLoc(loop.getLoc());
     ApplyOp combiner = findCombiner(loop);
@@ -117,18 +108,61 @@ private:
   TileBuilder &b;
   int64_t steps;
   AffineExpr member;
+  IRMapping &values;
   int64_t share;
   bool overhangs;
-  IRMapping values;
 };
 
 } // namespace
+
+std::optional<int64_t> countSharedSteps(OpRange ops, TileBuilder &b) {
+  SmallVector<int64_t> counts;
+  for (Operation &op : ops) {
+    auto loop = dyn_cast<Loop>(op);
+    if (!loop) {
+      if (op.getNumRegions() != 0 || isa<ProductOp>(op)) {
+        return std::nullopt;
+      }
+      continue;
+    }
+    auto isShareable = [&](Operation &inner) {
+      return isa<StoreOp, ScatterOp>(inner)
+                 ? isDroppedPastEnd(inner, loop, b)
+                 : inner.getNumRegions() == 0 &&
+                       !isa<LimitOp, ProductOp, ExactProductOp>(inner);
+    };
+    auto block = dyn_cast<CollectOp>(op);
+    bool canCombine =
+        block
+            ? isa<PackOp>(block.getPiece()) && !block.getOnto() &&
+                  block.getType().getCount() == countElements(block.getCounts())
+            : op.getNumResults() == 0 || findCombiner(cast<ForOp>(op));
+    if (!canCombine || !llvm::all_of(op.getRegion(0).front(), isShareable)) {
+      return std::nullopt;
+    }
+    counts.push_back(countElements(loop.getCounts()));
+  }
+  return !counts.empty() && llvm::all_equal(counts) ? std::optional(counts[0])
+                                                    : std::nullopt;
+}
+
+void shareSteps(OpRange ops, TileBuilder &b, Team team, AffineExpr member,
+                IRMapping &values) {
+  auto loop = cast<Loop>(*llvm::find_if(ops, llvm::IsaPred<Loop>));
+  Splitter splitter(b, countElements(loop.getCounts()), team, member, values);
+  for (Operation &op : ops) {
+    splitter.copy(op);
+  }
+}
 
 bool splitRows(ProgramOp program, const Target &target) {
   TileBuilder b(program);
   ParallelOp old = program.getParallel();
   int64_t rows = countElements(old.getCounts());
-  std::optional<int64_t> steps = countSteps(old, b);
+  OpRange ops = old.getBody()->without_terminator();
+  std::optional<int64_t> steps = llvm::any_of(ops, llvm::IsaPred<CollectOp>)
+                                     ? std::nullopt
+                                     : countSharedSteps(ops, b);
   int64_t height = 1;
   old.walk([&](LoadOp load) {
     height = std::max(height, atLeast2D(getShape(load.getSource())).end()[-2]);
@@ -141,10 +175,8 @@ bool splitRows(ProgramOp program, const Target &target) {
   b.parallel({rows, team.rows, team.cols}, team.getCores(rows, target),
              [&](const Exprs &at) {
                b.bind(old.getIvs(), splitIndex(at[0], old.getCounts()));
-               Splitter splitter(b, *steps, team, at[1] * team.cols + at[2]);
-               for (Operation &op : old.getBody()->without_terminator()) {
-                 splitter.copy(op);
-               }
+               IRMapping values;
+               shareSteps(ops, b, team, at[1] * team.cols + at[2], values);
              });
   old.erase();
   return true;

@@ -73,8 +73,7 @@ LogicalResult consume(Value pages) {
   if (!users.empty() && takers.empty()) {
     Inserter end = Inserter::after(users.back());
     if (thread != Thread::Compute) {
-      end.add(*thread, isa<GatherOp>(users.back()) ? Sync::AwaitPeers
-                                                   : Sync::FlushWrites);
+      end.add(*thread, Sync::FlushWrites);
     }
     end.add(*thread, Sync::Pop, pages.getType());
   }
@@ -158,6 +157,12 @@ LogicalResult synchronize(ProgramOp program) {
           .push_back(op);
     }
   });
+  // The cores agree that they have room while their pages are still being made.
+  for (GatherOp gather : gathers) {
+    Inserter::before(gather)
+        .add(Thread::Writer, Sync::Reserve, gather.getType())
+        .add(Thread::Writer, Sync::MeetPeers);
+  }
   // Each later insertion lands nearer to its op, so a push comes before any
   // wait.
   if (llvm::any_of(pages, [](Value value) { return failed(consume(value)); })) {
@@ -170,7 +175,7 @@ LogicalResult synchronize(ProgramOp program) {
     produce(together);
   }
   for (GatherOp gather : gathers) {
-    produce(Reads{gather});
+    Inserter::after(gather).add(Thread::Writer, Sync::Push, gather.getType());
   }
   for (Thread thread : {Thread::Reader, Thread::Writer}) {
     if (writes[static_cast<size_t>(thread)]) {

@@ -15,8 +15,10 @@
 namespace tw::detail {
 
 sfpi_inline vFloat floatRelu(vFloat x) {
-  // The sum carries out of a negative NaN's sign.
-  v_if(((asInt(x) + 0x7fffff) & asInt(x)) < 0) { x = 0.0f; }
+  v_if(hasSign(x)) {
+    v_and(upperHalf<kSignBit | kInfinity>() - asInt(x) >= 0);
+    x = 0.0f;
+  }
   v_endif;
   return x;
 }
@@ -39,7 +41,8 @@ sfpi_inline vFloat withSignOf(Operand argument, vFloat result) {
   return setsgn(result, argument.value());
 }
 
-template <Op O> sfpi_inline vFloat floatFunction(Operand a, Operand b) {
+template <Op O, class First>
+sfpi_inline vFloat floatFunction(First a, Operand b) {
   TW_CASE(sqrt, squareRoot(a));
   TW_CASE(rsqrt, inverseSquareRoot(a));
   TW_CASE(gelu, withSignOf(a, gaussianErrorUnit(a)));
@@ -63,9 +66,12 @@ template <Op O> sfpi_inline vFloat floatFunction(Operand a, Operand b) {
   TW_CASE(ceil, flipSign(roundDown(flipSign(x))));
   TW_CASE(round, roundToEven(x));
   TW_CASE(round_to_f16, roundToF16(x));
+  TW_CASE(round_to_bf16, reinterpret<vFloat>(float_to_fp16b(x, 0)));
+  TW_CASE(finish_product, infinityToNan(x));
   TW_CASE(negative, flipSign(x));
   TW_CASE(abs, absolute(x));
   TW_CASE(relu, floatRelu(x));
+  TW_CASE(plain_relu, plainMax(x, 0.0f));
   TW_CASE(sign, floatSign(x));
   TW_CASE(add, signedSum(x, b.value()));
   TW_CASE(sub, signedSum(x, flipSign(b.value())));
@@ -112,24 +118,67 @@ sfpi_inline vInt choose(vInt condition, vInt ifTrue, vInt ifFalse) {
   return ifFalse;
 }
 
-template <Op O, Type T, int Variant>
-sfpi_inline vInt elementwise(Operand a, Operand b, Operand c) {
+template <Op O, Type T, int Variant, class First>
+sfpi_inline vInt elementwise(First a, Operand b, Operand c) {
   if constexpr (O == Op::where) {
     return choose(a.bits(), b.bits(), c.bits());
   } else if constexpr (O == Op::typecast) {
     return convert<T, Type(Variant)>(a.bits());
-  } else if constexpr (O == Op::finish_product) {
-    return infinityToNan(a.bits());
+  } else if constexpr (O == Op::encode) {
+    return a.bits();
   } else if constexpr (O == Op::move) {
     return b.bits();
   } else if constexpr (isComparison(O)) {
     return compare<O, T>(a.bits(), b.bits());
   } else if constexpr (O == Op::max || O == Op::min) {
     return extreme<O == Op::max, T>(a.bits(), b.bits());
+  } else if constexpr (O == Op::erf && T == BF16) {
+    return asInt(errorFunctionOfBf16(a.value()));
+  } else if constexpr (O == Op::gelu && T == BF16) {
+    return asInt(withSignOf(a, gaussianErrorUnitOfBf16(a.value())));
   } else if constexpr (isFloat(T)) {
     return asInt(floatFunction<O>(a, b));
   } else {
     return integerFunction<O, T>(a, b);
+  }
+}
+
+/// Whether a step's result must be rounded.
+template <class Step>
+constexpr bool kRounds =
+    Step::kFunction.resultType() == BF16 && Step::kFunction.op != Op::encode;
+
+template <class First, class... Rest, class Round>
+sfpi_inline vInt takeSteps(vInt x, const Round &round, uint32_t a, uint32_t b,
+                           uint32_t c) {
+  constexpr Function f = First::kFunction;
+  vInt y = elementwise<f.op, f.type, f.variant>(Held{x}, {a}, {});
+  if constexpr (kRounds<First>) {
+    y = round(y);
+  }
+  if constexpr (sizeof...(Rest) == 0) {
+    return y;
+  } else if constexpr (countOthers(f.op) != 0) {
+    return takeSteps<Rest...>(y, round, b, c, 0);
+  } else {
+    return takeSteps<Rest...>(y, round, a, b, c);
+  }
+}
+
+template <class First, class... Rest>
+sfpi_inline void applyChain(uint32_t to, uint32_t slot, uint32_t a, uint32_t b,
+                            uint32_t c, Part part) {
+  if constexpr (First::kFunction.op == Op::move && sizeof...(Rest) != 0) {
+    applyChain<Rest...>(to, a, b, c, 0, part);
+  } else {
+    constexpr Op kOps[] = {First::kFunction.op, Rest::kFunction.op...};
+    constexpr Op kLast = kOps[sizeof...(Rest)];
+    const Rounding<(kRounds<First> || ... || kRounds<Rest>) ? BF16 : F32> round;
+    TW_EACH_VECTOR(part) {
+      store<kLast == Op::encode ? kUpperHalfMode : kDstMode>(
+          to * kVectorsPerTile,
+          takeSteps<First, Rest...>(Operand{slot}.bits(), round, a, b, c));
+    }
   }
 }
 
@@ -140,19 +189,17 @@ sfpi_inline void apply(uint32_t a, uint32_t b, uint32_t c, uint32_t d,
   if constexpr (O == Op::fill) {
     vInt value = roundTo<T>(vInt(b));
     TW_EACH_VECTOR(part) { store(a * kVectorsPerTile, value); }
-  } else if constexpr (O == Op::encode) {
-    TW_EACH_VECTOR(part) {
-      store<kUpperHalfMode>(a * kVectorsPerTile, Operand{a}.bits());
-    }
+  } else if constexpr (O != Op::move && Function{O, T, Variant}.isStep()) {
+    applyChain<Step<O, T, Variant>>(a, a, b, 0, 0, part);
   } else if constexpr (O == Op::exp_below) {
-    vFloat factor = asFloat(vInt(c));
+    const FallingPower power(c);
     TW_EACH_VECTOR(part) {
-      vFloat gap = Operand{b}.value() - Operand{a}.value();
-      store(a * kVectorsPerTile, asInt(halveTimes(absolute(gap * factor))));
+      store(a * kVectorsPerTile,
+            asInt(power(Operand{a}.value() - Operand{b}.value())));
     }
   } else if constexpr (O >= Op::mask) {
-    TW_CASE(flag_rows, flagRows(a, b, part));
-    TW_CASE(flag_columns, flagColumns(a, b));
+    TW_CASE(flag_rows, flagRows<Variant != 0>(a, b, c, part));
+    TW_CASE(flag_columns, flagColumns<Variant != 0>(a, b, c));
     TW_CASE(matmul, multiplyTiles(a, b, c));
     TW_CASE(mask, maskTile<T>(a, b < 32 ? b : 32, c < 32 ? c : 32, d, part));
     TW_CASE(mask_band, maskBand(a, b, c, d, part));
@@ -163,7 +210,7 @@ sfpi_inline void apply(uint32_t a, uint32_t b, uint32_t c, uint32_t d,
   } else {
     constexpr Type kResult = Function{O, T, Variant}.resultType();
     TW_EACH_VECTOR(part) {
-      vInt result = elementwise<O, T, Variant>({a}, {b}, {c});
+      vInt result = elementwise<O, T, Variant>(Operand{a}, {b}, {c});
       store(a * kVectorsPerTile, roundTo<kResult>(result));
     }
   }

@@ -125,7 +125,9 @@ sfpi_inline vFloat roundToEven(vFloat x) {
   return setsgn(result, x);
 }
 
-sfpi_inline vFloat flipSign(vFloat x) { return asFloat(asInt(x) ^ kSignBit); }
+sfpi_inline vFloat flipSign(vFloat x) {
+  return asFloat(asInt(x) ^ upperHalf<kSignBit>());
+}
 
 /// Exact, with the sign of the divisor.
 sfpi_inline vFloat floatRemainder(Operand a, Operand b) {

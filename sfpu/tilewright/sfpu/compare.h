@@ -61,12 +61,9 @@ template <bool Larger, Type T> sfpi_inline vInt extreme(vInt a, vInt b) {
     // The hardware's order has NaNs at the two ends, by their sign.
     vFloat low = asFloat(a);
     vFloat high = asFloat(b);
-    v_if(isNan(low)) { low = setsgn(low, Larger ? 0 : 1); }
-    v_endif;
-    v_if(isNan(high)) { high = setsgn(high, Larger ? 0 : 1); }
-    v_endif;
     vec_min_max(low, high);
-    return asInt(Larger ? high : low);
+    vFloat winner = Larger ? high : low;
+    return asInt(passNan(winner, Larger ? low : high));
   } else {
     vInt less = Larger ? signOfLess<T>(a, b) : signOfLess<T>(b, a);
     v_if(less < 0) { a = b; }

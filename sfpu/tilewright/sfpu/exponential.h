@@ -13,9 +13,10 @@ constexpr float kLn2Low = -2.12194440e-4f;
 
 /// Limits the magnitude of `x`. NaN becomes the limit too.
 sfpi_inline vFloat saturate(vFloat x, float limit) {
-  v_if(magnitude(x) >= pattern(limit)) { x = setsgn(vFloat(limit), x); }
-  v_endif;
-  return x;
+  vFloat size = absolute(x);
+  vFloat most = limit;
+  vec_min_max(size, most);
+  return setsgn(size, x);
 }
 
 /// exp(r) - 1 on [-0.35, 0.35].
@@ -46,21 +47,31 @@ sfpi_inline vFloat scaledExp(vFloat x, int shift = 0) {
   return scale(expm1Small(parts.rest) + 1.0f, parts.k + shift);
 }
 
-/// 2^-n to 13 bits, for an `n` without a sign.
-sfpi_inline vFloat halveTimes(vFloat n) {
-  vFloat whole = n + kRounder;
-  // 2^f on [-0.5, 0.5].
-  vFloat power = polynomial((whole - kRounder) - n, 0.05500893f, 0.24221096f,
-                            0.69328293f, 1.0f);
-  power = asFloat(asInt(power) - (asInt(whole) << 23));
-  v_if(asInt(n) >= pattern(126.0f)) {
-    power = 0.0f;
-    v_and(vInt(kInfinity) - asInt(n) < 0);
-    power = n;
+/// 2^(x * factor) to 13 bits, for a product that is neither positive nor NaN.
+class FallingPower {
+public:
+  sfpi_inline explicit FallingPower(uint32_t factorBits)
+      : factor(asFloat(vInt(factorBits))), bias(kFloor + 127),
+        // 2^f on [0, 1), which stays below 2. f counts last places.
+        linear(0.69511692f * 0x1p-23f), square(0.22764440f * 0x1p-46f),
+        cube(0.07706759f * 0x1p-69f) {}
+
+  sfpi_inline vFloat operator()(vFloat x) const {
+    vFloat sum = x * factor + bias;
+    vFloat floor = kFloor;
+    vec_min_max(floor, sum);
+    // The whole part of the sum becomes an exponent, over its fraction.
+    vFloat rough = asFloat(asInt(sum) << 9);
+    vFloat f = int32_to_float(exman9(rough), 0);
+    return setman(rough,
+                  asInt(((cube * f + square) * f + linear) * f + vConst1));
   }
-  v_endif;
-  return power;
-}
+
+private:
+  static constexpr float kFloor = 512;
+
+  vFloat factor, bias, linear, square, cube;
+};
 
 /// The caller deals with NaN.
 sfpi_inline vFloat expMinusOne(vFloat x) {
@@ -229,6 +240,37 @@ sfpi_inline vFloat gaussianErrorUnit(Operand input) {
   vFloat x = input.value();
   vFloat result = x * (tail * -kTailUnshift + 1.0f);
   v_if(hasSign(x)) { result = x * tail * kTailUnshift; }
+  v_endif;
+  return result;
+}
+
+// A bf16 result needs 16 bits or so to be rounded as the exact one would be.
+
+sfpi_inline vFloat errorFunctionOfBf16(vFloat x) {
+  // Past this, it rounds to 1.
+  vFloat z = saturate(x, 2.25f);
+  // erf(z) / z, in the square of z.
+  vFloat ratio = polynomial(z * z, -1.84147405e-06f, 4.91621977e-05f,
+                            -0.0006055556f, 0.00469140802f, -0.0262117125f,
+                            0.112426408f, -0.376024008f, 1.12837481f);
+  return passNan(signedProduct(z, ratio), x);
+}
+
+sfpi_inline vFloat gaussianErrorUnitOfBf16(vFloat x) {
+  // log2(tail(z)) + 32 on [0, 13.5], in z - 4.
+  vFloat power =
+      polynomial(saturate(absolute(x), 13.5f) - 4.0f, 6.75646414e-11f,
+                 -3.69178732e-09f, 8.48234407e-08f, -1.11659335e-06f,
+                 1.01195637e-05f, -7.66189842e-05f, 0.000567520037f,
+                 -0.00428134529f, -0.687671721f, -6.09628534f, 17.0535278f);
+  vFloat whole = power + kRounder;
+  // 2^f on [-0.5, 0.5].
+  vFloat tail = polynomial(power - (whole - kRounder), 0.00958287157f,
+                           0.0559065007f, 0.240240991f, 0.693124175f, 1.0f);
+  // Still 2^6 too large, it reaches zero at the end of the range and no sooner.
+  tail = asFloat(asInt(tail) + (asInt(whole) << 23)) * 0x1p-26f;
+  vFloat result = x * (tail * -0x1p-6f + 1.0f);
+  v_if(hasSign(x)) { result = x * tail * 0x1p-6f; }
   v_endif;
   return result;
 }

@@ -24,8 +24,10 @@
   X(ceil, kFloats)                                                             \
   X(round, kFloats)                                                            \
   X(round_to_f16, 1 << F32)                                                    \
+  X(round_to_bf16, 1 << F32)                                                   \
   X(negative, kNumbers)                                                        \
   X(abs, kNumbers)                                                             \
+  X(plain_relu, kFloats)                                                       \
   X(relu, kNumbers)                                                            \
   X(sign, kNumbers)                                                            \
   X(bitwise_not, kIntegers)                                                    \
@@ -114,6 +116,8 @@ constexpr bool roundsNothing(Op op) {
          op == Op::max || op == Op::min;
 }
 constexpr bool isReduction(Op op) { return op >= Op::reduce_rows; }
+/// The slots that a step of a chain reads, besides the value that it is given.
+constexpr int countOthers(Op op) { return isBinary(op) || op == Op::move; }
 
 constexpr const char *nameOf(Op op) {
 #define TW_NAME(name, types) #name,
@@ -125,20 +129,22 @@ constexpr const char *nameOf(Op op) {
 /// The first rows of a tile, which the SFPU takes in groups of four.
 struct Part {
   uint32_t rowGroups;
-  /// A bit for each vector that has some of them.
-  uint32_t vectors;
+  /// Its vectors are adjacent, but for a gap of so many, which is the rest of a
+  /// face on the left.
+  uint32_t gap;
 
   /// Each face has two vectors for each of its groups.
   static constexpr Part of(uint32_t rows) {
     uint32_t groups = (rows + 3) / 4;
-    uint32_t upper = groups < 4 ? groups : 4;
-    return {groups, ((1U << 2 * upper) - 1) * 0x101 |
-                        ((1U << 2 * (groups - upper)) - 1) * 0x1010000};
+    return {groups, (8 - groups % 4 * 2) % 8};
   }
 };
 
+/// The other slots that a chain can take in.
+constexpr int kMostOthers = 3;
+
 /// One instance of a function. `variant` is the result type of a typecast, the
-/// Reduce of a reduction, and otherwise 0.
+/// Reduce of a reduction, whether a flag has two tiles, and otherwise 0.
 struct Function {
   Op op;
   Type type;
@@ -158,13 +164,25 @@ struct Function {
 
   /// Whether it has code of its own.
   constexpr bool isInstance() const {
-    int variants = op == Op::typecast ? kTypes : isReduction(op) ? Prod + 1 : 1;
+    int variants = op == Op::typecast ? kTypes
+                   : isReduction(op)  ? Prod + 1
+                   : isFlag(op)       ? 2
+                                      : 1;
     return accepts(op, type) && variant < variants &&
            canonical(true).number() == number();
   }
 
   constexpr Type resultType() const {
     return op == Op::typecast ? Type(variant) : isComparison(op) ? Bool : type;
+  }
+
+  /// Whether it needs so few registers that it can be a step of a chain.
+  constexpr bool isStep() const {
+    return isFloat(type) && isFloat(resultType()) &&
+           ((op >= Op::round_to_bf16 && op <= Op::relu) ||
+            (op >= Op::add && op <= Op::plain_max) || op == Op::max ||
+            op == Op::min || op == Op::typecast ||
+            (op >= Op::move && op <= Op::finish_product));
   }
 
   constexpr bool needsWideDst() const {
@@ -191,10 +209,16 @@ struct Function {
       return {op, I32, !isReduction(op) ? 0 : any ? int(Max) : int(Min)};
     }
     if (isFloat(type) && (roundsNothing(op) || !accepts(op, BF16))) {
-      return {op, F32, 0};
+      return {op, F32, variant};
     }
     return {op, wideDst ? type : BF16, variant};
   }
+};
+
+template <Op O, Type T, int Variant = 0> struct Step {
+  static constexpr Function kFunction{O, T, Variant};
+  static_assert(accepts(O, T) && kFunction.isStep(),
+                "this function cannot be a step of a chain");
 };
 
 } // namespace detail

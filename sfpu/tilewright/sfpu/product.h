@@ -77,10 +77,23 @@ sfpi_inline vFloat flagged(vFloat found, uint32_t vector) {
   return asFloat(load(vector)) * vFloat(vConst0) + found;
 }
 
-sfpi_inline void flagRows(uint32_t flags, uint32_t data, Part part) {
+/// Takes in one column group of `a`, and perhaps of `b`.
+template <bool Both>
+sfpi_inline vFloat flagged(vFloat found, uint32_t columnGroup, uint32_t a,
+                           uint32_t b) {
+  vFloat first = flagged(found, here(a, columnGroup));
+  if constexpr (Both) {
+    return flagged(first, here(b, columnGroup));
+  } else {
+    return first;
+  }
+}
+
+template <bool Both>
+sfpi_inline void flagRows(uint32_t flags, uint32_t a, uint32_t b, Part part) {
   TW_EACH_ROW_GROUP(part) {
     vFloat found = asFloat(load(here(flags, 0)));
-    TW_EACH_COLUMN_GROUP { found = flagged(found, here(data, columnGroup)); }
+    TW_EACH_COLUMN_GROUP { found = flagged<Both>(found, columnGroup, a, b); }
     store(here(flags, 0), magnitude(found));
   }
 }
@@ -89,13 +102,14 @@ sfpi_inline void addFlags(uint32_t vector, vFloat found) {
   store(vector, magnitude(asFloat(load(vector)) + found));
 }
 
-sfpi_inline void flagColumns(uint32_t flags, uint32_t data) {
+template <bool Both>
+sfpi_inline void flagColumns(uint32_t flags, uint32_t a, uint32_t b) {
   vFloat f0 = 0.0f, f1 = 0.0f, f2 = 0.0f, f3 = 0.0f;
   TW_EACH_ROW_GROUP(Part::of(32)) {
-    f0 = flagged(f0, here(data, 0));
-    f1 = flagged(f1, here(data, 1));
-    f2 = flagged(f2, here(data, 2));
-    f3 = flagged(f3, here(data, 3));
+    f0 = flagged<Both>(f0, 0, a, b);
+    f1 = flagged<Both>(f1, 1, a, b);
+    f2 = flagged<Both>(f2, 2, a, b);
+    f3 = flagged<Both>(f3, 3, a, b);
   }
   addFlags(here(flags, 0), f0);
   addFlags(here(flags, 1), f1);
@@ -103,10 +117,6 @@ sfpi_inline void flagColumns(uint32_t flags, uint32_t data) {
   addFlags(here(flags, 3), f3);
 }
 
-sfpi_inline vInt infinityToNan(vInt x) {
-  v_if(isInfOrNan(asFloat(x))) { x = kNan; }
-  v_endif;
-  return x;
-}
+sfpi_inline vFloat infinityToNan(vFloat x) { return x * vFloat(vConst0) + x; }
 
 } // namespace tw::detail

@@ -25,6 +25,17 @@ __attribute__((noipa)) void run(uint32_t a, uint32_t b, uint32_t c,
                                             int(VectorMode::None), a, b, c, d,
                                             Part::of(Rows));
 }
+
+template <uint32_t Rows, class... Steps>
+__attribute__((noipa)) void runChain(uint32_t to, uint32_t slot, uint32_t a,
+                                     uint32_t b, uint32_t c) {
+  llk_math_eltwise_unary_sfpu_params<false>(applyChain<Steps...>, 0,
+                                            int(VectorMode::None), to, slot, a,
+                                            b, c, Part::of(Rows));
+}
+
+template <class Asked>
+constexpr Function kUsed = Asked::kFunction.canonical(DST_ACCUM_MODE);
 #endif
 
 inline void init() {
@@ -48,6 +59,18 @@ inline void call(uint32_t a, uint32_t b = 0, uint32_t c = 0, uint32_t d = 0) {
                 "this function needs fp32_dest_acc_en");
   constexpr Function used = asked.canonical(DST_ACCUM_MODE);
   run<O, used.type, used.variant, Rows>(a, b, c, d);
+#endif
+}
+
+template <uint32_t Rows, class... Steps>
+inline void callChain(uint32_t to, uint32_t slot, uint32_t a, uint32_t b,
+                      uint32_t c) {
+#ifdef TRISC_MATH
+  static_assert(DST_ACCUM_MODE || !(Steps::kFunction.needsWideDst() || ...),
+                "this chain needs fp32_dest_acc_en");
+  runChain<Rows,
+           Step<kUsed<Steps>.op, kUsed<Steps>.type, kUsed<Steps>.variant>...>(
+      to, slot, a, b, c);
 #endif
 }
 

@@ -23,8 +23,7 @@
 /// Runs a statement for each vector of a Part, with DST's counter at it.
 #define TW_EACH_VECTOR(part)                                                   \
   TW_NO_UNROLL                                                                 \
-  for (uint32_t left = (part).vectors; left != 0; left >>= 1, dst_reg++)       \
-    if ((part).rowGroups == 8 || left & 1)
+  for (uint32_t left = 4 * (part).rowGroups; left != 0; moveOn(--left, part))
 
 namespace tw::detail {
 
@@ -73,11 +72,32 @@ sfpi_inline void store(uint32_t vector, vInt value) {
   endReplay();
 }
 
+sfpi_inline void moveOn(uint32_t left, Part part) {
+  dst_reg++;
+  // The face on the right comes last.
+  if (part.gap != 0 && left == 8 - part.gap) {
+    // The instruction takes only a constant.
+    if (part.gap & 2) {
+      dst_reg += 2;
+    }
+    if (part.gap & 4) {
+      dst_reg += 4;
+    }
+  }
+}
+
 /// The current vector of a slot. Reading it again saves a register.
 struct Operand {
   uint32_t slot;
   sfpi_inline vInt bits() const { return load(slot * kVectorsPerTile); }
   sfpi_inline vFloat value() const { return asFloat(bits()); }
+};
+
+/// An operand that is in a register.
+struct Held {
+  vInt word;
+  sfpi_inline vInt bits() const { return word; }
+  sfpi_inline vFloat value() const { return asFloat(word); }
 };
 
 /// Shifts in zeros.
@@ -93,19 +113,34 @@ sfpi_inline vInt shiftBy(vInt x, vInt count) {
 sfpi_inline vInt negate(vInt x) { return ~x + 1; }
 sfpi_inline vFloat absolute(vFloat x) { return setsgn(x, 0); }
 sfpi_inline vInt magnitude(vFloat x) { return asInt(absolute(x)); }
-sfpi_inline vFloat infinity() { return asFloat(vInt(kInfinity)); }
-sfpi_inline vFloat notANumber() { return asFloat(vInt(kNan)); }
+
+/// A word whose lower half is zero takes one instruction, where others take
+/// two.
+template <int Bits> sfpi_inline vInt upperHalf() {
+  static_assert((Bits & 0xffff) == 0);
+#ifdef __riscv
+  return vInt(
+      __builtin_rvtt_sfpxloadi(SFPLOADI_MOD0_FLOATB, uint32_t(Bits) >> 16));
+#else
+  return Bits;
+#endif
+}
+
+sfpi_inline vFloat infinity() { return asFloat(upperHalf<kInfinity>()); }
+sfpi_inline vFloat notANumber() { return asFloat(upperHalf<kNan>()); }
 
 /// These keep the sign of a zero result. A sum of two negatives is negative.
 sfpi_inline vFloat signedSum(vFloat x, vFloat y) {
-  return asFloat(asInt(x + y) | (asInt(x) & asInt(y) & kSignBit));
+  return asFloat(asInt(x + y) | (asInt(x) & asInt(y) & upperHalf<kSignBit>()));
 }
 sfpi_inline vFloat signedProduct(vFloat x, vFloat y) {
   return setsgn(x * y, asInt(x) ^ asInt(y));
 }
 
 // Conditions, to be called inside the parentheses of a v_if.
-sfpi_inline auto isNan(vFloat x) { return magnitude(x) >= kInfinity + 1; }
+sfpi_inline auto isNan(vFloat x) {
+  return upperHalf<kInfinity>() - magnitude(x) < 0;
+}
 sfpi_inline auto isInfOrNan(vFloat x) { return exexp_nodebias(x) == 255; }
 sfpi_inline auto isZero(vFloat x) { return exexp_nodebias(x) == 0; }
 sfpi_inline auto hasSign(vFloat x) { return asInt(x) < 0; }
@@ -153,21 +188,30 @@ sfpi_inline vFloat polynomial(vFloat x, float first, Floats... rest) {
   return sum;
 }
 
-/// Rounds ties to even, which neither the store nor the packer does.
-sfpi_inline vInt roundToBf16(vInt x) {
-  vInt odd = shiftRight(x << 15, 31);
-  vInt result = shiftRight(x + odd + 0x7fff, 16) << 16;
-  v_if(isNan(asFloat(x))) { result = kNan; }
-  v_endif;
-  return result;
-}
+/// Rounds to a type. A loop that has registers to spare makes one beforehand.
+template <Type T> struct Rounding {
+  sfpi_inline vInt operator()(vInt x) const { return x; }
+};
 
-template <Type T> sfpi_inline vInt roundTo(vInt x) {
-  if constexpr (T == BF16) {
-    return roundToBf16(x);
-  } else {
-    return x;
+/// Rounds ties to even, which neither the store nor the packer does.
+template <> struct Rounding<BF16> {
+  sfpi_inline Rounding()
+      : belowHalf(0x7fff), kept(upperHalf<~0xffff>()),
+        largest(upperHalf<kInfinity>()) {}
+
+  sfpi_inline vInt operator()(vInt x) const {
+    vInt odd = shiftRight(x << 15, 31);
+    vInt result = (odd + x + belowHalf) & kept;
+    v_if(largest - magnitude(asFloat(x)) < 0) { result = upperHalf<kNan>(); }
+    v_endif;
+    return result;
   }
-}
+
+  vInt belowHalf;
+  vInt kept;
+  vInt largest;
+};
+
+template <Type T> sfpi_inline vInt roundTo(vInt x) { return Rounding<T>()(x); }
 
 } // namespace tw::detail

@@ -26,10 +26,15 @@ func.func @copies_what_is_needed_later(%x: !t) -> !t {
   return %y : !t
 }
 
-// In the order given, the fills would take five slots.
+// In the order given, the fills would take five slots. Those that fit come
+// first, so that their sums are one chain.
 // CHECK-LABEL: func.func @orders_for_few_slots
-// CHECK-NOT:     slot = 2
-// CHECK:         tile.pack
+// CHECK-NOT:     tile.pack
+// CHECK:         tile.fill(2.0{{.*}}slot = 1
+// CHECK-NEXT:    tile.fill(3.0{{.*}}slot = 2
+// CHECK-NEXT:    tile.fill(4.0{{.*}}slot = 3
+// CHECK-COUNT-3: tile.apply add
+// CHECK-NEXT:    tile.pack
 // CHECK-NEXT:    tile.store
 func.func @orders_for_few_slots(%x: !t) -> !t {
   %y = tile.program ins(%x : !t) {

@@ -64,8 +64,7 @@ void run(uint32_t a, uint32_t b, uint32_t c, uint32_t d, uint32_t rows) {
   } else {
     auto part = tw::detail::Part::of(rows);
     // Where lanes do not matter, each of the host's vectors is a row.
-    part.vectors =
-        kCrossesLanes ? part.vectors : ~0U >> (32 - 4 * part.rowGroups);
+    part.gap = kCrossesLanes ? part.gap : 0;
     tw::detail::apply<f.op, f.type, f.variant>(a, b, c, d, part);
   }
 }

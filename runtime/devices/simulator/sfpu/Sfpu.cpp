@@ -107,6 +107,32 @@ uint32_t twSfpuLibraryCycles(const TwDst *dst, int op, int type, int variant,
                              dst->is32Bit);
 }
 
+void twSfpuChain(const TwDst *dst, const int *steps, uint32_t count,
+                 uint32_t rows, uint32_t to, uint32_t slot,
+                 const uint32_t *others) {
+  using tw::detail::Function;
+  auto run = [&](Function step, uint32_t a, uint32_t b) {
+    twSfpuState()->cursor = 0;
+    finders().elementwise(step.canonical(dst->is32Bit))(a, b, 0, 0, rows);
+  };
+  runOn(*dst, [&] {
+    for (int number : std::span(steps, count)) {
+      Function step = Function::numbered(number);
+      run(step, slot, *others);
+      others += countOthers(step.op);
+    }
+    if (to != slot) {
+      run({tw::detail::Op::move, tw::F32, 0}, to, slot);
+    }
+  });
+}
+
+uint32_t twSfpuChainCycles(const TwDst *dst, const int *steps, uint32_t count,
+                           uint32_t rows) {
+  return tilewright::perf::getSfpuChainCycles({steps, count}, rows,
+                                              dst->is32Bit);
+}
+
 void twSfpuVendor(const TwDst *dst, int function, uint32_t slot,
                   uint32_t argument) {
   runOn(*dst, finders().vendor(function), slot, argument, 0, 0, 32);

@@ -243,7 +243,7 @@ template <Model M> sfpi_inline vInt integerModel(vInt x, vInt y) {
   TW_CASE(Or, x | y)
   TW_CASE(Xor, x ^ y)
   TW_CASE(UnsignedToFloat, convert<tw::U32, tw::F32>(x))
-  TW_CASE(UnsignedToBf16, roundToBf16(convert<tw::U32, tw::BF16>(x)))
+  TW_CASE(UnsignedToBf16, roundTo<tw::BF16>(convert<tw::U32, tw::BF16>(x)))
   TW_CASE(FloatToUnsigned, convert<tw::F32, tw::U32>(x))
 }
 

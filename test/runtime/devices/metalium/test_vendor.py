@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from harness.graph import Graph, to_mlir
 from harness.runner import Runner
 from harness.tools import call
 from metalium import PREFIX
-from metalium.cycles import TABLE, make_table
+from metalium.cycles import TABLE, build_library_kernel, make_table
 from metalium.descriptors import descriptors
 from metalium.kernels import Kernel, KernelError, kernels_of
 from metalium.riscv import count_instructions
@@ -96,6 +97,35 @@ def test_the_sfpu_library_links_with_either_width_of_dst(tmp_path, wide):
 @pytest.mark.metalium
 def test_the_sfpu_costs_are_those_of_the_library():
     assert TABLE.read_text() == make_table(), "run scripts/count-sfpu-cycles"
+
+
+@pytest.mark.metalium
+@pytest.mark.parametrize(
+    "chain",
+    [
+        "finish_product:F32 plain_mul:F32 plain_add:F32 typecast:F32,BF16 plain_relu:F32",
+        "mul:BF16 add:BF16 sub:BF16 relu:F32",
+        "plain_max:F32 plain_max:F32 plain_max:F32",
+        "negative:F32 max:F32 min:F32 abs:F32",
+    ],
+)
+def test_a_chain_costs_no_more_than_its_steps_less_their_loops(chain):
+    def price(name, types):
+        kind, *result = types.split(",")
+        row = rf"Op::{name}, tw::{kind}, {len(result)}}}, {{(\d+), (\d+)}}"
+        return np.array(re.search(row, TABLE.read_text()).groups(), int)
+
+    steps = [step.split(":") for step in chain.split()]
+    spelt = ", ".join(f"tw::step::{n}_tile<tw::{t.replace(',', ', tw::')}>" for n, t in steps)
+    calls = "".join(f"tw::chain_tile<{rows}, {spelt}>(0, 0, {{}});" for rows in (4, 32))
+    count = sum(name[-3:] in ("add", "sub", "mul", "max", "min") for name, _ in steps)
+    slots = ", ".join(map(str, range(1, count + 1)))
+    text = '#include "tilewright/sfpu.h"\nnamespace NAMESPACE { void MAIN { %s } }'
+    image, symbols = build_library_kernel(text % calls.replace("{}", slots))
+    counted = sorted(count_instructions(image, at) for n, at in symbols.items() if "runChain" in n)
+    saved = price("typecast", "F32") - [4, 32]  # A loop, less a move for each vector.
+    priced = sum(price(*step) for step in steps) - (len(steps) - 1) * saved
+    assert (counted <= priced).all() and (priced <= 1.5 * np.array(counted)).all()
 
 
 @pytest.mark.metalium

@@ -1,2 +1,2 @@
 tilewright_unit_test(sfpu-test
-  ExactTest.cpp FloatTest.cpp Harness.cpp VendorTest.cpp)
+  ChainTest.cpp ExactTest.cpp FloatTest.cpp Harness.cpp VendorTest.cpp)

@@ -31,11 +31,34 @@ template <Op O, Type T, int Variant = 0, uint32_t Rows = 32>
                    O == Op::exp_below
                ? twSlot(b)
                : 0;
-  reads |= O == Op::where ? twSlot(c) : 0;
+  reads |= O == Op::where || (isFlag(O) && Variant > 0) ? twSlot(c) : 0;
   reads |= O == Op::matmul ? twSlot(a + 1) | twSlot(a + 2) : 0;
   twSfpuAccess(reads, twSlot(a) | (O == Op::matmul ? twSlot(a + 3) : 0),
                twSfpuLibraryCycles(dst, int(O), T, Variant, Rows, b, c));
   twSfpuLibrary(dst, int(O), T, Variant, Rows, a, b, c, d);
+}
+
+/// The host gains nothing from joining the steps, and so takes them one by one.
+template <uint32_t Rows, class... Steps>
+[[gnu::always_inline]] inline void
+callChain(uint32_t to, uint32_t slot, uint32_t a, uint32_t b, uint32_t c) {
+  static constexpr int kSteps[] = {Steps::kFunction.number()...};
+  const uint32_t others[] = {a, b, c, 0};
+  const TwDst *dst = twSfpuBegin("tw::chain_tile", "tw::sfpu_init");
+  if ((Steps::kFunction.needsWideDst() || ...) && !dst->is32Bit) {
+    twFail("this chain needs a 32-bit DST; set fp32_dest_acc_en");
+  }
+  uint64_t reads =
+      Function::numbered(kSteps[0]).op == Op::move ? 0 : twSlot(slot);
+  for (int i = 0; i < (countOthers(Steps::kFunction.op) + ...); ++i) {
+    if (others[i] == slot) {
+      twFail("tw::chain_tile spoils its second slot, so no step can take that");
+    }
+    reads |= twSlot(others[i]);
+  }
+  twSfpuAccess(reads, twSlot(to) | twSlot(slot),
+               twSfpuChainCycles(dst, kSteps, sizeof...(Steps), Rows));
+  twSfpuChain(dst, kSteps, sizeof...(Steps), Rows, to, slot, others);
 }
 
 } // namespace tw::detail
