@@ -39,7 +39,7 @@ class Row:
         if self.at_least is not None:
             target, met = f"≥ {self.at_least:g}", self.ratio >= self.at_least
         elif self.at_most is not None:
-            target, met = f"≤ {self.at_most:g}", self.ratio <= self.at_most
+            target, met = f"≤ {self.at_most:.3g}", self.ratio <= self.at_most
         verdict = "" if met is None else "yes" if met else "**no**"
         ratio = f"{self.ratio:.0f}" if self.ratio >= 100 else f"{self.ratio:.2f}"
         return f"| {self.work} | {self.measured} | {ratio} | {target} | {verdict} |"
@@ -104,8 +104,8 @@ class Usage:
 class Bench:
     """Runs the tools in a folder, on ttrt's own random inputs, with every diagnostic on."""
 
-    def __init__(self, folder: Path, loops: int) -> None:
-        self.folder, self.loops = folder, loops
+    def __init__(self, folder: Path, loops: int, tools: Path = BIN) -> None:
+        self.folder, self.loops, self.tools = folder, loops, tools
         self.compile = Runner(folder).compile
 
     def best(self, action: Callable[[], object]) -> float:
@@ -119,7 +119,7 @@ class Bench:
     def tool(self, name: str, *args: object, cache: Path | None = None) -> Usage:
         # GNU time forks the tool from a small process, so the peak is the tool's alone.
         report = self.folder / "peak"
-        command = ["/usr/bin/time", "-f%M", "-o", report, BIN / name, *args]
+        command = ["/usr/bin/time", "-f%M", "-o", report, self.tools / name, *args]
         env = {**os.environ, "TMPDIR": str(self.folder)}
         if cache:
             env["TILEWRIGHT_CACHE_DIR"] = str(cache)

@@ -1,9 +1,12 @@
 """The modelled speed of whole models, and of attention."""
 
+import os
 import re
+import statistics
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from harness.tools import SHARED
@@ -43,13 +46,15 @@ def decode(bench: Bench) -> Rows:
     stats = _model(bench, _decode_step("smollm2-135m"))
     yield _rate("SmolLM2-135M, batch 1, tokens/s", stats, 1, 300)
 
-    def count(layers: int) -> int:
+    def count(layers: int, model: str, *args: object) -> int:
         # Without parameters, no dispatch is an initializer's.
-        text = _decode_step("smollm2-135m", "--layers", layers)
+        text = _decode_step(model, "--layers", layers, *args)
         text = re.sub(r", ttcore.argument_type = [^>]*>", "", text)
         return int(bench.stats(bench.compile(text))["dispatches"])
 
-    yield Row("Dispatches in a layer", "", count(3) - count(2), at_most=8)
+    for step_of in ("smollm2-135m",), ("llama-3.2-1b", "--batch", "32", "--cache", "128"):
+        added = count(3, *step_of) - count(2, *step_of)
+        yield Row(f"Dispatches in a layer of {step_of[0]}", "", added, at_most=8)
 
 
 def resnet(bench: Bench) -> Rows:
@@ -88,4 +93,23 @@ def attention(bench: Bench) -> Rows:
     yield Row(work, versus(peak / 1e6, least / 1e6, "MB"), peak / least, at_most=1.1)
 
 
-GROUPS = (decode, resnet, attention)
+def release(bench: Bench) -> Rows:
+    """Each release is timed by its own cost model."""
+    if not (folder := os.environ.get("TILEWRIGHT_BASELINE_BIN")):
+        raise Unavailable("TILEWRIGHT_BASELINE_BIN does not name the tools of release 0.1")
+    earlier = Bench(bench.folder, bench.loops, Path(folder).resolve())
+    ratios = []
+    for path in sorted(shared_model("mnist").parent.glob("*.mlir")):
+        if "xbf16>" not in (text := path.read_text()):
+            continue
+        earlier.tool("ttmlir-compile", path, "-o", "earlier.ttm")
+        before = earlier.stats(Path("earlier.ttm"), command="perf")["modelled_cycles"]
+        now = _model(bench, text)["modelled_cycles"]
+        ratios.append(now / before)
+        times = versus(1e3 * now / CLOCK_HZ, 1e3 * before / CLOCK_HZ, "ms")
+        yield Row(f"{path.stem}: **modelled** time against release 0.1's", times, ratios[-1])
+    work = f"Those {len(ratios)} models: geometric mean"
+    yield Row(work, "", statistics.geometric_mean(ratios), at_most=1 / 3)
+
+
+GROUPS = (decode, resnet, attention, release)
