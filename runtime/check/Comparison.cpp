@@ -79,6 +79,7 @@ Comparison compare(const Tensor &actual, const Tensor &reference,
   Comparison result;
   std::vector<std::pair<double, size_t>> worst;
   Correlation correlation;
+  bool othersMatch = true;
   double errorSquares = 0;
   double referenceSquares = 0;
   ElementReader actualReader(actual);
@@ -96,11 +97,12 @@ Comparison compare(const Tensor &actual, const Tensor &reference,
                       : error <= floor + tolerance.relative * std::abs(want);
       correlation.add(got, want);
       referenceSquares += want * want;
+      errorSquares += error * error;
     } else {
       matches = std::isnan(want) ? std::isnan(got) : got == want;
       error = matches ? 0 : INFINITY;
+      othersMatch &= matches;
     }
-    errorSquares += error * error;
     if (matches) {
       continue;
     }
@@ -114,8 +116,9 @@ Comparison compare(const Tensor &actual, const Tensor &reference,
   for (auto [error, position] : worst) {
     result.worst.push_back(position);
   }
-  result.relativeError =
+  result.finiteError =
       errorSquares == 0 ? 0 : std::sqrt(errorSquares / referenceSquares);
+  result.relativeError = othersMatch ? result.finiteError : INFINITY;
   result.correlation = correlation.value(result.mismatches == 0);
   return result;
 }

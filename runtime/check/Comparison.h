@@ -26,7 +26,9 @@ struct Comparison {
   /// The norm of the difference over that of the reference. Infinite if a NaN
   /// or an infinity is a mismatch.
   double relativeError = 0;
-  /// Pearson's, over the elements that are finite in both.
+  /// The same, over the elements that are finite in both.
+  double finiteError = 0;
+  /// Pearson's, over those too.
   double correlation = 1;
 };
 

@@ -220,7 +220,7 @@ Result<GoldenReport> Golden::checkResults(const Subject &subject,
     }
     note(i, judge(tolerance, comparison, actual[i], declared[i]));
     verdict.relativeError =
-        std::max(verdict.relativeError, comparison.relativeError);
+        std::max(verdict.relativeError, comparison.finiteError);
   }
   return verdict;
 }

@@ -37,7 +37,8 @@ struct GoldenReport {
   std::vector<std::string> findings;
   /// On the CPU the results are mostly NaN, so they show little.
   bool isInconclusive = false;
-  /// The greatest, against the CPU in the declared types.
+  /// The greatest, against the CPU in the declared types, over the elements
+  /// that are finite in both.
   double relativeError = 0;
   /// The CPU's.
   std::vector<Tensor> outputs;

@@ -52,6 +52,14 @@ def test_special_values_pass(ttrt, g, options):
     ttrt(*GOLDEN)
 
 
+def test_a_nan_for_an_infinity_is_left_out_of_the_error(ttrt, g):
+    ones = np.ones((32, 32))
+    spoilt = ones.copy()
+    spoilt[3, 4] = np.inf
+    ttrt.compile([g.matmul(g.given(ones, "bf16"), g.given(spoilt, "bf16"))])
+    assert "relative error 0 against" in ttrt(*GOLDEN)
+
+
 @pytest.mark.parametrize(
     "options",
     [
