@@ -104,7 +104,7 @@ bool isUsedInOrder(OpOperand &operand, const Target &target) {
       return !input || movesInOrder(load, load.getAccess(), load.getTileGrid(),
                                     input, target);
     }
-    auto scatter = dyn_cast<ScatterOp>(op);
+    auto scatter = dyn_cast<tile::ScatterOp>(op);
     return input || !scatter ||
            movesInOrder(scatter, scatter.getAccess(), getStoredGrid(op),
                         scatter.getView().getDefiningOp()->getOperand(0),
