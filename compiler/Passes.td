@@ -288,7 +288,7 @@ def SimplifyMath : ModulePass<"tile-simplify-math"> {
   let summary = "Picks the cheapest SFPU functions that are as right";
   let description = [{
     Some quotients and powers become products, and arithmetic becomes `plain` where no zero can be negative, or nothing can tell
-    that it is. With `fast_math` it all does, and so do casts to bf16.
+    that it is. With `fast_math` it all does.
   }];
 }
 

@@ -34,7 +34,6 @@ constexpr SfpuCycles kSfpuCycles[] = {
     {{Op::ceil, tw::F32, 0}, {130, 823}},
     {{Op::round, tw::F32, 0}, {86, 471}},
     {{Op::round_to_f16, tw::F32, 0}, {254, 1815}},
-    {{Op::round_to_bf16, tw::F32, 0}, {54, 215}},
     {{Op::negative, tw::F32, 0}, {58, 247}},
     {{Op::negative, tw::I32, 0}, {58, 247}},
     {{Op::negative, tw::U32, 0}, {58, 247}},

@@ -52,6 +52,12 @@ def test_special_values_pass(ttrt, g, options):
     ttrt(*GOLDEN)
 
 
+def test_a_cast_takes_ties_to_even_under_fast_math(ttrt, g):
+    ties = g.given(1 + np.arange(1, 256, 2) / 256, "f32")
+    ttrt.compile([g.typecast(ties, dtype="bf16")], options=["fast-math"])
+    ttrt(*GOLDEN)
+
+
 def test_a_nan_for_an_infinity_is_left_out_of_the_error(ttrt, g):
     ones = np.ones((32, 32))
     spoilt = ones.copy()

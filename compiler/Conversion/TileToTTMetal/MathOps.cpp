@@ -37,8 +37,7 @@ LibraryFunction LibraryFunction::of(Operation *op) {
   }
   StringRef type = spellType(apply.getInputs().back());
   if (apply.getFn() == Fn::Typecast) {
-    return apply.getPlain() ? LibraryFunction{"round_to_bf16", {type}}
-                            : LibraryFunction{"typecast", {type, result}};
+    return {"typecast", {type, result}};
   }
   return {(apply.getPlain() ? "plain_" : "") +
               std::string(getPrimitive(apply.getFn()).sfpu->name),

@@ -435,8 +435,6 @@ static bool canBePlain(ApplyOp op) {
     return isFloat(from);
   case Fn::Maximum:
     return from == LaneType::F32;
-  case Fn::Typecast:
-    return from == LaneType::F32 && op.getType().getLane() == LaneType::BF16;
   default:
     return false;
   }
@@ -469,7 +467,7 @@ LogicalResult ApplyOp::verify() {
       failed(
           expect(*this, !getPlain() || canBePlain(*this),
                  "can be plain only as a sum, difference, product or relu of "
-                 "floats, a maximum of f32, or a cast of f32 to bf16")));
+                 "floats, or a maximum of f32")));
 }
 
 static LogicalResult checkF32(Operation *op) {

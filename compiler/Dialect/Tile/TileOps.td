@@ -347,7 +347,7 @@ def Tile_ApplyOp : Tile_DstOp<"apply", "A primitive of `core.elementwise`",
     (ins Core_FnAttr:$fn, Variadic<Tile_Dst>:$inputs, UnitAttr:$plain)> {
   let description = [{
     `plain` arithmetic need not keep the sign of zero, nor a plain maximum or
-    relu a negative NaN. A plain cast to bf16 rounds as the packer does. Types
+    relu a negative NaN. Types
     that differ are all spelt out: `tile.apply typecast %x : (!tile.dst<f32>) -> !tile.dst<bf16>`.
   }];
   let assemblyFormat = [{

@@ -131,8 +131,7 @@ LogicalResult simplifyMath(ProgramOp program, const Target &) {
   });
   program.walk([&](ApplyOp op) {
     op.setPlain(
-        op.getPlain() ||
-        (program.getFastMath() && (isArithmetic(op) || isNarrowing(op))) ||
+        op.getPlain() || (program.getFastMath() && isArithmetic(op)) ||
         (isFloatOp(op, Fn::Add) &&
          llvm::any_of(op.getInputs(), hasNoNegativeZero)) ||
         (isFloatOp(op, Fn::Relu) && hasNoNegativeNan(op.getInputs()[0])));

@@ -66,7 +66,6 @@ sfpi_inline vFloat floatFunction(First a, Operand b) {
   TW_CASE(ceil, flipSign(roundDown(flipSign(x))));
   TW_CASE(round, roundToEven(x));
   TW_CASE(round_to_f16, roundToF16(x));
-  TW_CASE(round_to_bf16, reinterpret<vFloat>(float_to_fp16b(x, 0)));
   TW_CASE(finish_product, infinityToNan(x));
   TW_CASE(negative, flipSign(x));
   TW_CASE(abs, absolute(x));

@@ -24,7 +24,6 @@
   X(ceil, kFloats)                                                             \
   X(round, kFloats)                                                            \
   X(round_to_f16, 1 << F32)                                                    \
-  X(round_to_bf16, 1 << F32)                                                   \
   X(negative, kNumbers)                                                        \
   X(abs, kNumbers)                                                             \
   X(plain_relu, kFloats)                                                       \
@@ -179,7 +178,7 @@ struct Function {
   /// Whether it needs so few registers that it can be a step of a chain.
   constexpr bool isStep() const {
     return isFloat(type) && isFloat(resultType()) &&
-           ((op >= Op::round_to_bf16 && op <= Op::relu) ||
+           ((op >= Op::negative && op <= Op::relu) ||
             (op >= Op::add && op <= Op::plain_max) || op == Op::max ||
             op == Op::min || op == Op::typecast ||
             (op >= Op::move && op <= Op::finish_product));

@@ -73,18 +73,6 @@ TEST_P(Chains, MayStartWithACopyAndEndInAnOperand) {
               expected);
 }
 
-TEST_P(Chains, ThePackersRoundingTakesTiesAway) {
-  Words x(kTile);
-  Words expected(kTile);
-  for (uint32_t i = 0; i < kTile; ++i) {
-    const uint32_t kept = (i % 2 << 31) + bitsOf(1) + (i / 8 << 16);
-    const bool isHalfOrMore = i / 2 % 4 >= 2;
-    x[i] = kept + std::array{0, 0x7fff, 0x8000, 0xffff}[i / 2 % 4];
-    expected[i] = kept + (isHalfOrMore << 16);
-  }
-  expectAlike(run({{"tw::round_to_bf16_tile<tw::F32>(a)", x}})[0], expected);
-}
-
 TEST_P(Chains, APlainReluKeepsAPositiveNan) {
   Words x = draw(0);
   Words expected;
