@@ -3,8 +3,6 @@
 namespace mlir::tt {
 namespace {
 
-using namespace tile;
-
 Shape delinearize(int64_t position, ArrayRef<int64_t> shape) {
   Shape index(shape.size());
   for (auto [place, size] : llvm::reverse(llvm::zip_equal(index, shape))) {
@@ -26,9 +24,10 @@ int64_t linearize(ArrayRef<int64_t> index, ArrayRef<int64_t> shape) {
 /// The first element of the tile that an op moves, `progress` of the way
 /// through the program, and at the first or the `last` step of the loops
 /// within.
-Shape findElement(Indexed op, const Access &access, ArrayRef<int64_t> grid,
-                  double progress, bool last) {
-  ParallelOp parallel = op->getParentOfType<ProgramOp>().getParallel();
+Shape findElement(tile::Indexed op, const Access &access,
+                  ArrayRef<int64_t> grid, double progress, bool last) {
+  tile::ParallelOp parallel =
+      op->getParentOfType<tile::ProgramOp>().getParallel();
   Shape outer =
       delinearize(static_cast<int64_t>(
                       progress * double(countElements(parallel.getCounts()))),
@@ -70,8 +69,8 @@ std::optional<double> locate(const Access &access, ArrayRef<int64_t> element,
          double(countElements(shape));
 }
 
-bool movesInOrder(Indexed op, const Access &access, ArrayRef<int64_t> grid,
-                  Value tensor, const Target &target) {
+bool movesInOrder(tile::Indexed op, const Access &access,
+                  ArrayRef<int64_t> grid, Value tensor, const Target &target) {
   if (llvm::none_of(access.pieces, [&](const auto &piece) {
         return piece.source == tensor;
       })) {
@@ -95,18 +94,18 @@ bool movesInOrder(Indexed op, const Access &access, ArrayRef<int64_t> grid,
 } // namespace
 
 bool isUsedInOrder(OpOperand &operand, const Target &target) {
-  auto program = cast<ProgramOp>(operand.getOwner());
+  auto program = cast<tile::ProgramOp>(operand.getOwner());
   Value input = operand.getOperandNumber() < program.getInputs().size()
                     ? program.getBody()->getArgument(operand.getOperandNumber())
                     : Value();
   auto isInOrder = [&](Operation *op) {
-    if (auto load = dyn_cast<LoadOp>(op)) {
+    if (auto load = dyn_cast<tile::LoadOp>(op)) {
       return !input || movesInOrder(load, load.getAccess(), load.getTileGrid(),
                                     input, target);
     }
     auto scatter = dyn_cast<tile::ScatterOp>(op);
     return input || !scatter ||
-           movesInOrder(scatter, scatter.getAccess(), getStoredGrid(op),
+           movesInOrder(scatter, scatter.getAccess(), tile::getStoredGrid(op),
                         scatter.getView().getDefiningOp()->getOperand(0),
                         target);
   };
