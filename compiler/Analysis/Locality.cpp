@@ -1,16 +1,9 @@
 #include "compiler/Analysis/Locality.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 namespace mlir::tt {
 namespace {
-
-Shape delinearize(int64_t position, ArrayRef<int64_t> shape) {
-  Shape index(shape.size());
-  for (auto [place, size] : llvm::reverse(llvm::zip_equal(index, shape))) {
-    place = position % size;
-    position /= size;
-  }
-  return index;
-}
 
 /// What is past the end counts as the last.
 int64_t linearize(ArrayRef<int64_t> index, ArrayRef<int64_t> shape) {
@@ -28,10 +21,10 @@ Shape findElement(tile::Indexed op, const Access &access,
                   ArrayRef<int64_t> grid, double progress, bool last) {
   tile::ParallelOp parallel =
       op->getParentOfType<tile::ProgramOp>().getParallel();
-  Shape outer =
+  auto outer =
       delinearize(static_cast<int64_t>(
                       progress * double(countElements(parallel.getCounts()))),
-                  parallel.getCounts());
+                  computeStrides(parallel.getCounts()));
   Shape values;
   for (auto [iv, count] :
        llvm::zip(OperandRange(op.getIvsMutable()), getDomain(op).dims)) {
@@ -39,8 +32,8 @@ Shape findElement(tile::Indexed op, const Access &access,
                          ? outer[cast<BlockArgument>(iv).getArgNumber()]
                          : last * (count - 1));
   }
-  Shape element = delinearize(linearize(op.getMap().compose(values), grid),
-                              getTileGrid(access.shape));
+  Shape element(delinearize(linearize(op.getMap().compose(values), grid),
+                            computeStrides(getTileGrid(access.shape))));
   for (int64_t &place : MutableArrayRef(element).take_back(2)) {
     place *= kTileSide;
   }
