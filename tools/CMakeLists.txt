@@ -3,7 +3,11 @@ if(TILEWRIGHT_BUILD_COMPILER)
   add_library(TilewrightTools SHARED
     OtherProcessors.cpp
     tilewright-cc/Compile.cpp
-    tilewright-cc/Instrument.cpp
+    tilewright-cc/passes/CheckMemory.cpp
+    tilewright-cc/passes/Measure.cpp
+    tilewright-cc/passes/Passes.cpp
+    tilewright-cc/passes/Relocate.cpp
+    tilewright-cc/passes/RuntimeCalls.cpp
     tilewright-cc/tilewright-cc.cpp
     ttmlir-compile/ttmlir-compile.cpp
     ttmlir-lsp-server/Completion.cpp

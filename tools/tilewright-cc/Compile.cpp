@@ -1,6 +1,6 @@
 #include "tools/tilewright-cc/Compile.h"
 
-#include "tools/tilewright-cc/Instrument.h"
+#include "tools/tilewright-cc/passes/Passes.h"
 
 #include "clang/Basic/Stack.h"
 #include "clang/CodeGen/CodeGenAction.h"
