@@ -59,6 +59,15 @@ def pytest_runtest_setup(item):
         pytest.skip("TILEWRIGHT_TTSIM does not name a libttsim.so")
 
 
+def spread_out(items):
+    """Workers take runs of neighbours, and one would get all the frameworks' long tests."""
+    long = [item for item in items if item.path.parent.name == "frameworks"]
+    ordered = [item for item in items if item not in long]
+    for index, item in enumerate(long):
+        ordered.insert(index * len(items) // (2 * len(long)), item)
+    return ordered
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     unwanted = [marker for marker in OPTIONAL if not config.getoption(marker)]
@@ -66,7 +75,7 @@ def pytest_collection_modifyitems(config, items):
         unwanted.append("ttsim")
     left_out = {item for item in items if any(map(item.get_closest_marker, unwanted))}
     config.hook.pytest_deselected(items=list(left_out))
-    items[:] = [item for item in items if item not in left_out]
+    items[:] = spread_out([item for item in items if item not in left_out])
 
 
 @pytest.fixture
