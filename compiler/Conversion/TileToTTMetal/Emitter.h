@@ -76,6 +76,11 @@ private:
   void callOnSlots(const Twine &function, ArrayRef<StringRef> parameters,
                    uint64_t rows, ValueRange values,
                    function_ref<SmallVector<Int>(Int tile)> more = nullptr);
+  /// How many of `size` rows or columns are in tile `offset` of the `span` that
+  /// start at the map's `result`. Padding and a team's last steps may lie
+  /// wholly past the end, and have none.
+  Int countInside(tile::Indexed op, unsigned result, int64_t size,
+                  int64_t span = 1, Int offset = 0);
 
   DispatchBuilder &dispatch;
   tile::Thread thread;

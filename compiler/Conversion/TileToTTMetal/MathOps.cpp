@@ -197,14 +197,18 @@ void Emitter::emit(ReduceOp op) {
               op.getInput());
 }
 
+Int Emitter::countInside(Indexed op, unsigned result, int64_t size,
+                         int64_t span, Int offset) {
+  Int tile = evaluate(op, result) + offset;
+  int64_t last = getDomain(op).getRange(op.getMap().getResult(result)).max;
+  return last + span <= countTiles(size)
+             ? countValid(size, tile)
+             : min(max(Int(size) - tile * kTileSide, 0), kTileSide);
+}
+
 void Emitter::emit(MaskOp op) {
   auto count = [&](unsigned axis, int64_t span, Int offset) {
-    int64_t size = op.getSize()[axis];
-    Int tile = evaluate(op, axis) + offset;
-    return getDomain(op).getRange(op.getMap().getResult(axis)).max + span <=
-                   countTiles(size)
-               ? countValid(size, tile)
-               : max(Int(size) - tile * kTileSide, 0);
+    return countInside(op, axis, op.getSize()[axis], span, offset);
   };
   callOnSlots("mask", spellType(op), op.getRows(), op.getInput(),
               [&](Int tile) {
@@ -248,12 +252,8 @@ void Emitter::emit(ProductOp op) {
 
 void Emitter::emit(ExactProductOp op) {
   callOnSlots("matmul_f32", {}, kTileSide, op.getInput(), [&](Int) {
-    Int depth = countValid(op.getSize()[1], evaluate(op, 0U));
-    // A team's last steps may lie past the end of K.
-    bool overruns = getDomain(op).getRange(op.getMap().getResult(0)).max >=
-                    countTiles(op.getSize()[1]);
     return SmallVector<Int>{std::min(op.getSize()[0], kTileSide),
-                            overruns ? max(depth, 0) : depth};
+                            countInside(op, 0, op.getSize()[1])};
   });
 }
 

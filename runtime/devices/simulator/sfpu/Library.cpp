@@ -6,9 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-// Results are already rounded to bf16 where DST is 16-bit, so one copy serves.
-constexpr bool DST_ACCUM_MODE = true;
-
 #include "tilewright/sfpu/apply.h"
 
 namespace tilewright::sim {
@@ -35,8 +32,7 @@ constexpr bool belongsHere(Function f) {
   Row *sums = reinterpret_cast<Row *>(twSfpuState()->words) + slot % 16 * 32;
   const Row *left = sums + 32;
   const Row *right = sums + 64;
-  depth = std::min(depth, 32U);
-  for (uint32_t row = 0; row < std::min(rows, 32U); row += 4) {
+  for (uint32_t row = 0; row < rows; row += 4) {
     for (uint32_t first = 0; first < depth; first += tw::detail::kStepsPerRun) {
       Row run[4] = {};
       for (uint32_t k = first;

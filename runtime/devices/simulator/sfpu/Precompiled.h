@@ -3,6 +3,9 @@
 
 #include "tilewright/sfpu/operations.h"
 
+// Results are already rounded to bf16 where DST is 16-bit, so one copy serves.
+constexpr bool DST_ACCUM_MODE = true;
+
 namespace tilewright::sim {
 
 /// Takes four arguments, and the rows to compute.

@@ -101,10 +101,9 @@ void twSfpuLibrary(const TwDst *dst, int op, int type, int variant,
 uint32_t twSfpuLibraryCycles(const TwDst *dst, int op, int type, int variant,
                              uint32_t rows, uint32_t b, uint32_t c) {
   using namespace tilewright::perf;
-  return Op(op) == Op::matmul
-             ? getSfpuMatmulCycles(std::min(b, 32U), std::min(c, 32U))
-             : getSfpuCycles({Op(op), tw::Type(type), variant}, rows,
-                             dst->is32Bit);
+  return Op(op) == Op::matmul ? getSfpuMatmulCycles(b, c)
+                              : getSfpuCycles({Op(op), tw::Type(type), variant},
+                                              rows, dst->is32Bit);
 }
 
 void twSfpuChain(const TwDst *dst, const int *steps, uint32_t count,

@@ -3,8 +3,6 @@
 
 #include "runtime/devices/simulator/sfpu/Precompiled.h"
 
-constexpr bool DST_ACCUM_MODE = true;
-
 #include "tilewright/sfpu/exponential.h"
 #include "tilewright/sfpu/typecast.h"
 #include "tilewright/sim/vendor_sfpu.h"

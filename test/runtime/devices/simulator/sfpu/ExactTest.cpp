@@ -319,5 +319,15 @@ TEST(SfpuSimulator, RefusesIntegersInANarrowDst) {
                       result.status().message());
 }
 
+TEST(SfpuSimulator, RefusesAProductLargerThanATile) {
+  for (const char *code :
+       {"tw::matmul_f32_tile(a, 33, 32)", "tw::matmul_f32_tile(a, 32, -8)"}) {
+    auto result = runCalls(*open(Backend::Simulator), {{code, {0}, {0}, {0}}},
+                           {.slots = "a = 0, b = 1, c = 2"});
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "at most 32 rows and 32 steps",
+                        result.status().message());
+  }
+}
+
 } // namespace
 } // namespace tilewright::sfpu_test

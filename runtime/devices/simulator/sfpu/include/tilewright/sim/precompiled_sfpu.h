@@ -32,6 +32,9 @@ template <Op O, Type T, int Variant = 0, uint32_t Rows = 32>
   if (Function{O, T, Variant}.needsWideDst() && !dst->is32Bit) {
     twFail("this function needs a 32-bit DST; set fp32_dest_acc_en");
   }
+  if (O == Op::matmul && (b > 32 || c > 32)) {
+    twFail("tw::matmul_f32_tile takes at most 32 rows and 32 steps");
+  }
   uint64_t reads = O == Op::fill || O == Op::move ? 0 : twSlot(a);
   reads |= isBinary(O) || isFlag(O) || O == Op::move || O == Op::where ||
                    O == Op::exp_below
