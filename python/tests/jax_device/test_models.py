@@ -17,6 +17,11 @@ def floats(*shape):
     return RNG.normal(size=shape).astype(np.float32)
 
 
+def test_a_recurrent_cell_is_initialised_on_the_device(same_as_cpu):
+    cell, x = nn.GRUCell(24), floats(2, 24)
+    same_as_cpu(jax.jit(lambda x: cell.init(jax.random.key(0), x, x)), x, atol=1e-4)
+
+
 def test_training_follows_the_cpu(same_as_cpu):
     model = nn.Sequential([nn.Dense(48), nn.gelu, nn.LayerNorm(), nn.Dense(10)])
     optimizer = optax.adamw(1e-2)

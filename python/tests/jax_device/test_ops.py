@@ -216,6 +216,21 @@ def test_atan2_in_every_quadrant(same_as_cpu):
     )
 
 
+def awkward_matrices():
+    """Triangular already, with a column of zeros, and with squares outside f32's range."""
+    a = floats(5, 5) + 6 * np.eye(5, dtype=np.float32)
+    return np.stack([np.triu(a), a * (np.arange(5) != 2), -a * 1e25, a * 1e-25], dtype=np.float32)
+
+
+@pytest.mark.parametrize("a", [floats(40, 7), floats(2, 3, 9), awkward_matrices()])
+def test_qr_is_lapacks(same_as_cpu, a):
+    def factorise(a):
+        factors = [jnp.linalg.qr(a, mode) for mode in ("reduced", "complete")]
+        return [(q, r / jnp.abs(a).max((-2, -1), keepdims=True)) for q, r in factors]
+
+    same_as_cpu(jax.jit(factorise), a, atol=4e-6)
+
+
 def test_the_best_of_a_vocabulary_are_found_on_the_device(same_as_cpu):
     same_as_cpu(jax.jit(lambda x: lax.top_k(x, 20)), integers(2, 30001, low=0, high=9000) / 8)
 

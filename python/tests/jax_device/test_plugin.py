@@ -88,7 +88,6 @@ def test_memory_is_given_back(device):
         (lambda x: lax.fft(x, "RFFT", (3,)), "Fourier transforms are not supported"),
         (lambda x: lax.complex(x, x).imag, "complex numbers are not supported"),
         (lambda x: jnp.linalg.cholesky(x), "linear algebra is not supported"),
-        (lambda x: jnp.linalg.qr(x), "linear algebra is not supported"),
         (lambda x: x.astype(jnp.float8_e5m2), "'f8E5M2' is not supported"),
     ],
 )

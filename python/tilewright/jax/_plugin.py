@@ -11,6 +11,7 @@ import jax
 import numpy as np
 from jax._src import xla_bridge
 from jax._src.interpreters import mlir as lowering
+from jax._src.lax import linalg
 from jaxlib import xla_client
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import chlo, stablehlo
@@ -21,6 +22,7 @@ from .._errors import InputError
 from .._options import MAX_CHIPS, Options
 from .._remarks import Reporter
 from .._session import session_for
+from . import _qr
 from ._partition import devices_in, partition, read_partitioned
 
 PLATFORM = "tilewright"
@@ -164,6 +166,12 @@ def _keep_whole(primitive: Any, op: Callable[[Any], Any]) -> None:
     lowering.register_lowering(primitive, lambda _, x, **__: [op(x)], platform=PLATFORM)
 
 
+def _spell_out(primitive: Any, function: Callable[..., Any]) -> None:
+    """JAX would call a library that only other devices have."""
+    rule = lowering.lower_fun(function, multiple_results=primitive.multiple_results)
+    lowering.register_lowering(primitive, rule, platform=PLATFORM)
+
+
 def initialize() -> None:
     version = [int(part) for part in stablehlo.get_current_version().split(".")]
     _native.serve_jax(version, lambda: _open()[::2], _compile)
@@ -172,3 +180,5 @@ def initialize() -> None:
     lowering._platforms_with_donation.append(PLATFORM)
     xla_bridge.register_plugin(PLATFORM, priority=PRIORITY, library_path=_native.__file__)
     _keep_whole(jax.lax.erfc_p, chlo.erfc)
+    _spell_out(linalg.geqrf_p, _qr.geqrf)
+    _spell_out(linalg.householder_product_p, _qr.householder_product)
