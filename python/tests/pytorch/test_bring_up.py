@@ -90,6 +90,20 @@ def test_an_export_that_would_lose_something(result, message, tmp_path):
         )
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x + 1 if x.sum() > 0 else x,
+        lambda x: x[: int(x.argmax())],
+        lambda x: x[x > 0],
+    ],
+)
+def test_an_export_names_the_line_that_depends_on_the_data(function, tmp_path):
+    with pytest.raises(tilewright.CompileError, match="depends on the data") as raised:
+        tilewright.torch.export(function, (torch.ones(4),), tmp_path / "model.mlir")
+    assert f"test_bring_up.py:{function.__code__.co_firstlineno}," in str(raised.value)
+
+
 def test_a_refused_export_lists_the_ops_and_writes_nothing(tmp_path):
     class Model(nn.Module):
         def forward(self, x):

@@ -6,6 +6,7 @@ import operator
 import os
 import shutil
 import tempfile
+import traceback
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -15,17 +16,19 @@ import torch
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import Node
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
+from torch.fx.traceback import annotate_fn
 from torch.utils._pytree import keystr, tree_flatten_with_path, tree_leaves, tree_map_only
 
-from .._errors import InputError
+from .._errors import CompileError, InputError
 from .._options import MAX_CHIPS
-from .._remarks import Fallback, refuse
+from .._remarks import Fallback, Location, refuse
 from ._decompositions import decompositions
 from ._lowering import Lowered, example, lower, require_plain
 from ._parallel import Plan, by_rank, mesh_rules, piece_of, trace_rank
 from ._progress import progress
 from ._rules import RULES
-from ._sources import locate, path_of
+from ._sources import innermost, locate, path_of
 from ._ttir import Argument, Graph, Unsupported, Value, ops_for, print_function
 
 
@@ -34,7 +37,8 @@ class _TensorsOnly(torch.nn.Module):
 
     def __init__(self, model: Callable[..., Any]) -> None:
         super().__init__()
-        self._exported = model
+        # PyTorch notes the lines of no function but `forward`, unless it is annotated.
+        self._exported = annotate_fn({})(model) if inspect.isroutine(model) else model
 
     def forward(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[torch.Tensor]:
         return _tensors_in(self._exported(*args, **kwargs))
@@ -125,10 +129,16 @@ def export(
 
 
 def _trace(module: torch.nn.Module, args: tuple[Any, ...]) -> ExportedProgram:
-    program: ExportedProgram = torch.export.export(module, args).run_decompositions(
-        decompositions()
-    )
-    return program
+    try:
+        program: ExportedProgram = torch.export.export(module, args)
+    except GuardOnDataDependentSymNode as error:
+        frames = traceback.walk_tb(error.__traceback__)
+        file, line = innermost((frame.f_code.co_filename, line) for frame, line in frames)
+        raise CompileError(
+            f"a branch or a shape depends on the data at {Location('', file, line)}, so this cannot"
+            " be one program. Export the parts before and after it, or use torch.compile"
+        ) from None
+    return program.run_decompositions(decompositions())
 
 
 def _name_inputs(
