@@ -147,6 +147,15 @@ def test_gdb_stops_in_the_dumped_file(ttrt, product):
     assert stop and re.search(r"\w+ = \d+", said[stop.end() :]), said
 
 
+def test_gdb_shows_the_members_of_a_tensor_accessor(ttrt, g):
+    ttrt.compile([g.neg(g.input((32, 32), "bf16"))], options=["metalium-api=current"])
+    ttrt(*RUN)
+    (path,) = ttrt.kernels.glob("*_noc0_*.cpp")
+    line = path.read_text().partition("noc_async_read_barrier")[0].count("\n") + 1
+    said = ttrt(*RUN, "--gdb", stdin=f"break {path.name}:{line}\ncontinue\nprint input0\nquit\n")
+    assert "page_size = 2048" in said, said
+
+
 def test_gdb_stops_at_a_fault(ttrt, product):
     ttrt(*RUN)
     path = ttrt.edit("*_noc0_*.cpp", "noc_async_read_barrier();", "")

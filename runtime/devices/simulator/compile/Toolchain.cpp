@@ -43,6 +43,10 @@ Result<Toolchain> Toolchain::find(bool forDebugger) {
       "-fasynchronous-unwind-tables", "-fstack-clash-protection",
       "-fdebug-compilation-dir=.", forDebugger ? "-O0" : "-O1",
       forDebugger ? "-g" : "-gline-tables-only"};
+  if (forDebugger) {
+    // Clang would leave out a class whose constructor this kernel never emits.
+    tools.flags.emplace_back("-fstandalone-debug");
+  }
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     tools.flags.insert(tools.flags.end(), {"-mavx2", "-mfma"});
