@@ -51,3 +51,5 @@ install(TARGETS _native DESTINATION tilewright)
 install(DIRECTORY ${staged}/bin ${staged}/lib DESTINATION tilewright USE_SOURCE_PERMISSIONS
   PATTERN cmake EXCLUDE PATTERN libTilewrightRuntime.so EXCLUDE)
 install(DIRECTORY ${staged}/share/tilewright/ DESTINATION tilewright/share)
+install(DIRECTORY ${root}/docs DESTINATION tilewright/share)
+install(FILES ${root}/README.md ${root}/CHANGELOG.md DESTINATION tilewright/share)

@@ -15,6 +15,7 @@ def main() -> str | None:
         )
     except OSError as error:
         return f"error: cannot make the folder `examples`: {error.strerror or error}"
+    print(f"Made ./examples. The manual starts at {INSTALL / 'share/README.md'}")
     return None
 
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,7 +110,8 @@ def test_an_editable_install(tmp_path):
     # With nothing else on PATH, no compiler of the host's can help.
     env = {"PATH": str(bin), "TILEWRIGHT_CACHE_DIR": str(tmp_path / "cache")}
     copy = [bin / "python", "-m", "tilewright.examples"]
-    call(*copy, cwd=tmp_path)
+    readme = Path(call(*copy, cwd=tmp_path).stdout.split(" starts at ")[1].strip())
+    assert readme.is_file() and (readme.parent / "docs/install.md").is_file()
     assert "File exists" in call(*copy, cwd=tmp_path, status=1).stderr
     run = call(bin / "ttrt", "run", "examples/mnist.mlir", "--enable-golden", cwd=tmp_path, env=env)
     assert "golden check passed" in run.stdout
