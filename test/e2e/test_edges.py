@@ -65,6 +65,12 @@ def test_integers_are_exact_above_2_to_the_24(runner, dtype):
     runner.check(*results, g.argmax(a, dim_arg=[1], keep_dim=False))
 
 
+def test_a_cast_that_only_copies(runner):
+    """With no SFPU code, nothing else makes the math wait for the unpacker's set-up."""
+    g = Graph()
+    runner.check(g.typecast(g.input((70, 70), "bf16"), dtype="f32"))
+
+
 def test_casts_round_to_even_and_saturate(runner):
     g = Graph()
     ties = g.given([257, 259, -257, 258.5, 1 + 2**-8, 1 + 3 * 2**-8, 3.4e38], "f32")

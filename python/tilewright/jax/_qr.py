@@ -47,7 +47,7 @@ def householder_product(packed: jax.Array, taus: jax.Array) -> jax.Array:
     def apply(q: jax.Array, k: jax.Array) -> tuple[jax.Array, None]:
         return _reflect(q, jnp.where(rows > k, packed[:, k], rows == k), taus[k]), None
 
-    identity = jnp.eye(*packed.shape, dtype=packed.dtype)
+    identity = jnp.eye(len(packed), packed.shape[1], dtype=packed.dtype)
     if not taus.size:
         return identity
     return jax.lax.scan(apply, identity, jnp.arange(len(taus)), reverse=True)[0]

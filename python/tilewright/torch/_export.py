@@ -130,7 +130,7 @@ def export(
 
 def _trace(module: torch.nn.Module, args: tuple[Any, ...]) -> ExportedProgram:
     try:
-        program: ExportedProgram = torch.export.export(module, args)
+        traced = torch.export.export(module, args)
     except GuardOnDataDependentSymNode as error:
         frames = traceback.walk_tb(error.__traceback__)
         file, line = innermost((frame.f_code.co_filename, line) for frame, line in frames)
@@ -138,7 +138,8 @@ def _trace(module: torch.nn.Module, args: tuple[Any, ...]) -> ExportedProgram:
             f"a branch or a shape depends on the data at {Location('', file, line)}, so this cannot"
             " be one program. Export the parts before and after it, or use torch.compile"
         ) from None
-    return program.run_decompositions(decompositions())
+    program: ExportedProgram = traced.run_decompositions(decompositions())
+    return program
 
 
 def _name_inputs(

@@ -16,13 +16,16 @@ namespace tw {
 namespace detail {
 /// SrcA holds a bf16 as the tf32 of the same value, and a move of tf32 writes
 /// all 32 bits of DST.
-inline void moveAsTf32(bool enabled) {
-  TTI_STALLWAIT(p_stall::STALL_CFG, p_stall::MATH | p_stall::WAIT_SFPU);
+template <bool Enabled> inline void moveAsTf32() {
+  // The unpack thread's full init clears these settings, and may lag behind
+  // this thread. It is over once a tile is in SrcA.
+  constexpr uint32_t kTile = Enabled ? p_stall::SRCA_VLD : 0;
+  TTI_STALLWAIT(p_stall::STALL_CFG, p_stall::MATH | p_stall::WAIT_SFPU | kTile);
   cfg_reg_rmw_tensix<ALU_FORMAT_SPEC_REG_SrcA_val_RMW>(
       uint32_t(DataFormat::Tf32));
-  cfg_reg_rmw_tensix<ALU_FORMAT_SPEC_REG_SrcA_override_RMW>(enabled);
+  cfg_reg_rmw_tensix<ALU_FORMAT_SPEC_REG_SrcA_override_RMW>(Enabled);
 #if TW_SFPU_METALIUM == 59
-  cfg_reg_rmw_tensix<ALU_ACC_CTRL_Zero_Flag_disabled_src_RMW>(enabled);
+  cfg_reg_rmw_tensix<ALU_ACC_CTRL_Zero_Flag_disabled_src_RMW>(Enabled);
 #else
   // 0.81 remembers what it last wrote to this flag, and each init sets it.
   ckernel::math::_configure_preserve_zero_flag_state_();
@@ -44,9 +47,9 @@ inline void copy_bf16_init(uint32_t cb) {
 }
 
 inline void copy_bf16_tile(uint32_t cb, uint32_t tile, uint32_t slot) {
-  MATH((detail::moveAsTf32(true)));
+  MATH((detail::moveAsTf32<true>()));
   copy_tile(cb, tile, slot);
-  MATH((detail::moveAsTf32(false)));
+  MATH((detail::moveAsTf32<false>()));
 }
 
 } // namespace tw
