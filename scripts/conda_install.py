@@ -34,10 +34,19 @@ async def install(prefix: Path, specs: list[str]) -> None:
     await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
 
 
-if __name__ == "__main__":
+def main() -> int:
     try:
         asyncio.run(install(Path(sys.argv[1]), sys.argv[2:]))
     except KeyboardInterrupt:
-        sys.exit("interrupted; run the same command to go on")
+        failure = "interrupted; run the same command to go on"
     except Exception as error:  # The library's errors have no common base.
-        sys.exit(f"error: cannot install from {CHANNELS[0]}: {error}")
+        failure = f"error: cannot install from {CHANNELS[0]}: {error}"
+    else:
+        return 0
+    print(failure, file=sys.stderr, flush=True)
+    return 1
+
+
+if __name__ == "__main__":
+    # The library's threads cannot be joined, and one that is still in Python aborts its shutdown.
+    os._exit(main())

@@ -1,6 +1,7 @@
 """How the scripts choose and install packages, against stand-ins for apt and the installer."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -26,6 +27,15 @@ STAND_INS = {
           *conda_install.py*) mkdir -p "$2/bin" && [ ! -e broken ] ;;
         esac""",
 }
+
+# The real library aborts Python's shutdown only now and then.
+RATTLER = """
+import atexit, os
+from unittest.mock import AsyncMock, Mock
+atexit.register(os.abort)
+Gateway = VirtualPackage = Mock()
+solve, install = AsyncMock(), AsyncMock(side_effect={raised})
+"""
 
 
 @pytest.fixture
@@ -79,6 +89,20 @@ def test_an_install_from_conda_forge_is_repeated_only_until_it_is_whole(install,
     assert installs() and not installs()
     assert "pytest" in installs(section="Tests and benchmarks")[0]
     assert not installs()
+
+
+@pytest.mark.parametrize(
+    ("raised", "status", "said"),
+    [
+        ("None", 0, ""),
+        ("OSError('disk full')", 1, "error: cannot install from conda-forge: disk full\n"),
+        ("KeyboardInterrupt", 1, "interrupted; run the same command to go on\n"),
+    ],
+)
+def test_the_installers_status_is_that_of_the_install(tmp_path, raised, status, said):
+    (tmp_path / "rattler.py").write_text(RATTLER.format(raised=raised))
+    installer = [sys.executable, ROOT / "scripts/conda_install.py", tmp_path, "cmake"]
+    assert call(*installer, env={"PYTHONPATH": str(tmp_path)}, status=status).stderr == said
 
 
 def test_an_unknown_source_is_refused(install):
