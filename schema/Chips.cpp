@@ -1,5 +1,7 @@
 #include "schema/Chips.h"
 
+#include "schema/Verification.h"
+
 #include <bit>
 
 namespace tilewright {
@@ -93,16 +95,13 @@ std::optional<fb::ChipDescT> readSystemDesc(Bytes file, std::string &error) {
     error = "this is a compiled program, not a system descriptor";
     return std::nullopt;
   }
-  const auto *data =
-      reinterpret_cast<const uint8_t *>(container->flatbuffer.data());
-  flatbuffers::Verifier verifier(data, container->flatbuffer.size());
-  if (!fb::VerifySystemDescBuffer(verifier) ||
-      fb::GetSystemDesc(data)->chips()->size() == 0) {
+  const auto *root = verifiedRoot<fb::SystemDesc>(container->flatbuffer);
+  if (!root || root->chips()->size() == 0) {
     error = "the file is damaged: it describes no chip";
     return std::nullopt;
   }
   fb::ChipDescT chip;
-  fb::GetSystemDesc(data)->chips()->Get(0)->UnPackTo(&chip);
+  root->chips()->Get(0)->UnPackTo(&chip);
   if (std::string problem = checkChip(chip); !problem.empty()) {
     error = "the chip is not usable: " + problem;
     return std::nullopt;

@@ -1,4 +1,4 @@
-set(parts TilewrightSupport TilewrightTensor TilewrightBinary
+set(parts TilewrightSchema TilewrightSupport TilewrightTensor TilewrightBinary
           TilewrightExecution TilewrightCheck)
 foreach(part IN LISTS parts)
   target_compile_options(${part} PRIVATE -fsanitize=fuzzer-no-link)

@@ -45,18 +45,44 @@ TEST(Binary, ANewerFormatNamesBothVersions) {
                         "version 9, but this release reads up to version 2"));
 }
 
-TEST(Binary, RefusesAMisalignedVector) {
-  std::string file = Sample().bytes();
+TEST(Binary, RefusesEachMisalignedVector) {
+  Sample sample;
+  sample.binary.constants[0] = {1, 0};
+  sample.binary.constants.emplace_back();
+  sample.program.values[0]->shape = {1, 1};
+  sample.program.values[1]->layout->row_strides = {1, 1};
+  sample.program.values[1]->layout->col_strides = {1, 1};
+  auto &globals = sample.binary.globals;
+  globals.emplace_back(std::make_unique<fb::GlobalT>())->shape = {1, 1};
+  auto &shardings = sample.program.output_shardings;
+  shardings.emplace_back(std::make_unique<fb::ShardingT>())->offsets = {1, 1};
+  shardings[0]->whole_shape = {1, 1};
+  const std::string file = sample.bytes();
   const fb::Binary *binary = fb::GetBinary(&file[kPayloadAlignment]);
-  const auto *value = reinterpret_cast<const flatbuffers::Table *>(
-      binary->programs()->Get(0)->values()->Get(0));
-  // Four bytes on, the first extent reads as the length.
-  *reinterpret_cast<uint32_t *>(
-      const_cast<uint8_t *>(value->GetAddressOf(fb::Value::VT_SHAPE))) += 4;
-  std::string sealed;
-  writeContainer(FileKind::Metal, asBytes(file).subspan(kPayloadAlignment), {},
-                 [&](Bytes part) { sealed += asText(part); });
-  EXPECT_TRUE(failsWith(parseBinary(sealed).status(), "does not verify"));
+  const fb::Program *program = binary->programs()->Get(0);
+  const fb::Layout *layout = program->values()->Get(1)->layout();
+  const fb::Sharding *sharding = program->output_shardings()->Get(0);
+  const std::pair<const void *, flatbuffers::voffset_t> fields[] = {
+      {binary, fb::Binary::VT_CONSTANTS},
+      {binary->globals()->Get(0), fb::Global::VT_SHAPE},
+      {program->values()->Get(0), fb::Value::VT_SHAPE},
+      {layout, fb::Layout::VT_ROW_STRIDES},
+      {layout, fb::Layout::VT_COL_STRIDES},
+      {sharding, fb::Sharding::VT_WHOLE_SHAPE},
+      {sharding, fb::Sharding::VT_OFFSETS}};
+  EXPECT_FALSE(failsWith(parseBinary(file).status(), "does not verify"));
+  for (auto [table, field] : fields) {
+    const auto *offset = reinterpret_cast<const char *>(
+        static_cast<const flatbuffers::Table *>(table)->GetAddressOf(field));
+    // Four bytes on, the 1 that starts the vector reads as its length.
+    std::string moved = file;
+    *reinterpret_cast<uint32_t *>(&moved[offset - file.data()]) += 4;
+    std::string sealed;
+    writeContainer(FileKind::Metal, asBytes(moved).subspan(kPayloadAlignment),
+                   {}, [&](Bytes part) { sealed += asText(part); });
+    EXPECT_TRUE(failsWith(parseBinary(sealed).status(), "does not verify"))
+        << "the field at " << offset - file.data();
+  }
 }
 
 TEST(Binary, RefusesWhatVerifiesButMakesNoSense) {
