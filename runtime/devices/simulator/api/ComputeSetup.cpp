@@ -333,6 +333,10 @@ void twAcquire() { acquire(enterCompute()); }
 
 void twCommit() { commit(enterCompute()); }
 
+TwSfpuState *twSfpuState() noexcept {
+  return &runningThread->core->engine.sfpu;
+}
+
 void twSfpuInit(const char *init) {
   Thread &thread = enterCompute();
   thread.core->engine.sfpuInit = init;
@@ -412,7 +416,7 @@ void twSfpuWork(uint64_t reads, uint64_t writes, uint32_t cycles,
     section.slots[std::countr_zero(left)] = {};
   }
   section.reduced |= isReduction ? writes : 0;
-  const uint32_t spent = *twCycles();
+  const uint32_t spent = thread.cycles;
   body(data);
-  *twCycles() = spent;
+  thread.cycles = spent;
 }

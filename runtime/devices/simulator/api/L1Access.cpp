@@ -168,8 +168,8 @@ uint32_t *twCycles() { return &runningThread->cycles; }
 void twOutOfFuel() {
   Thread &thread = enter();
   thread.fuel = Thread::kFuel;
-  // A compute kernel at work may be inside an SFPU function, whose state
-  // belongs to the host thread.
+  // A compute kernel at work may be inside an SFPU function, whose float mode
+  // a fiber carries with it on x86-64 alone.
   const uint64_t progress = thread.core->progress;
   if (std::exchange(thread.progressAtRefuel, progress) == progress ||
       thread.kind != Thread::Compute || thread.core->machine->isOutOfTime()) {

@@ -19,8 +19,9 @@ template <typename Body> void guard(Core &core, Body &&body) {
   }
 }
 
-/// Where a thread is, with its callers if it is running.
-Place here(const Thread &thread);
+/// Where a thread is, with its callers if it is running. If it were inlined
+/// after a wait, it could ask the host thread that ran the kernel before.
+[[gnu::noinline]] Place here(const Thread &thread);
 
 [[noreturn, gnu::cold]] void raise(Place place, std::optional<Remark> note,
                                    std::string text);

@@ -76,6 +76,7 @@ struct ComputeEngine {
   /// Two sections, and room for an SFPU function to overrun before its check.
   static constexpr uint32_t kTiles = 4 * kSlots;
 
+  TwSfpuState sfpu = {};
   const fb::TensixConfigT *config = nullptr;
   Arithmetic arithmetic = {};
   /// Matmuls leave out the hardware's rounding; docs/numerics.md says when.

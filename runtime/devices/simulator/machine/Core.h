@@ -181,7 +181,9 @@ struct Core {
   }
 };
 
-/// The kernel thread that this host thread is running, if any.
+/// The kernel thread that this host thread is running, if any. A kernel may
+/// wake on another host thread, so read this once, before any wait, and keep
+/// nothing else of a kernel's in thread-local storage.
 [[gnu::tls_model(
     "initial-exec")]] extern constinit thread_local Thread *runningThread;
 

@@ -7,7 +7,6 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
-#include <memory>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -77,13 +76,6 @@ void runOn(const TwDst &dst, Function function, Arguments... arguments) {
 } // namespace tilewright::sim
 
 using namespace tilewright::sim;
-
-TwSfpuState *twSfpuState() noexcept {
-  // A library that is loaded late, as by Python, gets little thread-local
-  // storage of the initial-exec kind, and none aligned to more than 64 bytes.
-  thread_local const auto state = std::make_unique<TwSfpuState>();
-  return state.get();
-}
 
 void twSfpuRun(const TwDst *dst, void (*body)(void *), void *data) {
   runOn(*dst, body, data);

@@ -8,6 +8,7 @@ tilewright_unit_test(simulator-test
   Metalium081ComputeTest.cpp
   Metalium081MovementTest.cpp
   MovementFaultsTest.cpp
+  OwnSfpiTest.cpp
   RecipesTest.cpp
   Rig.cpp
   VectorsTest.cpp)

@@ -20,6 +20,27 @@ struct TwDst {
   bool approximate;
 };
 
+/// What sfpi code works on while it runs.
+struct TwSfpuState {
+  /// All ones in each lane that the enclosing v_if blocks leave enabled.
+  alignas(128) uint32_t enabled[32];
+  uint32_t *words;
+  /// The vector that `dst_reg[0]` names.
+  uint32_t cursor;
+  bool is32Bit;
+  bool approximate;
+  /// Whether integers were loaded or stored, which takes a 32-bit DST.
+  bool usedIntegers;
+  /// Slots read before they were written, and slots written.
+  uint64_t reads;
+  uint64_t writes;
+};
+
+/// The state of the kernel's core. The optimiser reuses the answer across a
+/// wait, after which another host thread may be running the kernel.
+extern "C" [[gnu::visibility("default"), gnu::const]] TwSfpuState *
+twSfpuState() noexcept;
+
 /// Records that the init function called `init` has set up the SFPU, replacing
 /// the one before. Strings passed here and below must outlive the kernel.
 TW_SIM_API void twSfpuInit(const char *init);

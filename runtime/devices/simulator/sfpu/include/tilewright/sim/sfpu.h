@@ -3,26 +3,6 @@
 
 #include "tilewright/sim/dst.h"
 
-/// What sfpi code works on while it runs.
-struct TwSfpuState {
-  /// All ones in each lane that the enclosing v_if blocks leave enabled.
-  alignas(128) uint32_t enabled[32];
-  uint32_t *words;
-  /// The vector that `dst_reg[0]` names.
-  uint32_t cursor;
-  bool is32Bit;
-  bool approximate;
-  /// Whether integers were loaded or stored, which takes a 32-bit DST.
-  bool usedIntegers;
-  /// Slots read before they were written, and slots written.
-  uint64_t reads;
-  uint64_t writes;
-};
-
-/// The calling thread's state. sfpi code never blocks, so it keeps its thread.
-extern "C" [[gnu::visibility("default"), gnu::const]] TwSfpuState *
-twSfpuState() noexcept;
-
 /// Calls `body` with the hardware's float mode and a fresh state.
 TW_SIM_API void twSfpuRun(const TwDst *dst, void (*body)(void *), void *data);
 
